@@ -1,0 +1,1 @@
+"""Where models run: one interface, one catalogue of models and three engines."""
