@@ -44,7 +44,9 @@ FOR_CPU = {  # edits to the transpiled source; see cuda_on_cpu.h
     r"(?m)^( +((un)?signed |long )*(char|short|int|long|float|double|ptrdiff_t) \w+);$": (
         r"\1 = emu::Rubbish();"
     ),
-    r"(?ms)^__device__ [^\n(]* (\w+_\d+)\(.*?^}$": r"\g<0>\n#define \1(...) EMU_CALL(\1(__VA_ARGS__))",
+    r"(?ms)^__device__ [^\n(]* (\w+_\d+)\(.*?^}$": (
+        r"\g<0>\n#define \1(...) EMU_CALL(\1(__VA_ARGS__))"
+    ),
 }
 
 
@@ -77,7 +79,9 @@ def emulate(*modules, order=2, races=False):
 
 
 def _launch(kernel, grid, block, args, shared_mem, order, races):
-    grid, block = (tuple(map(operator.index, sizes + (1, 1)))[:3] for sizes in (grid, block))
+    if not isinstance(grid, tuple) or not isinstance(block, tuple):
+        raise TypeError("CuPy takes a grid and a block as tuples")
+    grid, block = (tuple(map(operator.index, (*sizes, 1, 1)))[:3] for sizes in (grid, block))
     shared_mem = operator.index(shared_mem)
     if min(grid + block) < 1 or max(grid[1:]) > 65535 or np.prod(block) > 1024 or block[2] > 64:
         raise KernelFault(f"a GPU refuses grid {grid} with block {block}")
