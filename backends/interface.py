@@ -1,0 +1,88 @@
+"""The contract between the harness and an engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeAlias
+
+Task: TypeAlias = Literal["classification", "regression"]
+Backend: TypeAlias = Literal["cpu", "gpu"]
+Layout: TypeAlias = Literal["C", "F", "csr", "csc"]
+
+
+class EngineUnavailableError(RuntimeError):
+    """The engine cannot run here. The message gives the cause and the remedy."""
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    memory_bytes: int
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What an engine may know of the training data before it sees them."""
+
+    rows: int
+    columns: int
+    classes: int = 0  # 0 for regression
+    sparse: bool = False  # held sparse, as text is
+    density: float = 1.0  # the share of cells that are not zero
+
+
+@dataclass(frozen=True)
+class Request:
+    """An estimator to make: a catalogue name, with scikit-learn's parameters."""
+
+    name: str
+    task: Task
+    params: Mapping[str, Any]
+    shape: Shape
+    seed: int = 0  # the random_state, unless params has one
+    threads: int = 1
+
+
+class Engine(Protocol):
+    """Constructing one raises EngineUnavailableError if it cannot run here."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def backend(self) -> Backend: ...
+
+    @property
+    def warm_starts(self) -> bool:
+        """Whether its estimators take warm_start, so that a ladder can be grown once."""
+
+    @property
+    def frames(self) -> Any:
+        """The data-frame library that prepares dense tables: pandas or cuDF."""
+
+    def describe(self) -> Device: ...
+
+    def declines(self, request: Request) -> str | None:
+        """Why it cannot do this as scikit-learn would, or None if it can."""
+
+    def layout(self, request: Request) -> Layout:
+        """The form of input on which that estimator is fastest."""
+
+    def estimator(self, request: Request) -> Any:
+        """A fresh, unfitted estimator. Class labels are int32 codes."""
+
+    def move_table(self, frame: Any) -> Any:
+        """A pandas frame, as a frame of `frames`."""
+
+    def to_device(self, array: Any) -> Any:
+        """A NumPy array or SciPy matrix, as its estimators take it, in the same layout."""
+
+    def to_host(self, array: Any) -> Any: ...
+
+    def synchronise(self) -> None:
+        """Return once the device has finished all that it was given."""
+
+    def reset_peak_memory(self) -> None: ...
+
+    def peak_memory(self) -> int | None:
+        """The most device bytes in use since the reset; None for an engine on the host."""

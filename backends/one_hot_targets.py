@@ -1,0 +1,21 @@
+"""A regressor as a classifier, on any engine."""
+
+from typing import Any, Self
+
+
+class OneHotTargets:
+    """Fits one-hot targets and predicts the arg-max. `arrays` is the numpy or cupy module."""
+
+    def __init__(self, regressor: Any, classes: int, arrays: Any) -> None:
+        self.regressor, self.classes, self.arrays = regressor, classes, arrays
+
+    def fit(self, x: Any, y: Any) -> Self:
+        targets = y[:, None] == self.arrays.arange(self.classes, dtype=y.dtype)
+        self.regressor.fit(x, targets.astype(x.dtype))
+        return self
+
+    def decision_function(self, x: Any) -> Any:
+        return self.regressor.predict(x).reshape(x.shape[0], self.classes)
+
+    def predict(self, x: Any) -> Any:
+        return self.decision_function(x).argmax(axis=1)

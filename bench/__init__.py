@@ -1,0 +1,1 @@
+"""fitbench: time tabular models beside their scores, on the GPU or the CPU."""

@@ -1,0 +1,146 @@
+"""What a suite file may say. docs/suites.md describes each key."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta, Struct, field
+
+from backends.interface import Task
+
+Share: TypeAlias = Annotated[float, Meta(gt=0, lt=1)]
+Portion: TypeAlias = Annotated[float, Meta(gt=0, le=1)]
+Positive: TypeAlias = Annotated[float, Meta(gt=0)]
+Count: TypeAlias = Annotated[int, Meta(ge=1)]
+Seeds: TypeAlias = Annotated[tuple[Annotated[int, Meta(ge=0, lt=2**32)], ...], Meta(min_length=1)]
+PcaSizes: TypeAlias = Annotated[tuple[Count | Literal["none"], ...], Meta(min_length=1)]
+Scale: TypeAlias = Literal["standard", "max", "none"]
+Metric: TypeAlias = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "positive_precision",
+    "positive_recall",
+    "positive_f1",
+    "r2",
+    "rmse",
+    "mae",
+]
+Plot: TypeAlias = Literal["profile", "confusion", "tree"]
+Grid: TypeAlias = dict[str, Any]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Split(Section, frozen=True):
+    """At most one of test, folds and column. With none, 30% of the rows are held out."""
+
+    test: Share | None = None
+    folds: Annotated[int, Meta(ge=2)] | None = None
+    column: str | None = None  # its cells say "train" or "test"
+    shuffles: Count | None = None  # with test: ShuffleSplit's number of splits for each seed
+    seeds: Seeds = (0,)
+    stratify: bool = True
+
+
+class Filter(Section, frozen=True):
+    """Drops the rows where `column` compares so with `value`."""
+
+    column: str
+    drop: Literal["==", "!=", "<", "<=", ">", ">="]
+    value: float | str
+
+
+class Outliers(Section, frozen=True):
+    """DBSCAN on the standardised numeric features; rows in no cluster are dropped."""
+
+    eps: Positive | Literal["auto"] = "auto"
+    min_samples: Count = 20
+
+
+class Clean(Section, frozen=True):
+    """Steps that define the data set, before any split, in this order."""
+
+    drop_for: dict[str, tuple[str, ...]] = {}  # target: columns left out for it alone
+    filters: tuple[Filter, ...] = ()
+    z_score: Positive | None = None  # drop rows with a number this many deviations from its mean
+    multiply_target: Positive | None = None
+    outliers: Outliers | None = None
+
+
+class Stage(Section, frozen=True):
+    """The best `keep` of each model family, rounded up, go on to be scored on `seeds`."""
+
+    keep: Portion
+    seeds: Seeds
+
+
+class Holdout(Section, frozen=True):
+    """Rows that the search never sees. The whole search is repeated for each seed."""
+
+    test: Share = 0.2
+    seeds: Seeds = (0,)
+
+
+class Select(Section, frozen=True):
+    metric: Metric | None = None  # macro F1 for classes, else R²
+    deviations: Annotated[float, Meta(ge=0)] = 0  # rank by the mean less this many deviations
+    stages: tuple[Stage, ...] = ()
+    finalists: Count | None = None  # how many of each family the report names at the end
+    holdout: Holdout | None = None
+
+
+class ModelGrid(Section, frozen=True):
+    name: str
+    grid: Grid | tuple[Grid, ...] = {}
+    scale: Scale | None = None
+    pca: PcaSizes | None = None
+    gpu: bool = False  # a plug-in that runs on the GPU
+    learning_curve: tuple[Portion, ...] = ()  # shares of the training rows
+
+
+class Experiment(Section, frozen=True):
+    """One suite file. Once loaded, `target` is a tuple and `name` is set."""
+
+    data: str
+    target: str | Annotated[tuple[str, ...], Meta(min_length=1)]
+    models: Annotated[tuple[ModelGrid, ...], Meta(min_length=1)]
+    name: str = ""
+    title: str = ""
+    description: str = ""
+    gpu_note: str = ""  # shown atop the report of a GPU run
+    task: Task | None = None
+    positive: str | None = None
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # use these even if they look like identifiers
+    features: tuple[str, ...] | None = None
+    rows: Count | Literal["all"] | tuple[Count, ...] = "all"  # several sizes make a scaling sweep
+    # Numbers take the mean; a category's gap is a level, its mode, or its cluster's mode.
+    # "drop" removes the rows instead.
+    missing: Literal["level", "impute", "mixture", "drop"] = "level"
+    mixture_components: Count = 21
+    encoding: Literal["onehot", "ordinal"] = "onehot"
+    scale: Scale = "standard"
+    scale_dummies: bool = False
+    max_correlation: Portion | None = None
+    dtype: Literal["float32", "float64"] = "float32"
+    pca: PcaSizes = ("none",)
+    train_score: bool = False  # for every case, not only the leaders
+    plots: tuple[Plot, ...] = ()  # those that cost extra work or space; the rest follow the grids
+    split: Split = field(default_factory=Split)
+    clean: Clean = field(default_factory=Clean)
+    select: Select = field(default_factory=Select)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target,) if isinstance(self.target, str) else self.target
+
+
+class Suite(Section, frozen=True):
+    """One experiment, or the folder of them that makes a study."""
+
+    name: str
+    title: str
+    experiments: tuple[Experiment, ...]
