@@ -1,0 +1,1 @@
+"""Pictures. Each function takes plain values or records and returns a Matplotlib figure."""

@@ -1,0 +1,124 @@
+"""Figures, colours and saving, shared by every plot.
+
+Margins are given in pixels, because Matplotlib's layout engines draw each figure twice.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil, floor, log10
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+from PIL import Image
+
+from bench.report.markdown import one_line
+from bench.report.wording import shortened
+
+DPI = 100
+CHARACTER_PX = 7.4  # a generous width of one character of a label
+LINE_PX = 19  # of a legend
+
+# Okabe and Ito's colours without their yellow, which is faint on white, and with Tol's wine.
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000", "#882255")
+MARKERS = "os^DvPX"  # seven against eight colours: 56 series before a pair repeats
+GREY = "#777777"
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-6, 9),
+    "grid.color": "#E8E8E8",
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Make and save figures within this: it overrides the user's Matplotlib settings."""
+    with matplotlib.rc_context():
+        matplotlib.rcParams.update(_STYLE)
+        yield
+
+
+def series(index: int) -> dict[str, Any]:
+    """The colour and marker of a series, as arguments to `plot`."""
+    return {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def text(words: object, width: int = 28) -> str:
+    """A user's name or label, on one line of at most `width` characters."""
+    return shortened(one_line(str(words)), width)
+
+
+def text_px(labels: Sequence[str]) -> int:
+    return ceil(CHARACTER_PX * max(map(len, labels), default=0))
+
+
+def panels(
+    count: int = 1,
+    *,
+    columns: int = 3,
+    size: tuple[int, int] = (420, 260),
+    left: int = 70,
+    below: int = 48,
+    above: int = 30,
+    right: int = 20,
+) -> tuple[Figure, list[Axes]]:
+    """Panels of `size`, each with its own margins but for `right`, which is the figure's."""
+    columns = min(columns, count)
+    cell_width, cell_height = left + size[0], below + size[1] + above
+    width, height = columns * cell_width + right, ceil(count / columns) * cell_height
+    figure = Figure(figsize=(width / DPI, height / DPI), dpi=DPI)
+    axes = []
+    for index in range(count):
+        row, column = divmod(index, columns)
+        x, y = column * cell_width + left, height - (row + 1) * cell_height + below
+        axes.append(figure.add_axes((x / width, y / height, size[0] / width, size[1] / height)))
+    return figure, axes
+
+
+def legend_px(labels: Sequence[str]) -> int:
+    """The `right` margin that a legend needs."""
+    return text_px(labels) + 60
+
+
+def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """At the right edge. Labels are passed outright, or those starting with _ would vanish."""
+    figure.legend(handles, labels, loc="upper right", borderaxespad=0.4, handlelength=1.6)
+
+
+def log_axis(axis: Axis, values: Sequence[float], name: Callable[[float], str]) -> None:
+    """A logarithmic axis that spans the positive `values`, with plain labels from `name`."""
+    low, high = min(values) / 1.4, max(values) * 1.4
+    decades = range(floor(log10(low)), ceil(log10(high)) + 1)
+    steps = (1, 2, 5) if high / low < 100 else (1,)
+    ticks = [s * 10.0**d for d in decades for s in steps if low <= s * 10.0**d <= high]
+    ticks = ticks[:: ceil(len(ticks) / 6)] if ticks else [min(values)]
+    axis.axes.set(**{f"{axis.axis_name}scale": "log", f"{axis.axis_name}lim": (low, high)})
+    axis.set_ticks(ticks, [name(tick) for tick in ticks])
+    axis.set_minor_locator(NullLocator())
+
+
+def save(figure: Figure, path: Path) -> None:
+    """A PNG with a palette, which is a third the size of one in full colour."""
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    pixels.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path, "PNG")
