@@ -1,0 +1,1 @@
+"""What a run's results support: intervals, ties and the model to use."""
