@@ -1,0 +1,66 @@
+"""The GPU as both GPU engines use it: finding it, moving arrays, waiting, counting memory."""
+
+from typing import Any
+
+import cupy as cp
+import numpy as np
+
+from backends.interface import Backend, Device, EngineUnavailableError
+
+# Cached blocks spare later cases the cost of cudaMalloc; past this share they go back.
+IDLE_MEMORY_SHARE = 0.25
+
+
+def require_gpu() -> None:
+    runtime = cp.cuda.runtime
+    try:
+        runtime.getDeviceCount()
+    except runtime.CUDARuntimeError as error:
+        # CUDA reports a missing driver as an old one.
+        driver = runtime.driverGetVersion()
+        if driver == 0:
+            raise EngineUnavailableError("no NVIDIA driver was found") from None
+        raise EngineUnavailableError(
+            f"CUDA cannot start with this driver, which is for CUDA {driver // 1000} ({error}); "
+            "check nvidia-smi, and that the installed extra is for that CUDA version"
+        ) from None
+
+
+class CudaDevice:
+    backend: Backend = "gpu"
+    _peak_bytes = 0
+
+    def describe(self) -> Device:
+        runtime = cp.cuda.runtime
+        properties = runtime.getDeviceProperties(runtime.getDevice())
+        driver = runtime.driverGetVersion()
+        versions = {"cupy": cp.__version__, "cuda driver": f"{driver // 1000}.{driver % 1000 // 10}"}
+        return Device(properties["name"].decode(), properties["totalGlobalMem"], versions)
+
+    def to_device(self, array: Any) -> Any:
+        return cp.asarray(array)
+
+    def to_host(self, array: Any) -> Any:
+        return np.asarray(cp.asnumpy(array))
+
+    def synchronise(self) -> None:
+        # The whole device: cuML works on streams of its own.
+        cp.cuda.runtime.deviceSynchronize()
+
+    def reset_peak_memory(self) -> None:
+        pool = cp.get_default_memory_pool()
+        _, total = cp.cuda.runtime.memGetInfo()
+        if pool.free_bytes() > IDLE_MEMORY_SHARE * total:
+            pool.free_all_blocks()
+        self._peak_bytes = pool.used_bytes()
+
+        def allocate(size: int) -> Any:
+            memory = pool.malloc(size)
+            self._peak_bytes = max(self._peak_bytes, pool.used_bytes())
+            return memory
+
+        # This also undoes RAPIDS' switch to an unpooled allocator, which would slow our estimators.
+        cp.cuda.set_allocator(allocate)
+
+    def peak_memory(self) -> int | None:
+        return self._peak_bytes

@@ -1,0 +1,107 @@
+"""Finding a suite by name or path, and reading it."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import inspect
+from msgspec.structs import replace
+
+from bench import resources
+from bench.errors import InputError, unknown
+from bench.suite.schema import Experiment, Suite
+from bench.tables.sources import BUILT_IN
+
+# In a folder, this file holds the study's title and the keys that its experiments share.
+STUDY_FILE = "study.toml"
+
+
+def shipped() -> list[str]:
+    entries = resources.folder("suites").iterdir()
+    return sorted(e.stem for e in entries if e.suffix == ".toml" or (e / STUDY_FILE).is_file())
+
+
+def load_suite(name: str | Path) -> Suite:
+    """A shipped suite, one experiment of it ("study/experiment"), a file or a folder."""
+    path = _find(str(name))
+    files = [path] if path.is_file() else _experiment_files(path)
+    study = files[0].with_name(STUDY_FILE)
+    shared = _read(study) if study.is_file() else {}
+    title = shared.pop("title", None)
+    experiments = tuple(_experiment(file, shared) for file in files)
+    if path.is_file():
+        title = experiments[0].title
+    stem = path.resolve().stem
+    return Suite(name=stem, title=str(title or stem), experiments=experiments)
+
+
+def convert(written: Mapping[str, Any], where: str) -> Experiment:
+    """Check keys and types. Messages begin with `where`."""
+    try:
+        _check_keys(written, inspect.type_info(Experiment), "")
+        experiment = msgspec.convert(written, Experiment)
+    except (msgspec.ValidationError, InputError) as error:
+        raise InputError(f"{where}: {str(error).replace('$.', '')}") from None
+    split = experiment.split
+    if sum(way is not None for way in (split.test, split.folds, split.column)) > 1:
+        raise InputError(f"{where}: [split] takes only one of test, folds and column")
+    if split.shuffles and (split.folds or split.column):
+        raise InputError(f"{where}: split.shuffles goes with test, not folds or column")
+    if split.column and experiment.select.holdout:
+        raise InputError(f"{where}: select.holdout goes with split.test or split.folds, not column")
+    return replace(experiment, target=tuple(dict.fromkeys(experiment.targets)))
+
+
+def _find(name: str) -> Path:
+    root = resources.folder("suites")
+    ours = [root / f"{name}.toml", root / name] if name.partition("/")[0] in shipped() else []
+    for path in (*ours, Path(name), Path(f"{name}.toml")):
+        if path.exists():
+            return path.parent if path.name == STUDY_FILE else path
+    parts = (f"{file.parent.name}/{file.stem}" for file in root.glob("*/*.toml") if "/" in name)
+    raise unknown("suite", name, [*shipped(), *parts], "(and no such file)")
+
+
+def _experiment_files(folder: Path) -> list[Path]:
+    files = sorted(file for file in folder.glob("*.toml") if file.name != STUDY_FILE)
+    if not files:
+        raise InputError(f"{folder} holds no .toml file with an experiment")
+    return files
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8, as TOML must be; save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{file} cannot be read as TOML: {error}") from None
+
+
+def _experiment(file: Path, shared: Mapping[str, Any]) -> Experiment:
+    experiment = convert({"name": file.stem, **shared, **_read(file)}, str(file))
+    if experiment.data in BUILT_IN:
+        return experiment
+    return replace(experiment, data=str(file.parent / Path(experiment.data).expanduser()))
+
+
+def _check_keys(written: Any, expected: inspect.Type, path: str) -> None:
+    """Name the nearest key or choice, which msgspec's own message would not."""
+    where = path and f"in {path.lstrip('.')}"
+    match expected, written:
+        case inspect.UnionType(types=options), _:
+            for option in options:
+                _check_keys(written, option, path)
+        case inspect.VarTupleType(item_type=item), list() | tuple():
+            for value in written:
+                _check_keys(value, item, path)
+        case inspect.LiteralType(values=choices), str() if written not in choices:
+            raise unknown("value", written, map(str, choices), where)
+        case inspect.StructType(fields=fields), dict():
+            types = {field.name: field.type for field in fields}
+            for key, value in written.items():
+                if key not in types:
+                    raise unknown("key", key, types, where)
+                _check_keys(value, types[key], f"{path}.{key}")
