@@ -1,0 +1,116 @@
+"""Solving many SVM dual problems together, in the same launches.
+
+Each maximises target·w - w·K·w / 2 subject to sum(w) = 0, with every weight between 0 and its
+signed bound. A round picks a working set, optimises it, and updates the whole gradient.
+"""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cupy as cp
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from backends.cupy_engine.distance.checks import require_finite
+from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
+from backends.cupy_engine.distance.smo import optimise_members
+from backends.cupy_engine.distance.svm_sums import KernelFunction, fill_grams, update_gradient
+from backends.cupy_engine.distance.working_set import BOTTOM, DOWN, STEPS, TOP, UP, choose_members
+from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.memory import chunk_size
+from backends.cupy_engine.warp import blocks_for
+
+MEMBERS = 512
+KEPT_SHARE = 0.5
+STEPS_PER_MEMBER = 4  # in a round; beyond that, fresh members help more
+GAP_SHARE = 0.1  # a round ends once its set's gap is down to this share of the problem's
+STRICT = 0.0
+ROUNDS_PER_SYNC = 8
+VARIABLE_BYTES = 80
+
+
+class Side(NamedTuple):
+    """Training rows whose weights share a bound: positive on one side, negative on the other."""
+
+    rows: NDArray[np.int32]
+    bound: float
+
+
+@dataclass(frozen=True)
+class Problems:
+    """The variables of all problems, end to end. Ones with a bound of 0 pad each to whole tiles."""
+
+    rows: DeviceArray
+    bounds: DeviceArray
+    starts: NDArray[np.int32]
+    owners: DeviceArray  # the problem of each tile
+    members: int  # in a working set
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[Side, Side]]) -> "Problems":
+        sides = []
+        for plus, minus in pairs:
+            padding = -(len(plus.rows) + len(minus.rows)) % TILE
+            sides += [plus, minus, Side(np.zeros(padding, np.int32), 0.0)]
+        lengths = np.array([len(side.rows) for side in sides])
+        sizes = lengths.reshape(-1, 3).sum(axis=1)
+        members = min(MEMBERS, int(sizes.max()))
+        needed = int(sizes.sum()) * VARIABLE_BYTES + len(pairs) * members * members * 4
+        chunk_size(1, needed, f"an SVM with {len(pairs):,} pairs of classes")
+        return cls(
+            rows=cp.asarray(np.concatenate([side.rows for side in sides])),
+            bounds=cp.asarray(np.repeat([float(side.bound) for side in sides], lengths)),
+            starts=np.append(0, sizes.cumsum()).astype(np.int32),
+            owners=cp.asarray(np.repeat(np.arange(len(pairs), dtype=np.int32), sizes // TILE)),
+            members=members,
+        )
+
+
+def solve(
+    x: DeviceArray,
+    problems: Problems,
+    targets: DeviceArray,
+    function: KernelFunction,
+    tol: float,
+    max_iter: int,
+) -> tuple[DeviceArray, DeviceArray, NDArray[np.int64]]:
+    """Each variable's weight, and each problem's intercept and steps. Overwrites `targets`."""
+    rows, bounds, size, gradient = problems.rows, problems.bounds, problems.members, targets
+    count, starts = len(problems.starts) - 1, cp.asarray(problems.starts)
+    weights, state = cp.zeros(len(rows)), cp.zeros((count, 3))
+    moves = ((bounds > 0) * UP + (bounds < 0) * DOWN).astype(cp.int8)
+    members, member_rows = cp.full((count, size), -1, cp.int32), cp.empty((count, size), cp.int32)
+    grams, changes = cp.empty((count, size, size), cp.float32), cp.empty((count, size))
+    counts = cp.ones(count, cp.int32)  # members changed in the last round; 0 ends a problem
+    limits = (np.float64(tol), np.float64(max_iter if max_iter >= 0 else math.inf))
+
+    choose = (starts, rows, gradient, moves, state, members, member_rows, counts, *limits)
+    optimise = (members, grams, bounds, gradient, weights, moves, state, member_rows, changes)
+    update = (x, rows, problems.owners, member_rows, changes, counts, gradient, *function)
+    pace = (size * STEPS_PER_MEMBER, GAP_SHARE, STRICT)
+    tiles = blocks_for(size, TILE)
+    while True:
+        for _ in range(ROUNDS_PER_SYNC):
+            choose_members((count,), (size,), (*choose, int(size * KEPT_SHARE)))
+            fill_grams(
+                (count, tiles, tiles), (TILE_THREADS,), (x, member_rows, counts, grams, *function)
+            )
+            optimise_members((count,), (size,), (*optimise, counts, *limits, *pace))
+            update_gradient((len(problems.owners),), (TILE_THREADS,), update)
+        if not counts.get().any():
+            break
+
+    require_finite(float(gradient.sum()))
+    final = state.get()
+    if not (final[:, TOP] - final[:, BOTTOM] < tol).all():
+        message = f"the SVM stopped short of tol={tol} (max_iter={max_iter}); scaling may help"
+        warnings.warn(ConvergenceWarning(message), stacklevel=2)
+    return (
+        weights,
+        cp.asarray((final[:, TOP] + final[:, BOTTOM]) / 2),
+        final[:, STEPS].astype(np.int64),
+    )
