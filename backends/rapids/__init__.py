@@ -1,0 +1,1 @@
+"""The RAPIDS engine: cuDF prepares tables and cuML fits models."""

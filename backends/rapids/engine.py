@@ -1,0 +1,63 @@
+"""The engine that runs cuML, with cuDF for tables."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import cudf
+import cuml
+import cupyx.scipy.sparse
+import rmm
+from scipy.sparse import issparse
+
+from backends.cuda import IDLE_MEMORY_SHARE, CudaDevice, require_gpu
+from backends.interface import Device, Layout, Request
+from backends.rapids import recipes
+
+
+class RapidsEngine(CudaDevice):
+    name = "cuml"
+    warm_starts = False
+    frames = cudf
+
+    def __init__(self) -> None:
+        require_gpu()
+        # RMM's default calls cudaMalloc for every buffer. It stays where a GPU has no memory pools.
+        kept = int(IDLE_MEMORY_SHARE * self.describe().memory_bytes)
+        with suppress(RuntimeError):
+            pool = rmm.mr.CudaAsyncMemoryResource(release_threshold=kept)
+            rmm.mr.set_current_device_resource(pool)
+        self._rmm = rmm.mr.StatisticsResourceAdaptor(rmm.mr.get_current_device_resource())
+        rmm.mr.set_current_device_resource(self._rmm)
+        self._rmm.push_counters()
+        self.reset_peak_memory()
+
+    def describe(self) -> Device:
+        device = super().describe()
+        versions = {**device.versions, "cuml": cuml.__version__, "cudf": cudf.__version__}
+        return replace(device, versions=versions)
+
+    def declines(self, request: Request) -> str | None:
+        return recipes.declines(request)
+
+    def layout(self, request: Request) -> Layout:
+        return recipes.layout(request)
+
+    def estimator(self, request: Request) -> Any:
+        return recipes.estimator(request)
+
+    def move_table(self, frame: Any) -> Any:
+        return cudf.from_pandas(frame)
+
+    def to_device(self, array: Any) -> Any:
+        return cupyx.scipy.sparse.csr_matrix(array) if issparse(array) else super().to_device(array)
+
+    def reset_peak_memory(self) -> None:
+        super().reset_peak_memory()
+        self._rmm.pop_counters()
+        self._rmm_held = self._rmm.push_counters().current_bytes
+
+    def peak_memory(self) -> int | None:
+        """Arrays come from CuPy's pool, and cuML's and cuDF's buffers from RMM: the two peaks."""
+        rmm_peak = self._rmm_held + self._rmm.allocation_counts.peak_bytes
+        return (super().peak_memory() or 0) + rmm_peak

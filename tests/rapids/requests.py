@@ -1,0 +1,39 @@
+"""Requests, and how their translation differs from that of cuML's own converter."""
+
+from backends import catalogue
+from backends.interface import Request, Shape
+from backends.rapids import recipes
+
+# Keywords that we set otherwise on purpose. docs/rapids.md gives the reasons.
+DELIBERATE = {
+    "svm": {"decision_function_shape", "random_state"},
+    "knn": {"algorithm"},
+    "neighbours": {"algorithm"},
+    "lasso": {"tol"},
+    "ridge": {"max_iter"},
+}
+
+
+def request(name, task="classification", sparse=False, columns=30, **params):
+    shape = Shape(1000, columns, 3 if task == "classification" else 0, sparse)
+    return Request(name, task, params, shape, seed=7)
+
+
+def differences_from_converter(asked):
+    """The keywords that `_params_from_cpu` would set otherwise, less the deliberate ones."""
+    model = recipes.cuml_model(asked)
+    # Naive Bayes has no converter, and least squares is not the class that it would choose.
+    if asked.name.endswith("_nb") or asked.name == "linear":
+        return {}
+    params = dict(asked.params)
+    if "random_state" in catalogue.defaults(asked.name, asked.task):
+        params.setdefault("random_state", asked.seed)
+    if params.get("criterion") == "log_loss":  # the converter does not know this name for entropy
+        params["criterion"] = "entropy"
+    reference = catalogue.sklearn_class(asked.name, asked.task)(**params)
+    ours = model.get_params()
+    return {
+        key: (ours[key], value)
+        for key, value in model._params_from_cpu(reference).items()
+        if ours[key] != value and key not in DELIBERATE.get(asked.name, ())
+    }
