@@ -46,7 +46,7 @@ class Choice:
     tested: bool  # if False, ties are unknown and `tied` has only equal scores
 
 
-def choose(run: Run, problem: Problem, question: Question = Question()) -> Choice | None:  # noqa: B008
+def choose(run: Run, problem: Problem, question: Question = Question()) -> Choice | None:
     """The answer on the most rows that any model finished; None if nothing fits the budget."""
     ranking = _ranking(run, problem, question.rank_by)
     finished = ranking.order(summary.results(run, problem))

@@ -1,0 +1,117 @@
+"""What changed for each configuration: its times, and its predictions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from bench.analysis.influence import predictions_of
+from bench.comparison.pairs import Pair
+from bench.comparison.timing import Speedup, drift, sample_noise, speedup
+from bench.runs.files import Predictions
+from bench.runs.run import Run
+from bench.runs.summary import Result
+
+Step: TypeAlias = Literal["fit", "predict"]
+STEPS: tuple[Step, ...] = ("fit", "predict")
+
+# Two predicted numbers are the same within this share of the target's standard deviation, which
+# is well above float32 rounding.
+SAME_NUMBER = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    pair: Pair
+    speedups: Mapping[Step, Speedup]  # without transfer; empty unless both sides are ok
+    agreement: float | None  # the share of identical predictions
+    cpu_both: bool  # in a comparison of backends, it ran on the CPU both times
+
+    def claimed(self, step: Step, *, transfer: bool = False) -> Speedup | None:
+        """The speed-up that may be shown."""
+        if self.cpu_both or step not in self.speedups or not self.pair.sides:
+            return None
+        moves = (transfer_s(side, step) if transfer else 0 for side in self.pair.sides)
+        return self.speedups[step].plus(*moves)
+
+
+def transfer_s(result: Result, step: Step) -> float:
+    return median(c.fit_transfer_s if step == "fit" else c.predict_transfer_s for c in result.cases)
+
+
+def samples(result: Result, step: Step) -> list[float]:
+    return result.fit_samples if step == "fit" else result.predict_samples
+
+
+def distinct(rows: Iterable[Row]) -> list[Row]:
+    """The timed rows, less those that repeat an equal setting's samples."""
+    firsts: dict[object, Row] = {}
+    for row in rows:
+        if row.speedups and row.pair.sides:
+            times = (tuple(samples(side, step)) for side in row.pair.sides for step in STEPS)
+            firsts.setdefault((row.pair.problem, row.pair.config.model, *times), row)
+    return list(firsts.values())
+
+
+def measure(before: Run, after: Run, pairs: Sequence[Pair], *, across_backends: bool) -> list[Row]:
+    finished = [pair.sides for pair in pairs if pair.sides]
+    typical = [
+        sample_noise(samples(sides[side], step) for sides in finished for step in STEPS)
+        for side in (0, 1)
+    ]
+    stored = predictions_of(before), predictions_of(after)
+    rows = [
+        Row(
+            pair,
+            _speedups(pair, typical),
+            _agreement(pair, *stored),
+            across_backends
+            and all(r and r.ran_on("backend") == "cpu" for r in (pair.before, pair.after)),
+        )
+        for pair in pairs
+    ]
+    return _judged_together(rows, alike=not across_backends)
+
+
+def _speedups(pair: Pair, typical: Sequence[float]) -> dict[Step, Speedup]:
+    if not pair.sides:
+        return {}
+    timed = {step: [samples(side, step) for side in pair.sides] for step in STEPS}
+    return {step: speedup(was, now, typical) for step, (was, now) in timed.items() if was and now}
+
+
+def _judged_together(rows: Sequence[Row], *, alike: bool) -> list[Row]:
+    """Tells each ratio how many there are and, from the other models, how far the runs drifted."""
+    ratios = [(row.pair.config.model, s) for row in distinct(rows) for s in row.speedups.values()]
+    drifts = {
+        model: drift(s for other, s in ratios if alike and other != model)
+        for model in {row.pair.config.model for row in rows}
+    }
+
+    def judged(row: Row, ratio: Speedup) -> Speedup:
+        return replace(ratio, drift=drifts[row.pair.config.model], tests=len(ratios))
+
+    return [
+        replace(row, speedups={step: judged(row, s) for step, s in row.speedups.items()})
+        for row in rows
+    ]
+
+
+def _agreement(pair: Pair, before: Predictions, after: Predictions) -> float | None:
+    if not pair.sides or not pair.same_splits:
+        return None
+    same = rows = 0
+    for was, now in zip(*(side.cases for side in pair.sides), strict=True):
+        old, new = before.predicted(was), after.predicted(now)
+        if old is None or new is None or len(old) != len(new):
+            return None
+        if "accuracy" in was.scores:
+            same += int(np.count_nonzero(old == new))
+        else:
+            truth = before.truth(was)
+            tolerance = SAME_NUMBER * (old if truth is None else truth).std()
+            same += int(np.count_nonzero(np.abs(old - new) <= tolerance))
+        rows += len(old)
+    return same / rows if rows else None

@@ -1,0 +1,124 @@
+"""Ratios of times, with their noise. docs/comparing.md gives the method and its measured rates."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import exp, hypot, log, sqrt
+from statistics import NormalDist, fmean, median
+from typing import Literal, TypeAlias
+
+from bench.analysis.uncertainty import LEVEL
+
+Verdict: TypeAlias = Literal["faster", "slower", "same", "inconclusive"]
+
+# Noise is a standard deviation of log time: 0.1 is about 10%.
+# One time slice lost to another process is about this long, so less proves nothing.
+LEAST_DIFFERENCE_S = 1e-3
+# Cache and scheduler jitter on any call, however short.
+JITTER_S = 5e-5
+# A ratio whose whole interval is within this factor of 1 is called the same.
+SAME_WITHIN = 1.25
+# Assumed where a run has no repeated samples to measure it by.
+USUAL_SAMPLE_NOISE = 0.1
+# The run's typical noise counts as this many samples beside a case's own few.
+BORROWED_SAMPLES = 4
+# Between runs: even an idle machine has the least. Past the most, a change in every model is taken
+# to be real, or slowing everything down would pass as noise.
+LEAST_DRIFT, USUAL_DRIFT, MOST_DRIFT = 0.05, 0.08, 0.15
+
+_QUANTILE = NormalDist().inv_cdf(1 - LEVEL / 2)
+_MAD_TO_DEVIATION = 1 / NormalDist().inv_cdf(0.75)
+
+
+@dataclass(frozen=True)
+class Speedup:
+    """Time before over time after, so that more than 1 is faster."""
+
+    before_s: float
+    after_s: float
+    noise: float  # of the log ratio, from the samples
+    drift: float = USUAL_DRIFT  # of the log ratio, from what differs between two runs
+    tests: int = 1  # how many ratios are judged together
+
+    @property
+    def ratio(self) -> float:
+        return self.before_s / self.after_s
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """95%, for this ratio taken alone."""
+        factor = exp(_QUANTILE * hypot(self.noise, self.drift))
+        return self.ratio / factor, self.ratio * factor
+
+    @property
+    def noticeable(self) -> bool:
+        return abs(self.before_s - self.after_s) >= LEAST_DIFFERENCE_S
+
+    @property
+    def verdict(self) -> Verdict:
+        """Faster and slower allow for the number of tests, so they ask more than the interval."""
+        if not self.noticeable:
+            return "same" if abs(log(self.ratio)) < log(SAME_WITHIN) else "inconclusive"
+        needed = -NormalDist().inv_cdf(LEVEL / 2 / self.tests) * hypot(self.noise, self.drift)
+        if abs(log(self.ratio)) > needed:
+            return "faster" if self.ratio > 1 else "slower"
+        low, high = self.interval
+        return "same" if low > 1 / SAME_WITHIN and high < SAME_WITHIN else "inconclusive"
+
+    def inverse(self) -> "Speedup":
+        return replace(self, before_s=self.after_s, after_s=self.before_s)
+
+    def plus(self, before_s: float, after_s: float) -> "Speedup":
+        """With more time on each side, which is taken to be as noisy."""
+        return replace(self, before_s=self.before_s + before_s, after_s=self.after_s + after_s)
+
+
+def speedup(before: Sequence[float], after: Sequence[float], typical: Sequence[float]) -> Speedup:
+    """The ratio of the medians. `typical` is each run's `sample_noise`."""
+    was, now = _positive(before), _positive(after)
+    noise = hypot(_median_error(was, typical[0]), _median_error(now, typical[1]))
+    return Speedup(median(was), median(now), noise)
+
+
+def geometric_mean(speedups: Sequence[Speedup]) -> Speedup:
+    """Sample noise averages out. Drift does not, since the ratios share their two runs."""
+    return Speedup(
+        exp(fmean(log(s.before_s) for s in speedups)),
+        exp(fmean(log(s.after_s) for s in speedups)),
+        hypot(*(s.noise for s in speedups)) / len(speedups),
+        fmean(s.drift for s in speedups),
+    )
+
+
+def sample_noise(cases: Iterable[Sequence[float]]) -> float:
+    """A run's typical noise from one sample of a case to the next."""
+    spreads = [_spread(s) for s in cases if len(s) > 1 and min(s) >= LEAST_DIFFERENCE_S]
+    return median(spreads) if spreads else USUAL_SAMPLE_NOISE
+
+
+def drift(controls: Iterable[Speedup]) -> float:
+    """The noise between two runs, from ratios that would be 1 if nothing had changed."""
+    moves = [
+        abs(log(s.ratio)) for s in controls if min(s.before_s, s.after_s) >= LEAST_DIFFERENCE_S
+    ]
+    if len(moves) < 3:
+        return USUAL_DRIFT
+    return min(max(_MAD_TO_DEVIATION * median(moves), LEAST_DRIFT), MOST_DRIFT)
+
+
+def _positive(samples: Sequence[float]) -> list[float]:
+    return [max(sample, 1e-9) for sample in samples]
+
+
+def _spread(samples: Sequence[float]) -> float:
+    """From the faster half only: interference makes a sample slower, never faster."""
+    logs = sorted(map(log, samples))
+    faster = logs[: len(logs) // 2]
+    return sqrt(fmean((value - median(logs)) ** 2 for value in faster)) if faster else 0
+
+
+def _median_error(samples: Sequence[float], typical: float) -> float:
+    own = len(samples) - 1
+    pooled = (own * _spread(samples) ** 2 + BORROWED_SAMPLES * typical**2) / (
+        own + BORROWED_SAMPLES
+    )
+    return hypot(sqrt(pooled / len(samples)), JITTER_S / max(median(samples), JITTER_S))
