@@ -44,6 +44,11 @@ def bold(text: str) -> Markup:
     return Markup(f"**{escape(text)}**")
 
 
+def unbroken(text: str) -> str:
+    """Keeps a figure and its unit on one line of a narrow column."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def heading(level: int, text: str) -> Markup:
     return Markup(f"{'#' * level} {escape(text)}")
 

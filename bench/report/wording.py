@@ -34,6 +34,14 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(rounded) < 1e15 else f"{value:.{digits}g}"
 
 
+def compact(value: float, digits: int = 3) -> str:
+    """For an axis or a cell: 0.001, 250, 10k, 1.5M."""
+    for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if max(unit, 10**digits) <= abs(value) < 1e12:
+            return f"{value / unit:.{digits}g}{suffix}"
+    return f"{value:.{digits}g}"
+
+
 def seconds(value: float | None) -> str:
     if value is None:
         return ABSENT

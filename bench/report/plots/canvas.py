@@ -3,6 +3,8 @@
 Margins are given in pixels, because Matplotlib's layout engines draw each figure twice.
 """
 
+import textwrap
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil, floor, log10
@@ -29,6 +31,7 @@ LINE_PX = 19  # of a legend
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#000000", "#882255")
 MARKERS = "os^DvPX"  # seven against eight colours: 56 series before a pair repeats
 GREY = "#777777"
+BACKING = {"facecolor": "white", "linewidth": 0, "pad": 1}  # for a label that lies over a grid
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -52,7 +55,10 @@ _STYLE: dict[Any, Any] = {
 @contextmanager
 def style() -> Iterator[None]:
     """Make and save figures within this: it overrides the user's Matplotlib settings."""
-    with matplotlib.rc_context():
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        # A character that no font has is drawn as a box; the page's tables spell it out.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         yield
 
@@ -65,6 +71,12 @@ def series(index: int) -> dict[str, Any]:
 def text(words: object, width: int = 28) -> str:
     """A user's name or label, on one line of at most `width` characters."""
     return shortened(one_line(str(words)), width)
+
+
+def wrapped(words: str, width: int, *, lines: int) -> str:
+    """The same, on up to `lines` lines."""
+    parts = textwrap.wrap(one_line(words), width)
+    return "\n".join([*parts[: lines - 1], shortened(" ".join(parts[lines - 1 :]), width)]).strip()
 
 
 def text_px(labels: Sequence[str]) -> int:
@@ -80,16 +92,21 @@ def panels(
     below: int = 48,
     above: int = 30,
     right: int = 20,
+    indent: int = 0,
+    footer: int = 0,
 ) -> tuple[Figure, list[Axes]]:
-    """Panels of `size`, each with its own margins but for `right`, which is the figure's."""
+    """Panels of `size`, each with margins left, below and above; the rest are the figure's."""
     columns = min(columns, count)
     cell_width, cell_height = left + size[0], below + size[1] + above
-    width, height = columns * cell_width + right, ceil(count / columns) * cell_height
+    width, height = (
+        indent + columns * cell_width + right,
+        ceil(count / columns) * cell_height + footer,
+    )
     figure = Figure(figsize=(width / DPI, height / DPI), dpi=DPI)
     axes = []
     for index in range(count):
         row, column = divmod(index, columns)
-        x, y = column * cell_width + left, height - (row + 1) * cell_height + below
+        x, y = indent + column * cell_width + left, height - (row + 1) * cell_height + below
         axes.append(figure.add_axes((x / width, y / height, size[0] / width, size[1] / height)))
     return figure, axes
 
@@ -111,7 +128,8 @@ def log_axis(axis: Axis, values: Sequence[float], name: Callable[[float], str]) 
     steps = (1, 2, 5) if high / low < 100 else (1,)
     ticks = [s * 10.0**d for d in decades for s in steps if low <= s * 10.0**d <= high]
     ticks = ticks[:: ceil(len(ticks) / 6)] if ticks else [min(values)]
-    axis.axes.set(**{f"{axis.axis_name}scale": "log", f"{axis.axis_name}lim": (low, high)})
+    side = "x" if axis is axis.axes.xaxis else "y"
+    axis.axes.set(**{f"{side}scale": "log", f"{side}lim": (low, high)})
     axis.set_ticks(ticks, [name(tick) for tick in ticks])
     axis.set_minor_locator(NullLocator())
 

@@ -1,0 +1,47 @@
+"""What a reader must know before trusting the figures, as plain sentences."""
+
+from collections import Counter
+
+from bench.report.findings import Findings
+from bench.report.wording import counted, listed
+from bench.runs.run import Run
+from bench.runs.summary import BASELINE
+
+OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
+
+
+def run_cautions(run: Run) -> list[str]:
+    start, cautions = run.start, []
+    if start.fallback:
+        reason = start.fallback.rstrip(".")
+        cautions.append(f"This run asked for the GPU, but every figure is the CPU's: {reason}.")
+    if not run.finished:
+        cautions.append(
+            "This run was interrupted. It shows only the cases that had ended, and some "
+            "configurations may have fewer splits than others."
+        )
+    cautions += [f"Skipped {name}: {reason}" for name, reason in run.skipped.items()]
+    if start.backend == "gpu":
+        cautions += dict.fromkeys(e.gpu_note for e in start.suite.experiments if e.gpu_note)
+    return cautions
+
+
+def problem_cautions(found: Findings) -> list[str]:
+    cautions = list(found.info.warnings)
+    if any(result.status in ("failed", "timeout") for result in found.results):
+        cautions.append(f"Of {counted(len(found.results), 'configuration')}, {outcomes(found)}.")
+    if found.run.start.backend == "gpu":
+        on_cpu = dict.fromkeys(
+            r.config.model
+            for r in found.results
+            if r.status == "ok" and r.config.model != BASELINE and r.ran_on("backend") != "gpu"
+        )
+        if on_cpu:
+            cautions.append(f"Some or all cases of {listed(on_cpu)} ran on the CPU; each says so.")
+    return cautions
+
+
+def outcomes(found: Findings) -> str:
+    """`2 failed and 1 skipped`; empty if every configuration is ok."""
+    counts = Counter(str(result.status) for result in found.results)
+    return listed(f"{counts[key]:,} {words}" for key, words in OUTCOMES.items() if counts[key])

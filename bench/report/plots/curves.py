@@ -1,0 +1,154 @@
+"""Line charts, side by side with one legend."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import ceil, nan
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from bench.report import wording
+from bench.report.plots import canvas
+from bench.runs.summary import Result
+
+MOST_MARKED_POINTS = 40
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    x: Sequence[float]
+    y: Sequence[float]
+    band: Sequence[float] = ()  # its half-width at each point
+    marked: bool = True
+
+    @classmethod
+    def of_scores(
+        cls,
+        name: str,
+        points: Mapping[Any, Result],
+        metric: str,
+        *,
+        train: bool = False,
+        band: bool = False,
+    ) -> "Curve":
+        """The mean score of the result at each x, in a band of one deviation if asked."""
+        xs = sorted(points)
+        means = (points[x].mean(metric, train=train) for x in xs)
+        widths = [points[x].deviation(metric, train=train) for x in xs] if band else []
+        return cls(name, xs, [nan if mean is None else mean for mean in means], widths)
+
+
+@dataclass(frozen=True)
+class Chart:
+    curves: Sequence[Curve]
+    x_label: str
+    y_label: str
+    title: str = ""
+    log_x: bool = False
+    y_seconds: bool = False  # on a logarithmic axis
+    joined: bool = True  # False where x has no order
+    x_ticks: Mapping[float, str] | None = None
+    mark: tuple[float, str] | None = None  # a vertical line, and its label
+    levels: Mapping[float, str] = field(default_factory=dict)  # horizontal ones
+
+
+def charts(panels: Sequence[Chart], *, same_y: bool = False) -> Figure:
+    """Curves of the same name look the same in every panel."""
+    names = list(dict.fromkeys(curve.name for chart in panels for curve in chart.curves))
+    labels = [canvas.text(name, 46) for name in names]
+    width = 560 if len(panels) == 1 else 350
+    figure, axes = canvas.panels(
+        len(panels),
+        columns=2,
+        size=(width, max(280 if len(panels) < 3 else 200, canvas.LINE_PX * len(names) - 50)),
+        left=88,
+        right=canvas.legend_px(labels) if any(names) else 20,
+    )
+    handles: dict[str, Artist] = {}
+    for ax, chart in zip(axes, panels, strict=True):
+        for curve in chart.curves:
+            handles[curve.name] = _line(ax, curve, names.index(curve.name), joined=chart.joined)
+        _scales(ax, chart, width)
+        _marks(ax, chart)
+        ax.set_title(canvas.text(chart.title, width // 7))
+        ax.set(xlabel=canvas.text(chart.x_label, 40), ylabel=chart.y_label)
+    if same_y:
+        ends = [end for ax in axes for end in ax.get_ylim()]
+        for ax in axes:
+            ax.set_ylim(min(ends), max(ends))
+    if any(names):
+        canvas.legend(figure, [handles[name] for name in names], labels)
+    return figure
+
+
+def _line(ax: Axes, curve: Curve, index: int, *, joined: bool) -> Artist:
+    look = canvas.series(index)
+    if joined and (not curve.marked or len(curve.x) > MOST_MARKED_POINTS):
+        look |= {"marker": "", "linestyle": "--" if index % 2 else "-"}
+    elif not joined:
+        look |= {"linestyle": "", "markersize": 7}
+    if any(curve.band):
+        low, high = np.subtract(curve.y, curve.band), np.add(curve.y, curve.band)
+        if joined:
+            ax.fill_between(curve.x, low, high, color=look["color"], alpha=0.18, linewidth=0)
+        else:
+            ax.vlines(curve.x, low, high, color=look["color"])
+    return ax.plot(curve.x, curve.y, linewidth=1.4, **look)[0]
+
+
+def _scales(ax: Axes, chart: Chart, width: int) -> None:
+    xs = [x for curve in chart.curves for x in curve.x]
+    if chart.y_seconds:
+        times = [y for curve in chart.curves for y in curve.y if y]
+        canvas.log_axis(ax.yaxis, times or [1], wording.seconds)
+    if chart.log_x:
+        canvas.log_axis(ax.xaxis, xs, wording.compact)
+    elif chart.x_ticks:
+        ticks = _spaced(chart.x_ticks, width)
+        ax.set_xticks(list(ticks), list(ticks.values()))
+        ax.margins(x=0.05 if chart.joined else 0.5 / len(chart.x_ticks))
+    else:
+        whole = all(float(x).is_integer() for x in xs)
+        ax.xaxis.set_major_locator(
+            MaxNLocator(ceil(width / 55), integer=whole, steps=[1, 2, 5, 10])
+        )
+
+
+def _spaced(ticks: Mapping[float, str], width: int) -> dict[float, str]:
+    """Leaves out a label that would run into the one before it."""
+    pixels = 0.9 * width / (max(ticks) - min(ticks) or 1)
+    kept: dict[float, str] = {}
+    edge = -float("inf")
+    for x in sorted(ticks):
+        label = canvas.text(ticks[x], max(8, int(width / len(ticks) / canvas.CHARACTER_PX) - 2))
+        half = canvas.text_px([label]) / 2 + 2
+        if x * pixels - half >= edge:
+            kept[x], edge = label, x * pixels + half
+    return kept
+
+
+def _marks(ax: Axes, chart: Chart) -> None:
+    dashed: dict[str, Any] = {"color": canvas.GREY, "linestyle": "--", "linewidth": 1}
+    words: dict[str, Any] = {"textcoords": "offset points", "bbox": canvas.BACKING}
+    place: dict[str, Any]
+    if chart.mark:
+        x, label = chart.mark
+        ax.axvline(x, **dashed)
+        xs = sorted(chart.curves[0].x)
+        side = -1 if x > xs[len(xs) // 2] else 1
+        low, high = ax.get_ylim()
+        ax.set_ylim(low, high + 0.08 * (high - low))  # room for the label
+        place = {"xycoords": ("data", "axes fraction"), "xytext": (4 * side, 0), "va": "top"}
+        ax.annotate(
+            canvas.text(label), (x, 1), ha="left" if side > 0 else "right", **place, **words
+        )
+    for index, (y, label) in enumerate(chart.levels.items()):
+        ax.axhline(y, **dashed)
+        # Two levels may lie close together, so their labels stand apart.
+        place = {"xycoords": ("axes fraction", "data"), "xytext": (0, 4)}
+        ax.annotate(label, (0.03 + 0.35 * index, y), **place, **words)

@@ -1,0 +1,100 @@
+"""Score against time, with the configurations that nothing beats on both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bench.analysis.choice import Choice
+from bench.report import wording
+from bench.report.findings import by_model
+from bench.report.plots import canvas
+from bench.runs.summary import BASELINE, LOWER_IS_BETTER, Result
+
+SHORTEST_S = 1e-7  # a logarithmic axis has no zero
+MOST_MODELS = 20  # in the legend
+
+
+@dataclass(frozen=True)
+class Panel:
+    step: str
+    cost: str  # the attribute of a Result
+    frontier: Sequence[Result]
+
+
+def speed_against_score(
+    results: Sequence[Result], panels: Sequence[Panel], choice: Choice
+) -> Figure:
+    metric = choice.ranking.metric
+    families = by_model(r for r in results if r.config.model != BASELINE)
+    names = [canvas.text(model, 24) for model in families]
+    limits, hidden = _score_limits(results, choice)
+    figure, axes = canvas.panels(
+        len(panels), size=(330, 330), left=66, right=canvas.legend_px([*names, "recommended"])
+    )
+    for ax, panel in zip(axes, panels, strict=True):
+        keys = _draw(ax, panel, list(families.values()), choice)
+        ax.set(xlabel=f"{panel.step.capitalize()} time", ylim=limits)
+    axes[0].set_ylabel(wording.capital(wording.metric_name(metric)))
+    if hidden:
+        axes[0].set_title(f"{hidden:,} far worse than the baseline not shown", loc="left")
+    marks = keys[len(names) :]
+    handles = [*keys[: len(names)][:MOST_MODELS], *marks]
+    canvas.legend(figure, handles, [*names[:MOST_MODELS], *(str(m.get_label()) for m in marks)])
+    return figure
+
+
+def _draw(ax: Axes, panel: Panel, families: list[list[Result]], choice: Choice) -> list[Artist]:
+    """Returns what the legend shows: each family, then the marks."""
+
+    def points(results: Sequence[Result]) -> tuple[list[float], list[Any]]:
+        times = [max(getattr(result, panel.cost) or 0, SHORTEST_S) for result in results]
+        return times, [result.mean(choice.ranking.metric) for result in results]
+
+    everything = [result for family in families for result in family]
+    canvas.log_axis(ax.xaxis, points(everything)[0], wording.seconds)
+    size = 5.5 if len(everything) < 200 else 2.5
+    keys: list[Artist] = []
+    for index, family in enumerate(families):
+        look: dict[str, Any] = canvas.series(index) | {
+            "markersize": size,
+            "zorder": 3 - index / len(families),
+        }
+        keys += ax.plot(*points(family), linestyle="", markeredgewidth=0, **look)
+    steps = points(panel.frontier)
+    keys += ax.plot(
+        *steps, drawstyle="steps-post", color=canvas.GREY, lw=1, label="frontier", zorder=1.9
+    )
+    if choice.baseline and (level := choice.baseline.mean(choice.ranking.metric)) is not None:
+        keys.append(ax.axhline(level, color=canvas.GREY, linestyle=":", label="baseline"))
+    rings = (("best", choice.best, "o", 12), ("recommended", choice.recommended, "s", 14))
+    for label, result, marker, width in rings:
+        ring: dict[str, Any] = {
+            "marker": marker,
+            "markersize": width,
+            "fillstyle": "none",
+            "zorder": 4,
+        }
+        keys += ax.plot(*points([result]), linestyle="", color="black", label=label, **ring)
+    return keys
+
+
+def _score_limits(results: Sequence[Result], choice: Choice) -> tuple[tuple[float, float], int]:
+    """The axis's ends, better upward, and how many results lie beyond them.
+
+    One diverged model must not flatten the rest, so the axis stops a little past the baseline.
+    """
+    metric = choice.ranking.metric
+    sign = -1 if metric in LOWER_IS_BETTER else 1
+    merits = [sign * mean for result in results if (mean := result.mean(metric)) is not None]
+    top, bottom = max(merits), min(merits)
+    if choice.baseline and (level := choice.baseline.mean(metric)) is not None:
+        bottom = min(bottom, sign * level)
+        if top > sign * level:
+            floor = sign * level - max(top - sign * level, 0.5)
+            bottom = min(merit for merit in (*merits, sign * level) if merit >= floor)
+    margin = 0.06 * (top - bottom) or 0.01
+    return (sign * (bottom - margin), sign * (top + margin)), sum(m < bottom for m in merits)

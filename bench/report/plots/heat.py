@@ -1,0 +1,120 @@
+"""Heat maps, side by side on one colour scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from bench.report import wording
+from bench.report.plots import canvas
+
+PAGE_PX = 1000
+MOST_WRITTEN_CELLS = 300  # in one map; past this the colour bar must do
+TICK_PX = 15  # a line of tick labels
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    values: Sequence[Sequence[float | None]]  # by row, then column
+    rows: Sequence[str]
+    columns: Sequence[str]
+    title: str
+    x_label: str = ""
+    y_label: str = ""
+    colours: str = "viridis"
+    limits: tuple[float, float] | None = None  # of the colours; else the values' range
+    decimals: int = 3
+    spreads: Sequence[Sequence[float | None]] | None = None
+    outlined: tuple[int, int] | None = None  # row and column
+
+
+def heat_maps(maps: Sequence[HeatMap]) -> Figure:
+    """The maps have the same rows, columns and colours."""
+    first = maps[0]
+    rows, columns = (
+        [canvas.text(name, 22) for name in side] for side in (first.rows, first.columns)
+    )
+    left = canvas.text_px(rows) + (36 if first.y_label else 14)
+    cell_width = min(max(260 / len(columns), 56 if first.decimals > 2 else 32), 110)
+    width = max(min(round(cell_width * len(columns)), PAGE_PX - left - 90), 260)
+    height = max(min((38 if first.spreads and len(rows) < 9 else 24) * len(rows), 640), 130)
+    upright = canvas.text_px(columns) + 4 <= width / len(columns) or canvas.text_px(columns) < 30
+    below = (TICK_PX if upright else round(canvas.text_px(columns) * 0.72) + 8) + 34
+    figure, axes = canvas.panels(
+        len(maps),
+        columns=max(1, min((PAGE_PX + 200) // (left + width), 2 if len(maps) == 4 else 3)),
+        size=(width, height),
+        left=left + 10,
+        below=below,
+        above=44,
+        right=90,
+    )
+    everything = np.array([heat.values for heat in maps], dtype=float)
+    limits = first.limits or (np.nanmin(everything), np.nanmax(everything))
+    for ax, heat, values in zip(axes, maps, everything, strict=True):
+        mesh = ax.pcolormesh(values, cmap=heat.colours, vmin=limits[0], vmax=limits[1])
+        ax.set(xlabel=canvas.text(heat.x_label, 40), ylabel=canvas.text(heat.y_label, height // 6))
+        ax.set_title(canvas.wrapped(heat.title, width // 7, lines=2))
+        _ticks(ax, rows, columns, (width, height), upright=upright)
+        _write(ax, heat, mesh, (width / len(columns), height / len(rows)))
+        if heat.outlined:
+            corner = heat.outlined[::-1]
+            outline = Rectangle(corner, 1, 1, fill=False, color=canvas.PALETTE[3], lw=2.5)
+            ax.add_patch(outline).set_clip_on(False)
+    top, page = axes[0].get_position(), figure.bbox.width
+    bar = figure.add_axes((1 - 76 / page, top.y0, 12 / page, top.height))
+    figure.colorbar(mesh, cax=bar).outline.set_visible(False)
+    return figure
+
+
+def _ticks(
+    ax: Axes, rows: list[str], columns: list[str], size: tuple[int, int], *, upright: bool
+) -> None:
+    """Every label if there is room, else every second, third and so on."""
+    across = ceil(len(columns) * (canvas.text_px(columns) + 4 if upright else 20) / size[0])
+    down = ceil(len(rows) * TICK_PX / size[1])
+    ax.set_xticks(np.arange(0, len(columns), across) + 0.5, columns[::across])
+    if not upright:
+        for label in ax.get_xticklabels():
+            label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+    ax.set_yticks(np.arange(0, len(rows), down) + 0.5, rows[::down])
+    ax.invert_yaxis()
+    ax.grid(False)
+    ax.spines[:].set_visible(False)
+
+
+def _write(ax: Axes, heat: HeatMap, mesh: QuadMesh, cell: tuple[float, float]) -> None:
+    """Each cell's value, if all of them fit."""
+    cells = {
+        (row, column): (value, _figure(value, heat.decimals))
+        for row, values in enumerate(heat.values)
+        for column, value in enumerate(values)
+        if value is not None
+    }
+    widest = max((len(words) for _, words in cells.values()), default=0)
+    if len(cells) > MOST_WRITTEN_CELLS or 6.2 * widest > cell[0] or cell[1] < TICK_PX:
+        return
+    for (row, column), (value, words) in cells.items():
+        # In a large matrix, zeros are clutter and cost more to draw than all the rest.
+        if len(cells) > 64 and heat.limits == (0, 1) and not float(words):
+            continue
+        spread = heat.spreads[row][column] if heat.spreads and cell[1] >= 2 * TICK_PX else None
+        red, green, blue, _ = mesh.to_rgba(np.array([value]))[0]
+        ax.text(
+            column + 0.5,
+            row + 0.5,
+            words if spread is None else f"{words}\n±{_figure(spread, heat.decimals)}",
+            color="black" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white",
+            fontsize=8 if cell[0] > 40 else 7,
+            ha="center",
+            va="center",
+        )
+
+
+def _figure(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}" if abs(value) < 10 else wording.compact(value)

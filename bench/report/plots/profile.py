@@ -1,0 +1,99 @@
+"""Pictures of the data itself."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from bench.report import wording
+from bench.report.plots import canvas
+from bench.runs.records import NumberSummary
+
+MOST_COLOURED_CLASSES = 8
+
+
+def class_balance(classes: Sequence[str], counts: Sequence[int]) -> Figure:
+    names, places = [canvas.text(name) for name in classes], range(len(classes))
+    left = canvas.text_px(names) + 16
+    figure, (ax,) = canvas.panels(size=(480, 22 * len(names) + 10), left=left, below=10)
+    bars = ax.barh(places, counts, color=canvas.PALETTE[0])
+    ax.bar_label(bars, [f"{count:,} ({count / sum(counts):.1%})" for count in counts], padding=4)
+    ax.set_yticks(places, names)
+    ax.set(xticks=[], xlim=(0, 1.35 * max(counts)), ylim=(len(names) - 0.4, -0.6))
+    ax.set_title("Rows of each class", loc="left")
+    ax.grid(False)
+    ax.spines["bottom"].set_visible(False)
+    return figure
+
+
+def box_plots(columns: Sequence[NumberSummary]) -> Figure:
+    names = [canvas.text(column.name) for column in columns]
+    left = canvas.text_px(names) + 24
+    figure, axes = canvas.panels(
+        len(columns), columns=2, size=(320, 30), left=left, above=8, below=26, right=30
+    )
+    for ax, name, column in zip(axes, names, columns, strict=True):
+        least, lower, middle, upper, most = column.quartiles
+        ax.plot(column.whiskers, (0, 0), color="black", marker="|", linewidth=1, zorder=1)
+        ax.barh(0, upper - lower, 1.2, left=lower, color=canvas.PALETTE[4], zorder=2)
+        ax.plot((middle, middle), (-0.6, 0.6), color="black")
+        ax.plot((least, most), (0, 0), ".", color=canvas.GREY)
+        ax.use_sticky_edges = False
+        ax.set_yticks([0], [name])
+        ax.set_ylim(-1, 1)
+        _few_ticks(ax.xaxis, 5)
+    return figure
+
+
+def pair_plot(sample: Mapping[str, Sequence[float | None]], classes: Sequence[str]) -> Figure:
+    """The last column of `sample` is the target: a colour for classes, else a column too."""
+    columns = {name: np.array(values, dtype=float) for name, values in sample.items()}
+    codes = columns.pop(next(reversed(columns))) if classes else np.empty(0)
+    coloured = classes if len(classes) <= MOST_COLOURED_CLASSES else ()
+    groups = [codes == code for code in range(len(coloured))] or [slice(None)]
+    labels, count = [canvas.text(name) for name in coloured], len(columns)
+    side = min(720 // count, 220)
+    figure, axes = canvas.panels(
+        count**2,
+        columns=count,
+        size=(side, side),
+        left=12,
+        above=8,
+        below=4,
+        indent=56,
+        footer=44,
+        right=canvas.legend_px(labels) if labels else 20,
+    )
+    names = list(columns)
+    for index, ax in enumerate(axes):
+        row, column = divmod(index, count)
+        x, y = columns[names[column]], columns[names[row]]
+        handles = []
+        for code, rows in enumerate(groups):
+            look = canvas.series(code)
+            if row == column:
+                edges = np.histogram_bin_edges(x[np.isfinite(x)], 20)
+                heights = np.histogram(x[rows], edges)[0]
+                handles.append(ax.stairs(heights, edges, color=look["color"], linewidth=1.5))
+            else:
+                ax.plot(x[rows], y[rows], linestyle="", ms=2.6, markeredgewidth=0, **look)
+        ax.grid(False)
+        ax.set(xticks=[], yticks=[])
+        ax.use_sticky_edges = False
+        if row == count - 1:
+            _few_ticks(ax.xaxis, 3)
+            ax.set_xlabel(canvas.text(names[column], side // 7))
+        if column == 0:
+            ax.set_ylabel(canvas.text(names[row], side // 7))
+            if row > 0:
+                _few_ticks(ax.yaxis, 3)
+    if labels:
+        canvas.legend(figure, handles, labels)
+    return figure
+
+
+def _few_ticks(axis: Axis, most: int) -> None:
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: wording.compact(value, 4)))

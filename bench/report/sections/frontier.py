@@ -1,0 +1,38 @@
+"""Score against fit time and against predict time, as a plot and as tables."""
+
+from typing import Literal
+
+from bench.analysis.choice import frontier
+from bench.report import markdown, wording
+from bench.report.findings import Findings
+from bench.report.leaderboard import entry
+from bench.report.pictures import Pictures
+from bench.report.plots.frontier import Panel, speed_against_score
+
+STEPS: tuple[tuple[str, Literal["fit_s", "predict_s"]], ...] = (
+    ("fit", "fit_s"),
+    ("predict", "predict_s"),
+)
+
+
+def section(found: Findings, pictures: Pictures) -> list[str]:
+    choice = found.choice
+    if choice is None or not found.families:
+        return []
+    results = choice.ranked
+    panels = [Panel(step, cost, frontier(results, found.ranking, cost)) for step, cost in STEPS]
+    tables: list[str] = []
+    for panel in panels:
+        header = ["Model", "Verdict", wording.capital(found.metric_name), "95% interval"]
+        rows = (entry(found, choice, result) for result in panel.frontier)
+        cells = [[r.label, r.verdict, r.score, r.interval, r.fit, r.predict] for r in rows]
+        tables.append(markdown.bold(f"By {panel.step} time"))
+        tables.append(markdown.table([*header, "Fit", "Predict"], cells, left=2))
+    return [
+        pictures.add(
+            "frontier",
+            f"{found.metric_name} against fit time and predict time",
+            lambda: speed_against_score(results, panels, choice),
+        ),
+        markdown.folded("The frontier: nothing else is both faster and better", *tables),
+    ]

@@ -1,0 +1,53 @@
+"""The work that is timed apart from fits and predictions."""
+
+from collections.abc import Iterator
+
+from bench.report import markdown, wording
+from bench.report.findings import Findings, grouped
+from bench.report.pictures import Pictures
+from bench.runs.records import Timed
+
+_CASE_STEPS = {
+    "fit_transfer_s": "Training rows to the device",
+    "predict_transfer_s": "Test rows there, predictions back",
+    "warm_up_s": "Warm-up: compilation and first calls",
+}
+
+
+def section(found: Findings, pictures: Pictures) -> list[str]:
+    steps = grouped(_steps(found), lambda step: (step[0], step[1].engine))
+    rows = [
+        [name, engine, wording.timing([timed.seconds for _, timed in same])]
+        for (name, engine), same in steps.items()
+    ]
+    if not rows:
+        return []
+    return [
+        "No fit or predict time includes these. Times are the median ± half the range (samples).",
+        markdown.long_table("Each step", ["Step", "Engine", "Time"], rows, left=2),
+    ]
+
+
+def _steps(found: Findings) -> Iterator[tuple[str, Timed]]:
+    def at(rows: int) -> str:
+        return f", {rows:,} rows" if len(found.sizes) > 1 else ""
+
+    if found.info.outliers:
+        yield "Outlier search", found.info.outliers.timed
+    prepared = (p for p in found.run.prepared(found.problem) if p.fold.phase == "search")
+    for shared in sorted(prepared, key=lambda p: (p.rows, p.scale)):
+        yield f"Preparation, scale {shared.scale}{at(shared.rows)}", shared.prepare
+        if shared.mixtures:
+            yield f"Gaussian mixtures{at(shared.rows)}", shared.mixtures
+        if shared.pca:
+            components = wording.counted(len(shared.explained_variance), "component")
+            yield f"PCA of {components}, scale {shared.scale}{at(shared.rows)}", shared.pca
+    cases = [case for result in found.searched for case in result.cases]
+    for attribute, name in _CASE_STEPS.items():
+        for case in sorted(cases, key=lambda case: case.config.rows):
+            warm_up = attribute == "warm_up_s"
+            if (took := getattr(case, attribute)) and (warm_up or case.backend == "gpu"):
+                yield (
+                    name + ("" if warm_up else at(case.config.rows)),
+                    Timed(engine=case.engine, seconds=took),
+                )
