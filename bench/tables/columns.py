@@ -1,0 +1,160 @@
+"""What a column holds: numbers, booleans, dates, a category or free text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bench.tables.cells import GAP_MARKS, GAP_WORDS, Cells, Words, among, as_words
+from bench.tables.dates import look_like_dates, parse_dates
+from bench.tables.levels import text_levels
+from bench.tables.numbers import finite, parse_numbers
+from bench.tables.table import MAX_LEVELS
+
+Kind: TypeAlias = Literal["number", "boolean", "date", "category", "text"]
+
+TRUE_WORDS = frozenset({"true", "yes", "t", "y"})
+FALSE_WORDS = frozenset({"false", "no", "f", "n"})
+# Beside yes and no, "none" and "unknown" are a third answer.
+BOOLEAN_GAPS = GAP_MARKS | {"na"}
+# A column with no more distinct numbers than this, and some words, may be a category: 1, 2, "3+".
+FEW_NUMBERS = 10
+MIN_TEXT_WORDS = 3  # in the average cell
+_GLANCE = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values`: float64 with NaN gaps (dates as days since 1970), a Categorical, or text."""
+
+    kind: Kind
+    values: NDArray[np.float64] | pd.Categorical
+    gaps: NDArray[np.bool_]
+    form: str = ""  # the decimal mark, or the order of day and month
+    note: str = ""
+    doubt: str = ""  # why it cannot be used as it is written
+    strays: int = 0  # cells that are neither of its kind nor a known spelling of a gap
+
+
+def infer_column(cells: Cells, usual_mark: Callable[[], str]) -> Column:
+    """Types a column by its cells alone. `usual_mark` gives the file's decimal mark."""
+    if not isinstance(cells, Words):
+        return read_numbers(cells, usual_mark)
+    if cells.is_category:
+        return read_category(cells)
+    if _is_boolean(cells.spellings):
+        return read_booleans(cells)
+    glance = cells.spellings[:_GLANCE]
+    glance = glance.filter(~among(glance, GAP_WORDS))
+    if not len(glance) and len(cells.spellings.filter(~among(cells.spellings, GAP_MARKS))) > 1:
+        return read_category(cells)
+    if not np.isnan(parse_numbers(glance, lambda: ".").values).all():
+        numbers = read_numbers(cells, usual_mark)
+        if _holds_mostly(numbers):
+            return numbers
+    if look_like_dates(glance).sum() * 2 > len(glance):
+        dates = read_dates(cells)
+        if _holds_mostly(dates):
+            return dates
+    return read_text(cells) if _is_free_text(cells) else read_category(cells)
+
+
+def read_numbers(cells: Cells, usual_mark: Callable[[], str]) -> Column:
+    if not isinstance(cells, Words):
+        values = finite(cells)
+        return Column("number", values, np.isnan(values))
+    filled = ~among(cells.spellings, GAP_WORDS)
+    numbers = parse_numbers(cells.spellings.filter(filled), usual_mark)
+    doubt = numbers.undecided and (
+        f"the comma in {numbers.undecided!r} could mark decimals or thousands; "
+        "save its numbers with a decimal point and no thousands mark"
+    )
+    return _spread("number", cells, filled, numbers.values, numbers.mark, doubt)
+
+
+def read_dates(cells: Words, usual_order: str = "") -> Column:
+    filled = ~among(cells.spellings, GAP_WORDS)
+    dates = parse_dates(cells.spellings.filter(filled), usual_order)
+    doubt = dates.undecided and (
+        f"{dates.undecided!r} could have the day or the month first; save its dates as 2024-01-31"
+    )
+    return _spread("date", cells, filled, dates.days, dates.order, doubt)
+
+
+def read_booleans(cells: Cells) -> Column:
+    words = as_words(cells)
+    filled = ~among(words.spellings, GAP_WORDS)
+    spellings = words.spellings.filter(filled)
+    true = among(spellings, TRUE_WORDS | {"1", "1.0"})
+    false = among(spellings, FALSE_WORDS | {"0", "0.0"})
+    return _spread("boolean", words, filled, np.where(true | false, true, np.nan))
+
+
+def read_category(cells: Cells, known: tuple[str, ...] = ()) -> Column:
+    words = as_words(cells)
+    levels = text_levels(words, among(words.spellings, GAP_MARKS), known)
+    return Column("category", levels.categorical(), levels.codes < 0, note=levels.note())
+
+
+def read_text(cells: Cells) -> Column:
+    words = as_words(cells)
+    is_gap = among(words.spellings, GAP_MARKS)
+    text = pc.if_else(is_gap, "", words.spellings).take(words.codes)
+    return Column("text", text.to_pandas().array, is_gap[words.codes])
+
+
+def _spread(
+    kind: Kind,
+    words: Words,
+    filled: NDArray[np.bool_],
+    parsed: NDArray[np.float64],
+    form: str = "",
+    doubt: str = "",
+) -> Column:
+    """The column whose `filled` spellings have the values `parsed`."""
+    by_spelling = np.full(len(filled), np.nan)
+    by_spelling[filled] = parsed
+    values = by_spelling[words.codes]
+    is_stray = filled & np.isnan(by_spelling)
+    strays, note = 0, ""
+    if is_stray.any():
+        strays = int(words.counts()[is_stray].sum())
+        example = words.spellings[int(is_stray.argmax())].as_py()[:40]
+        note = f"not a {kind}, so missing: {example!r}"
+        note += f" and {strays - 1:,} more" if strays > 1 else ""
+    return Column(kind, values, np.isnan(values), form, note, doubt, strays)
+
+
+def _holds_mostly(column: Column) -> bool:
+    """Whether the cells that did not parse are slips, not the levels of a category."""
+    parsed = int((~column.gaps).sum())
+    if not column.strays:
+        return parsed > 0
+    if len(pd.unique(column.values[~column.gaps])) > FEW_NUMBERS:
+        return column.strays <= parsed / 4
+    return column.strays <= max(parsed / 100, parsed >= 5)
+
+
+def _is_boolean(spellings: pa.Array) -> bool:
+    if len(spellings) > 24:
+        return False
+    words = {spelling.lower() for spelling in spellings.to_pylist()} - BOOLEAN_GAPS
+    truths, falsehoods = words & TRUE_WORDS, words & FALSE_WORDS
+    return bool(truths and falsehoods) and words == truths | falsehoods
+
+
+def _is_free_text(words: Words) -> bool:
+    """Several words a cell, and too many different cells for a category."""
+    distinct = len(words.spellings)
+    filled = int(words.counts()[~among(words.spellings, GAP_MARKS)].sum())
+    if distinct <= MAX_LEVELS and (distinct <= FEW_NUMBERS or distinct * 2 <= filled):
+        return False
+    glance = words.spellings[:_GLANCE].to_pylist()
+    length = sum(len(spelling.split()) for spelling in glance) / len(glance)
+    # Names of places and products are a few words long, but repeat.
+    return length >= MIN_TEXT_WORDS * (1 if distinct * 2 > filled else 2)

@@ -1,0 +1,121 @@
+"""CSV, TSV and other delimited text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import chardet
+import clevercsv
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from bench.errors import InputError
+from bench.tables.body import table_source, transpose
+from bench.tables.header import HEAD_ROWS, find_layout
+from bench.tables.source import Source
+
+DELIMITERS = ",;\t|"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SNIFFED_CHARACTERS = 50_000
+_BLOCK_BYTES = 2**24  # no row may be longer
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+def read_delimited(data: bytes, name: str, delimiters: str = DELIMITERS) -> Source:
+    text = _decode(data, name)
+    delimiter = _delimiter(text, delimiters)
+    csv.field_size_limit(2**31 - 1)
+    head = list(islice(_records(text, delimiter), HEAD_ROWS))
+    if not any(cell.strip() for cells, _ in head for cell in cells):
+        raise InputError(f"{name} is empty")
+    layout = find_layout([cells for cells, _ in head])
+    start = head[layout.first_row - 1][1] if layout.first_row else 0
+    width = len(layout.names or max((cells for cells, _ in head[layout.first_row :]), key=len))
+
+    columns = _parse_regular(text[start:], delimiter, width)
+    if columns is None:
+        columns, short = _parse_ragged(text, start, delimiter, width, name)
+        if short:
+            note = f"Rows with fewer than {width} cells, read as ending in blanks: {short:,}."
+            layout = replace(layout, notes=(*layout.notes, note))
+    _require_closed_quotes(text, columns, name)
+    return table_source(name, layout, columns, delimiter)
+
+
+def _decode(data: bytes, name: str) -> str:
+    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)
+    try:
+        return data.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8"
+        ) from None
+
+
+def _delimiter(text: str, delimiters: str) -> str:
+    lines = _LINE.findall(text, 0, _SNIFFED_CHARACTERS)
+    whole = lines[:-1] if len(text) > _SNIFFED_CHARACTERS and len(lines) > 1 else lines
+    sample = "".join(whole[:HEAD_ROWS]).replace("\0", "")
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(delimiters))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _records(text: str, delimiter: str, start: int = 0) -> Iterator[tuple[list[str], int]]:
+    """Each record from `start` on, with the position where it ends."""
+    end = start
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for line in _LINE.finditer(text, start):
+            end = line.end()
+            yield line[0]
+
+    for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
+        yield cells, end
+
+
+def _parse_regular(text: str, delimiter: str, width: int) -> list[pa.ChunkedArray] | None:
+    """The fast way, for rows of equal length with no padding before a quote; else None."""
+    if delimiter == " " or ('"' in text and f'{delimiter} "' in text[:_SNIFFED_CHARACTERS]):
+        return None
+    names = list(map(str, range(width)))
+    try:
+        return arrow_csv.read_csv(
+            io.BytesIO(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+
+
+def _parse_ragged(
+    text: str, start: int, delimiter: str, width: int, name: str
+) -> tuple[list[pa.ChunkedArray], int]:
+    """The columns, and how many rows were short. A row that is too long is an error."""
+    records = _records(text, delimiter, start)
+    blocks, short = [transpose([], width)], 0
+    while block := list(islice(records, 1000)):
+        for cells, end in block:
+            if len(cells) > width and "".join(cells[width:]).strip():
+                raise InputError(
+                    f"line {len(_LINE.findall(text, 0, end)):,} of {name} has {len(cells)} cells, "
+                    f"but the table has {width} columns; put quotes around a cell that holds "
+                    f"{delimiter!r}, or name every column"
+                )
+            short += 1 < len(cells) < width
+        blocks.append(transpose([cells for cells, _ in block if cells], width))
+    return [pa.chunked_array(parts) for parts in zip(*blocks, strict=True)], short
+
+
+def _require_closed_quotes(text: str, columns: list[pa.ChunkedArray], name: str) -> None:
+    """A quote that is never closed swallows the rest of the file into the last row."""
+    for column in columns:
+        cell = column[-1].as_py() if len(column) else ""
+        has_lines = len(_LINE.findall(cell.strip())) > 1
+        if has_lines and text.endswith(cell[-50:].rpartition('"')[2]) and text.count('"') % 2:
+            raise InputError(f"{name} has a quote that is never closed, before {cell[:30]!r}")

@@ -1,0 +1,99 @@
+"""Opens a file by its kind: delimited text, perhaps compressed, Parquet or a workbook."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import pyarrow as pa
+
+from bench.errors import InputError
+from bench.tables.limits import readable_bytes, require_memory
+from bench.tables.source import Source, from_arrow
+
+_UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_TEXT = (".csv", ".tsv", ".tab", ".psv")
+_MAYBE_SPACED = (".txt", ".dat", ".data")
+_OTHER_FORMATS = (".json", ".jsonl", ".xml", ".html", ".arff", ".pkl", ".npy", ".npz", ".feather")
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+
+
+def read_file(path: Path) -> Source:
+    """Raises InputError for what the file holds, and OSError if it cannot be opened."""
+    try:
+        data, suffix = _unpack(path)
+        if suffix in _PARQUET:
+            return _read_parquet(data, path.name)
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path.name} is damaged, or not what its name says: {cause}") from None
+    if suffix in _WORKBOOKS:
+        from bench.tables.workbook import read_workbook
+
+        return read_workbook(data, path.name)
+    if suffix in (*_OTHER_FORMATS, ".tar"):
+        raise InputError(f"cannot read {suffix} files; save {path.name} as CSV, Parquet or xlsx")
+
+    from bench.tables.delimited import DELIMITERS, read_delimited
+
+    return read_delimited(data, path.name, DELIMITERS + " " * (suffix in _MAYBE_SPACED))
+
+
+def _unpack(path: Path) -> tuple[bytes, str]:
+    """The table's bytes, and the suffix that tells their format."""
+    suffix = path.suffix.lower()
+    if suffix in _UNPACKERS:
+        with _UNPACKERS[suffix](path) as stream:
+            return _read_within_limit(stream, path.name), Path(path.stem).suffix.lower()
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            member = _only_table(archive, path.name)
+            require_memory(member.file_size, path.name)
+            try:
+                return archive.read(member), PurePosixPath(member.filename).suffix.lower()
+            except RuntimeError as error:  # a password, or a rare compression method
+                raise InputError(f"cannot unpack {path.name}: {_plain(error)}") from None
+    require_memory(path.stat().st_size, path.name)
+    return path.read_bytes(), suffix
+
+
+def _plain(error: RuntimeError) -> str:
+    return "it needs a password" if "password" in str(error) else str(error)
+
+
+def _read_within_limit(stream: IO[bytes] | io.BufferedIOBase, name: str) -> bytes:
+    data, limit = io.BytesIO(), readable_bytes()
+    while data.tell() <= limit and (block := stream.read(2**24)):
+        data.write(block)
+    require_memory(data.tell(), name)
+    return data.getvalue()
+
+
+def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
+    # macOS adds a hidden twin of each file.
+    files = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+    tables = [m for m in files if m.filename.lower().endswith(_TEXT + _PARQUET + _WORKBOOKS)]
+    if len(choices := tables or files) != 1:
+        found = ", ".join(repr(member.filename) for member in choices[:5]) or "nothing"
+        raise InputError(f"{name} must hold one table, but holds {found}; unpack the one you want")
+    return choices[0]
+
+
+def _read_parquet(data: bytes, name: str) -> Source:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(pa.py_buffer(data))
+    require_memory(file.metadata.num_rows * file.metadata.num_columns * 8, name)
+    table = file.read()
+    saved_index = [column for column in table.column_names if column.startswith("__index_level_")]
+    return from_arrow(table.drop_columns(saved_index), name)

@@ -1,0 +1,102 @@
+"""Numbers as people write them: decimal commas, thousands marks, currency and percent signs."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bench.tables.cells import matching
+
+_CURRENCY = r"\s*(?:R\$|US\$|\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)\s*"
+_SPACING = " '\u2019"
+# Spellings looked at in each column when judging a whole file or trying a short cut.
+_GLANCE = 200
+
+
+def _pattern(decimal: str, grouping: str) -> str:
+    group = f"[{grouping}{_SPACING}]"
+    grouped = rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    return rf"^[+-]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?$"
+
+
+_GROUPING = {".": ",", ",": "."}
+_PATTERNS = {mark: _pattern(mark, grouping) for mark, grouping in _GROUPING.items()}
+# Also a whole number with a thousands point.
+_TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: NDArray[np.float64]  # NaN where the spelling is no finite number
+    mark: str = ""  # the decimal mark, if any spelling has one
+    undecided: str = ""  # a spelling whose comma could be either mark
+
+
+def parse_numbers(spellings: pa.Array, usual_mark: Callable[[], str]) -> Numbers:
+    """Reads all spellings with one decimal mark. `usual_mark` is asked if either would do."""
+    plain = _parse_plain(spellings)
+    if plain is not None and (_shows_point(plain) or usual_mark() != ","):
+        return Numbers(plain, "." if (plain != np.floor(plain))[~np.isnan(plain)].any() else "")
+    bare, is_percent = _undress(spellings)
+    fits = {mark: matching(bare, pattern) for mark, pattern in _PATTERNS.items()}
+    lead = int(fits["."].sum() - fits[","].sum())
+    mark, undecided = "," if lead < 0 else ".", ""
+    if lead == 0 and len(doubtful := bare.filter(matching(bare, _TWO_WAYS))):
+        mark = usual_mark() or "."
+        if not usual_mark() and "," in doubtful[0].as_py():
+            undecided = doubtful[0].as_py()
+    digits = pc.replace_substring_regex(
+        bare.filter(fits[mark]), f"[{_GROUPING[mark]}{_SPACING}]", ""
+    )
+    values = np.full(len(spellings), np.nan)
+    values[fits[mark]] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+    values[is_percent] /= 100
+    return Numbers(finite(values), mark, undecided)
+
+
+def usual_decimal_mark(columns: Iterable[pa.Array], delimiter: str) -> str:
+    """The mark that these columns' numbers show, else the one that goes with the delimiter."""
+    glances = [column[:_GLANCE] for column in columns]
+    bare, _ = _undress(pa.concat_arrays(glances) if glances else pa.array([], pa.string()))
+    # With two marks, a spelling could be an address, a version or a list.
+    bare = bare.filter(~matching(bare, r"\..*\.[^,]*$|,.*,[^.]*$"))
+    points, commas = (matching(bare, pattern) for pattern in _PATTERNS.values())
+    if points.sum() != commas.sum():
+        return "." if points.sum() > commas.sum() else ","
+    if delimiter == ";" and matching(bare, r"^[+-]?\d+,\d+$").any():
+        return ","
+    return "." if delimiter == "," else ""
+
+
+def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`values` with NaN for infinities."""
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def _parse_plain(spellings: pa.Array) -> NDArray[np.float64] | None:
+    # A failing cast is slow, so a few spellings go first.
+    with suppress(pa.ArrowInvalid):
+        spellings[:8].cast(pa.float64())
+        return finite(spellings.cast(pa.float64()).to_numpy())
+    return None
+
+
+def _shows_point(values: NDArray[np.float64]) -> bool:
+    """Whether some value could not have been written with a thousands point."""
+    size = np.abs(values[:_GLANCE])
+    fraction = size != np.floor(size)
+    return bool((fraction & ((size < 1) | (size > 1000) | (size != size.round(3)))).any())
+
+
+def _undress(spellings: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """Spellings without currency and percent signs, and which had the latter."""
+    if not pc.all(pc.string_is_ascii(spellings)).as_py():
+        spellings = pc.replace_substring(pc.utf8_normalize(spellings, "NFKD"), "\u2212", "-")
+    bare = pc.replace_substring_regex(spellings, rf"{_CURRENCY}|\s*%$", "")
+    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1")
+    return bare, pc.ends_with(spellings, "%").to_numpy(zero_copy_only=False)

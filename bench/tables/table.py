@@ -1,0 +1,107 @@
+"""The typed rows of one problem."""
+
+import dataclasses
+import hashlib
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from bench.errors import InputError
+from bench.runs.records import RowsDropped, TableInfo
+
+MAX_LEVELS = 100  # of one category; preparation pools the rarer ones
+SAMPLE_SEED = 0
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Table:
+    """Features are float64 (NaN gaps), categoricals of str (NaN gaps) or free text ("" gaps).
+
+    `y` holds int32 codes into `info.classes`, or float64. `is_test` is a split given by a column.
+    """
+
+    features: pd.DataFrame
+    y: np.ndarray
+    is_test: NDArray[np.bool_] | None
+    info: TableInfo
+    origin: NDArray[np.int64]  # each row's position in the source
+
+
+def sample(table: Table, rows: int) -> Table:
+    """At most `rows` rows, drawn with a fixed seed and kept in file order."""
+    total = len(table.y)
+    if rows >= total:
+        return table
+    left_out = np.ones(total, bool)
+    left_out[sample_positions(total, rows)] = False
+    info = replace(table.info, sampled_from=table.info.sampled_from or total)
+    return drop_rows(
+        dataclasses.replace(table, info=info), left_out, f"not in the random sample of {rows:,}"
+    )
+
+
+def sample_positions(total: int, rows: int) -> NDArray[np.int64]:
+    """The ascending positions of a seeded sample of at most `rows` among `total`."""
+    if rows >= total:
+        return np.arange(total)
+    return np.sort(np.random.default_rng(SAMPLE_SEED).choice(total, rows, replace=False))
+
+
+def drop_rows(table: Table, mask: NDArray[np.bool_], reason: str) -> Table:
+    """The table without the rows where `mask` is true. Class and category codes stay the same."""
+    if not mask.any():
+        return table
+    kept = ~mask
+    dropped = (*table.info.dropped, RowsDropped(reason=reason, count=int(mask.sum())))
+    features = table.features[kept].reset_index(drop=True)
+    is_test = None if table.is_test is None else table.is_test[kept]
+    info = replace(table.info, dropped=dropped)
+    return recount(Table(features, table.y[kept], is_test, info, table.origin[kept]))
+
+
+def recount(table: Table) -> Table:
+    """The table with the counts and digest of its rows. Refuses rows that teach nothing."""
+    y, is_test, info = table.y, table.is_test, table.info
+    require_variety(y, info)
+    if is_test is not None and is_test.all() == is_test.any():
+        side = "train" if is_test.all() else "test"
+        raise InputError(f"the split column marks no row as {side!r}{_after(info)}")
+    counts = np.bincount(y, minlength=len(info.classes)).tolist() if info.classes else []
+    digest = _digest(table.features, y, is_test)
+    info = replace(info, rows=len(y), class_counts=tuple(counts), digest=digest)
+    return dataclasses.replace(table, info=info)
+
+
+def require_variety(y: np.ndarray, info: TableInfo) -> None:
+    """Refuses a target with no rows or one value."""
+    if not len(y):
+        raise InputError(f"{info.source} has no rows{_after(info)}")
+    if y.min() == y.max():
+        only = f"class, {info.classes[y[0]]!r}" if info.classes else f"value, {y[0]:g}"
+        raise InputError(
+            f"the target {info.problem.target!r} has only one {only}{_after(info)}: "
+            "there is nothing to predict"
+        )
+
+
+def _after(info: TableInfo) -> str:
+    steps = "; ".join(f"{step.count:,}: {step.reason}" for step in info.dropped)
+    return steps and f", after rows were dropped ({steps})"
+
+
+def _digest(features: pd.DataFrame, y: np.ndarray, is_test: NDArray[np.bool_] | None) -> str:
+    digest = hashlib.sha256(np.ascontiguousarray(y).data)
+    if is_test is not None:
+        digest.update(is_test.tobytes())
+    for name, column in features.items():
+        digest.update(f"\0{name}\0".encode())
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            digest.update("\0".join(column.cat.categories.tolist()).encode())
+            digest.update(column.array.codes.astype(np.int32).data)
+        elif column.dtype == np.float64:
+            digest.update(np.ascontiguousarray(column).data)
+        else:
+            digest.update("\0".join(column.tolist()).encode())
+    return digest.hexdigest()[:16]
