@@ -19,7 +19,7 @@ def task(info: TableInfo) -> str:
 def classes(info: TableInfo) -> str:
     if not info.classes:
         return ""
-    pairs = zip(info.classes, info.class_counts, strict=True)
+    pairs = zip(info.classes, info.class_counts, strict=False)
     names = listed((f"{name} ({count:,})" for name, count in pairs), 20)
     positive = "" if info.positive is None else f" {positive_class(info)}"
     return f"{counted(len(info.classes), 'class', 'classes')}: {names}.{positive}"

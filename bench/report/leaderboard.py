@@ -56,10 +56,11 @@ def _verdict(choice: Choice, result: Result) -> str:
         return any(other and other.config == result.config for other in others)
 
     best = is_among(choice.best)
+    recommended = choice.tested and not best and is_among(choice.recommended)
     words = {
         "best": best,
-        "tied": not best and is_among(*choice.tied),
-        "use": choice.tested and is_among(choice.recommended),
+        "recommended": recommended,
+        "tied": not best and not recommended and is_among(*choice.tied),
         "baseline": is_among(choice.baseline),
         f"out after stage {result.stage + 1}": result.stage < choice.best.stage
         and not is_among(choice.baseline),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -104,4 +105,5 @@ def _warn(console: Console, warnings: Iterable[str]) -> None:
 
 
 def _say(console: Console, line: str, style: str = "", *, indent: int = 0) -> None:
-    console.print(Text(" " * indent + one_line(line), style))
+    text = Text(one_line(line), style)
+    console.print(Padding.indent(text, indent) if indent else text)

@@ -17,6 +17,7 @@ from bench.runs.records import (
 from bench.suite.schema import Split
 from tests.analysis.made_up_runs import TRUTH, MadeUpRun, mistaken
 
+HOSTILE = '=$\\frac{$ [/red] <b>|*x* `y` ../"é'
 SEEDS = (0, 1, 2)
 TIMED = Timed(engine="sklearn", seconds=0.02)
 

@@ -139,4 +139,7 @@ def save(figure: Figure, path: Path) -> None:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    pixels.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path, "PNG")
+    indexed = pixels.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    # Quantising averages the background with its near neighbours, which shows on a white page.
+    indexed.putpalette([255 if part > 251 else part for part in indexed.getpalette() or ()])
+    indexed.save(path, "PNG")

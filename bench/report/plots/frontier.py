@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from bench.analysis.choice import Choice
 from bench.report import wording
@@ -41,6 +42,8 @@ def speed_against_score(
     axes[0].set_ylabel(wording.capital(wording.metric_name(metric)))
     if hidden:
         axes[0].set_title(f"{hidden:,} far worse than the baseline not shown", loc="left")
+    for index in range(len(names)):  # at full size, however small the points are
+        keys[index] = Line2D([], [], linestyle="", ms=6, **canvas.series(index))
     marks = keys[len(names) :]
     handles = [*keys[: len(names)][:MOST_MODELS], *marks]
     canvas.legend(figure, handles, [*names[:MOST_MODELS], *(str(m.get_label()) for m in marks)])
@@ -66,7 +69,12 @@ def _draw(ax: Axes, panel: Panel, families: list[list[Result]], choice: Choice) 
         keys += ax.plot(*points(family), linestyle="", markeredgewidth=0, **look)
     steps = points(panel.frontier)
     keys += ax.plot(
-        *steps, drawstyle="steps-post", color=canvas.GREY, lw=1, label="frontier", zorder=1.9
+        *steps,
+        drawstyle="steps-post",
+        color="#444444",
+        lw=1,
+        label="frontier",
+        zorder=1.9 if size > 5 else 3.5,
     )
     if choice.baseline and (level := choice.baseline.mean(choice.ranking.metric)) is not None:
         keys.append(ax.axhline(level, color=canvas.GREY, linestyle=":", label="baseline"))

@@ -14,7 +14,7 @@ from bench.report import wording
 from bench.report.plots import canvas
 
 PAGE_PX = 1000
-MOST_WRITTEN_CELLS = 300  # in one map; past this the colour bar must do
+MOST_WRITTEN_CELLS = 130  # in one map; past this the colour bar must do
 TICK_PX = 15  # a line of tick labels
 
 

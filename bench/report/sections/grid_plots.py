@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bench.report import wording
+from bench.report import markdown, wording
 from bench.report.findings import Findings
 from bench.report.pictures import Pictures
 from bench.report.plots.curves import Chart, Curve, charts
@@ -17,6 +17,7 @@ from bench.runs.summary import LOWER_IS_BETTER, Result
 # A table says as much about smaller grids.
 LEAST_CURVE_POINTS = 4
 LEAST_MAP_CELLS = 6
+MOST_OPEN_PICTURES = 3
 DEFAULT = "default"
 
 
@@ -35,6 +36,8 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
         description = f"{found.metric_name} against each swept parameter"
         blocks.insert(0, pictures.add("settings", description, lambda: charts(curves)))
     caption = "Whatever a plot does not vary is held at the model's best configuration."
+    if len(blocks) > MOST_OPEN_PICTURES + 1:
+        blocks[MOST_OPEN_PICTURES:] = [markdown.folded("More models", *blocks[MOST_OPEN_PICTURES:])]
     return [*blocks, caption] if blocks else []
 
 

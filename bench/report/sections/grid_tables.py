@@ -71,6 +71,10 @@ def _measures(found: Findings, results: list[Result]) -> Columns:
     columns: Columns = {
         wording.capital(found.metric_name): lambda r: unbroken(found.spread_score(r))
     }
+    if any(len(result.cases) == 1 and found.interval(result) for result in results):
+        columns["95% interval"] = lambda r: unbroken(
+            wording.score_range(found.interval(r), found.metric)
+        )
     if any(result.scores(found.metric, train=True) for result in results):
         columns["On training rows"] = lambda r: unbroken(found.spread_score(r, train=True))
     if found.info.task == "classification" and found.metric != "accuracy":

@@ -1,0 +1,97 @@
+"""The first screen's words."""
+
+import numpy as np
+
+from bench.report.answer import selection_bias
+from bench.report.cautions import problem_cautions, run_cautions
+from bench.report.leaderboard import entries
+from bench.report.sections import holdouts
+from bench.runs.records import End, Fold, SkippedExperiment
+from bench.suite.schema import Holdout, Select
+from tests.analysis.made_up_runs import TRUTH, MadeUpRun
+from tests.report.made_up import with_baseline, wrong
+from tests.report.pages import answer_of, found_in, shown, table_rows
+
+
+def three_models(folder):
+    made = with_baseline(folder).add("svm", wrong(20), fit_s=(9.0,))
+    return made.add("tree", wrong(21, start=5), fit_s=(0.5,)).add("knn", wrong(70), fit_s=(0.01,))
+
+
+def test_names_the_best_and_the_cheapest_of_the_tied(tmp_path):
+    run = three_models(tmp_path).save()
+    words = answer_of(run)
+    assert "Best: svm. Macro F1 0.9000 (95% interval" in words
+    assert "Use tree. It is the cheapest of 2 configurations" in words
+    assert "not shown to be better" not in words
+    found = found_in(run)
+    verdicts = [(row.label, row.verdict) for row in entries(found, found.choice, 9)]
+    assert verdicts == [
+        ("svm", "best"),
+        ("tree", "recommended"),
+        ("knn", ""),
+        ("dummy", "baseline"),
+    ]
+    assert "chosen from 3 configurations on the rows that score it" in selection_bias(found)
+
+
+def test_claims_no_tie_or_lead_that_it_could_not_test(tmp_path):
+    words = answer_of(three_models(tmp_path).save(predictions=False))
+    assert "Ties are unknown" in words
+    assert "Use" not in words
+
+
+def test_a_budget_changes_the_answer(tmp_path):
+    run = three_models(tmp_path).save()
+    words = answer_of(run, max_fit_s=0.1)
+    assert "Best: knn." in words
+    assert "Budget: 100 ms to fit. It leaves out 2 configurations." in words
+    assert "No configuration meets the budget" in answer_of(run, max_predict_s=1e-9)
+
+
+def test_says_when_the_winner_is_no_better_than_the_baseline(tmp_path):
+    run = with_baseline(tmp_path).add("tree", wrong(98)).save()
+    assert "not shown to be better than the baseline" in answer_of(run, rank_by="accuracy")
+
+
+def test_each_hold_out_shows_its_own_winner(tmp_path):
+    made = MadeUpRun(tmp_path, select=Select(holdout=Holdout(seeds=(7, 8, 9))))
+    for seed, (winner, loser) in {7: ("svm", "knn"), 8: ("knn", "svm"), 9: ("svm", "knn")}.items():
+        made.add(winner, wrong(10), fold=Fold(holdout=seed))
+        made.add(loser, wrong(50), fold=Fold(holdout=seed))
+    made.add("svm", wrong(20), fold=Fold(phase="final", holdout=7))
+    made.add("knn", wrong(40), fold=Fold(phase="final", holdout=8))
+    # Left from an earlier sitting, whose search had another winner.
+    made.add("svm", TRUTH, fold=Fold(phase="final", holdout=8))
+    run = made.save()
+    assert "Final hold-out: macro F1 0.9000" in answer_of(run)
+    assert "from 0.8000 to 0.9000" in answer_of(run)
+    assert not selection_bias(found_in(run))
+    assert [row[:4] for row in table_rows(shown(holdouts, run)[0])[1:]] == [
+        ["7", "svm", "0.9500", "0.9000"],
+        ["8", "knn", "0.9500", "0.8000"],
+        ["9", "svm", "0.9500", "not scored"],
+    ]
+
+
+def test_the_gpu_note_is_for_gpu_runs_alone(tmp_path):
+    fell_back = MadeUpRun(tmp_path / "a", gpu_note="Too small.", start={"fallback": "no driver"})
+    (caution,) = run_cautions(fell_back.save())
+    assert "every figure is the CPU's: no driver" in caution
+
+    made = MadeUpRun(tmp_path / "b", backend="gpu", gpu_note="Too small.").add("tree")
+    run = made.add("mlp", backend="cpu").add("svm", status="timeout").save()
+    assert run_cautions(run) == ["Too small."]
+    assert problem_cautions(found_in(run)) == [
+        "Of 3 configurations, 1 timed out.",
+        "Some or all cases of mlp ran on the CPU; each says so.",
+    ]
+
+
+def test_an_interruption_and_a_skipped_experiment_are_stated(tmp_path):
+    run = MadeUpRun(tmp_path).add("tree", np.zeros_like(TRUTH)).save()
+    run.add(SkippedExperiment(experiment="news", reason="offline"))
+    run.add(End(wall_s=1, interrupted=True))
+    interrupted, skipped = run_cautions(run)
+    assert "interrupted" in interrupted
+    assert skipped == "Skipped news: offline"
