@@ -4,10 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import cudf
-import cuml
 import cupyx.scipy.sparse
-import rmm
 from scipy.sparse import issparse
 
 from backends.cuda import IDLE_MEMORY_SHARE, CudaDevice, require_gpu
@@ -18,10 +15,16 @@ from backends.rapids import recipes
 class RapidsEngine(CudaDevice):
     name = "cuml"
     warm_starts = False
-    frames = cudf
 
     def __init__(self) -> None:
         require_gpu()
+        # Only now: these take seconds to import, and would succeed with no GPU.
+        import cudf
+        import cuml
+        import rmm
+
+        self.frames = cudf
+        self._versions = {"cuml": cuml.__version__, "cudf": cudf.__version__}
         # RMM's default calls cudaMalloc for every buffer. It stays where a GPU has no memory pools.
         kept = int(IDLE_MEMORY_SHARE * self.describe().memory_bytes)
         with suppress(RuntimeError):
@@ -34,8 +37,7 @@ class RapidsEngine(CudaDevice):
 
     def describe(self) -> Device:
         device = super().describe()
-        versions = {**device.versions, "cuml": cuml.__version__, "cudf": cudf.__version__}
-        return replace(device, versions=versions)
+        return replace(device, versions={**device.versions, **self._versions})
 
     def declines(self, request: Request) -> str | None:
         return recipes.declines(request)
@@ -47,7 +49,7 @@ class RapidsEngine(CudaDevice):
         return recipes.estimator(request)
 
     def move_table(self, frame: Any) -> Any:
-        return cudf.from_pandas(frame)
+        return self.frames.from_pandas(frame)
 
     def to_device(self, array: Any) -> Any:
         return cupyx.scipy.sparse.csr_matrix(array) if issparse(array) else super().to_device(array)

@@ -13,7 +13,8 @@ from backends.catalogue import Params
 from backends.interface import Layout, Request, Shape
 from backends.one_hot_targets import OneHotTargets
 from backends.rapids import adapters, least_squares, settings, svm
-from backends.rapids.settings import DeclinedError, Keywords
+from backends.rapids.settings import Keywords
+from backends.registry import DeclinedError
 
 # These change no prediction of a fresh estimator, here or in scikit-learn.
 IMMATERIAL = {

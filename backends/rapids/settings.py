@@ -12,6 +12,7 @@ import numpy as np
 
 from backends.catalogue import Params
 from backends.interface import Shape
+from backends.registry import DeclinedError
 
 Keywords: TypeAlias = dict[str, Any]
 
@@ -27,10 +28,6 @@ SCIPY_LBFGS_MEMORY = 10
 SVM_CACHE_MIB = 1024.0
 # The covariance matrix is then 512 MiB, and decomposing it takes time that grows as the cube.
 PCA_COLUMNS = 8192
-
-
-class DeclinedError(Exception):
-    """cuML would not do as scikit-learn does. The message says why."""
 
 
 def _require(condition: bool, reason: str) -> None:

@@ -62,6 +62,7 @@ class OneVsOne:
 
     def _tally(self, x: Any) -> tuple[Any, Any]:
         """For each class and row, the pairs won and the sum of the margins."""
+        x = x if is_sparse(x) else self._arrays.asfortranarray(x)  # once, not for each pair
         votes, margins = self._arrays.zeros((2, len(self.classes_), x.shape[0]))
         for (i, j), model in self._pairs.items():
             for_j = model.decision_function(x)

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cuml
 import cupy
 import pytest
 
@@ -17,11 +18,12 @@ no_driver = pytest.mark.skipif(
 def test_it_has_every_member_of_an_engine():
     members = {name for name in vars(Engine) if not name.startswith("_")}
     assert "estimator" in members
-    assert members <= set(dir(RapidsEngine))
+    assert members - {"frames"} <= set(dir(RapidsEngine))
 
 
 @no_driver
 def test_a_missing_driver_is_named_although_cuml_imports():
+    assert cuml.SVC().get_params()
     with pytest.raises(EngineUnavailableError, match="no NVIDIA driver"):
         registry.load(registry.SOURCES["cuml"])
 

@@ -10,7 +10,9 @@ from sklearn.metrics import accuracy_score, r2_score
 from backends import registry
 from backends.interface import Request, Shape
 from backends.sklearn_engine import SklearnEngine
-from tests.real_rows import adult
+from bench.prepare import encoding
+from bench.suite.schema import Experiment
+from tests.real_rows import adult, adult_frame
 
 pytestmark = pytest.mark.skipif(not cupy.cuda.is_available(), reason="cuML fits only on a GPU")
 
@@ -129,3 +131,12 @@ def test_peak_memory_counts_what_cuml_allocates(engines):
     before = engine.peak_memory()
     predictions(engine, "svm", {}, "income")
     assert engine.peak_memory() - before > 2 * adult(4000)[0].nbytes
+
+
+def test_cudf_encodes_a_table_as_pandas_does(engines):
+    frame = adult_frame().iloc[:3000].drop(columns="income")
+    numeric = frame.select_dtypes("number").columns
+    frame = frame.astype({name: "float64" if name in numeric else "category" for name in frame})
+    experiment = Experiment(data="adult", target="income", models=(), scale_dummies=True)
+    learnt = encoding.learn(frame.iloc[:500], experiment, "standard")  # the rest has unseen levels
+    np.testing.assert_allclose(*(encoding.apply(learnt, frame, e) for e in engines), atol=1e-6)
