@@ -34,7 +34,10 @@ class CudaDevice:
         runtime = cp.cuda.runtime
         properties = runtime.getDeviceProperties(runtime.getDevice())
         driver = runtime.driverGetVersion()
-        versions = {"cupy": cp.__version__, "cuda driver": f"{driver // 1000}.{driver % 1000 // 10}"}
+        versions = {
+            "cupy": cp.__version__,
+            "cuda driver": f"{driver // 1000}.{driver % 1000 // 10}",
+        }
         return Device(properties["name"].decode(), properties["totalGlobalMem"], versions)
 
     def to_device(self, array: Any) -> Any:

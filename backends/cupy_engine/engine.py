@@ -59,7 +59,9 @@ class CupyEngine(CudaDevice):
         if not issparse(array):
             return cp.asarray(array)
         values = cp.asarray(array.data.astype(np.float32, copy=False))
-        indices = (cp.asarray(a.astype(np.int32, copy=False)) for a in (array.indices, array.indptr))
+        indices = (
+            cp.asarray(a.astype(np.int32, copy=False)) for a in (array.indices, array.indptr)
+        )
         return Csr(values, next(indices), next(indices), array.shape)
 
 
@@ -70,4 +72,6 @@ def _class_for(request: Request) -> type[Estimator] | None:
 
 def _settings(request: Request) -> dict[str, Any]:
     changed = catalogue.changed_settings(request.name, request.task, request.params)
-    return {name: value for name, value in changed.items() if name not in ("n_jobs", "random_state")}
+    return {
+        name: value for name, value in changed.items() if name not in ("n_jobs", "random_state")
+    }

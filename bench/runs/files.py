@@ -32,11 +32,14 @@ class StoredArray(msgspec.Struct, array_like=True):
 
     @classmethod
     def of(cls, key: str, array: NDArray[Any]) -> "StoredArray":
+        if array.dtype.kind == "i" and array.max() < 256:
+            array = array.astype(np.uint8)  # class codes: a quarter of the bytes to compress
         packed = zlib.compress(array.tobytes(), 1)
         return cls(key, array.dtype.str, base64.b64encode(packed).decode())
 
     def array(self) -> NDArray[Any]:
-        return np.frombuffer(zlib.decompress(base64.b64decode(self.data)), self.dtype)
+        array = np.frombuffer(zlib.decompress(base64.b64decode(self.data)), self.dtype)
+        return array.astype(np.int32) if array.dtype == np.uint8 else array
 
 
 def array_key(problem: Problem, fold: Fold, of: Config | int) -> str:

@@ -67,6 +67,9 @@ class ColumnUse(Part, frozen=True):
     note: str = ""  # why it is unused, or what was done to it
     missing: int = 0
     levels: int | None = None
+    # So that new rows are read as the training rows were:
+    form: str = ""  # the decimal mark or date order
+    values: tuple[str, ...] = ()  # a category's spellings, or a date's parts
 
 
 class RowsDropped(Part, frozen=True):

@@ -150,6 +150,16 @@ def details(run: Run, problem: Problem) -> Mapping[Hashable, Case]:
     return {c.config.key: c for c in cases if c.fold.phase == "detail" and c.status == "ok"}
 
 
+def has_failures(run: Run) -> bool:
+    """Timeouts count, except in a sweep over row counts, where models are meant to end in one."""
+    for problem in run.tables:
+        grows = isinstance(run.experiment(problem).rows, tuple)
+        bad = {"failed"} if grows else {"failed", "timeout"}
+        if any(case.status in bad for case in run.cases(problem)):
+            return True
+    return False
+
+
 def _by_name(config: Config) -> tuple[object, ...]:
     """Numbers sort as numbers, so that depth 2 comes before depth 10."""
     params = [

@@ -44,6 +44,10 @@ class Split(Section, frozen=True):
     seeds: Seeds = (0,)
     stratify: bool = True
 
+    @property
+    def folds_a_seed(self) -> int:
+        return self.folds or self.shuffles or 1
+
 
 class Filter(Section, frozen=True):
     """Drops the rows where `column` compares so with `value`."""
@@ -127,6 +131,7 @@ class Experiment(Section, frozen=True):
     max_correlation: Portion | None = None
     dtype: Literal["float32", "float64"] = "float32"
     pca: PcaSizes = ("none",)
+    timeout: Positive = 900  # seconds for each case
     train_score: bool = False  # for every case, not only the leaders
     plots: tuple[Plot, ...] = ()  # those that cost extra work or space; the rest follow the grids
     split: Split = field(default_factory=Split)

@@ -1,0 +1,81 @@
+"""The Python interface: the command's own code path, with data frames for results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bench.runs.run import Run
+
+
+def run(suite: str | Path = "quick", *, quiet: bool = False, **options: Any) -> "pd.DataFrame":
+    """Run a suite, write its report and return the rows of results.csv.
+
+    Takes the options of `python -m bench run` by name. `data` may also be a pandas or cuDF frame,
+    and `models` may hold estimator objects, or dicts like {"name": SVC(), "grid": {"C": [1, 9]}}.
+    The run's folder is `attrs["folders"][0]`; there is one for each backend.
+    """
+    from dataclasses import fields
+
+    from rich.console import Console
+
+    from bench.errors import unknown
+    from bench.options import Options
+    from bench.sweep.session import run_suite
+
+    names = [field.name for field in fields(Options)]
+    for name in options.keys() - set(names):
+        raise unknown("option", name, names)
+    progress, results = (Console(stderr=e, quiet=quiet, highlight=False) for e in (True, False))
+    runs = run_suite(Options(suite=suite, **options), progress, results)
+    if not runs[-1].finished:
+        raise KeyboardInterrupt(f"the partial run is in {runs[-1].folder}")
+    return _results(runs)
+
+
+def load(run: "str | Path | pd.DataFrame") -> "pd.DataFrame":
+    """The rows of a run's results.csv, made from its records."""
+    return _results(_runs(run))
+
+
+def compare(
+    *runs: "str | Path | pd.DataFrame",
+    fail_if_slower: float | None = None,
+    fail_if_worse: float | None = None,
+    out: str | Path | None = None,
+) -> "pd.DataFrame":
+    """Each later run against the first, a row for each configuration.
+
+    `attrs["tripped"]` names the rows that tripped a gate. With `out`, the pages are written too.
+    """
+    import pandas as pd
+
+    from bench.comparison.compare import compare_runs
+    from bench.comparison.gates import Gates
+    from bench.comparison.write import write_comparison
+
+    loaded = [one for given in runs for one in _runs(given)]
+    comparison = compare_runs(loaded, Gates(fail_if_slower, fail_if_worse))
+    if out is not None:
+        write_comparison(comparison, Path(out))
+    frame = pd.DataFrame(comparison.rows())
+    frame.attrs["tripped"] = list(comparison.tripped)
+    return frame
+
+
+def _runs(given: "str | Path | pd.DataFrame") -> "list[Run]":
+    from bench.runs.files import load_run
+
+    folders = [given] if isinstance(given, str | Path) else given.attrs["folders"]
+    return [load_run(Path(folder)) for folder in folders]
+
+
+def _results(runs: "list[Run]") -> "pd.DataFrame":
+    import pandas as pd
+
+    from bench.report.results_table import result_rows
+
+    frame = pd.DataFrame([row for one in runs for row in result_rows(one)])
+    frame.attrs["folders"] = [str(one.folder.resolve()) for one in runs]
+    return frame

@@ -1,0 +1,172 @@
+"""The command line. Each command imports what it needs, so that --help answers at once."""
+
+import csv
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bench.errors import InputError
+from bench.options import DEFAULT_SUITE, Options
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+FAILED, INTERRUPTED = 1, 130
+
+app = typer.Typer(
+    help="fitbench: time tabular models beside their scores, on the GPU or the CPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _option(value: str, text: str) -> Any:
+    return typer.Option(metavar=value, help=text, show_default=False)
+
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+
+
+@app.command()
+def run(
+    suite: Annotated[
+        str, _option("NAME|PATH", "A shipped suite, a TOML file or a folder. Default: quick.")
+    ] = DEFAULT_SUITE,
+    backend: Annotated[
+        str, _option("NAME[,...]", "auto (default), gpu, cpu, cuml or cupy. Several are compared.")
+    ] = "auto",
+    data: Annotated[str | None, _option("NAME|FILE", "A built-in data set, or your table.")] = None,
+    target: Annotated[str | None, _option("COLUMN", "The column to predict.")] = None,
+    task: Annotated[str | None, _option("KIND", "classification or regression.")] = None,
+    positive: Annotated[str | None, _option("LABEL", "The positive one of two classes.")] = None,
+    drop: Annotated[str | None, _option("A,B", "Columns to leave out.")] = None,
+    keep: Annotated[
+        str | None, _option("A,B", "Columns to use, though they look like ids.")
+    ] = None,
+    models: Annotated[str | None, _option("A,B", "Catalogue names, or module:Class.")] = None,
+    pca: Annotated[str | None, _option("2,8,none", "PCA sizes.")] = None,
+    rows: Annotated[str | None, _option("N|all", "At most N rows, as a seeded sample.")] = None,
+    out: Annotated[
+        Path | None, _option("DIR", "The run's folder. One that exists resumes.")
+    ] = None,
+    jobs: Annotated[int | None, _option("N", "Cases side by side. Default: one a core.")] = None,
+    timeout: Annotated[float | None, _option("SECONDS", "For each case. Default: 900.")] = None,
+    repeats: Annotated[int, _option("N", "Time each case at least N times a split.")] = 1,
+    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
+) -> None:
+    """Sweep a suite and write its report."""
+    options = Options(**locals())
+    from bench.runs.summary import has_failures
+    from bench.sweep.session import run_suite
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    runs = run_suite(options, _console(stderr=True), _console())
+    if not runs[-1].finished:
+        folder = runs[0].folder.parent if "," in backend else runs[0].folder
+        print(f"Interrupted. The same command with --out {folder} resumes.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED)
+    raise typer.Exit(FAILED if any(map(has_failures, runs)) else 0)
+
+
+@app.command()
+def compare(
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN_A RUN_B...", help="RUN_A is the baseline.")
+    ],
+    out: Annotated[Path | None, _option("DIR", "Default: a new folder under reports/.")] = None,
+    fail_if_slower: Annotated[float | None, _option("RATIO", "Exit 1 past this, as 1.3.")] = None,
+    fail_if_worse: Annotated[float | None, _option("DELTA", "Exit 1 past this, as 0.01.")] = None,
+) -> None:
+    """Compare the speed and scores of two or more runs."""
+    from bench.comparison.gates import Gates
+    from bench.publish import publish_comparison
+    from bench.runs.files import load_run
+
+    gates = Gates(fail_if_slower, fail_if_worse)
+    comparison = publish_comparison([load_run(folder) for folder in runs], gates, out, _console())
+    raise typer.Exit(FAILED if comparison.tripped else 0)
+
+
+@app.command()
+def report(
+    run: RunFolder,
+    rank_by: Annotated[str | None, _option("METRIC", "Such as accuracy, f1 or r2.")] = None,
+    max_fit: Annotated[float | None, _option("SECONDS", "Choose within this fit time.")] = None,
+    max_predict: Annotated[float | None, _option("SECONDS", "And this predict time.")] = None,
+) -> None:
+    """Render a run's report again from its records."""
+    from bench.analysis.choice import Question
+    from bench.publish import publish_run
+    from bench.runs.files import load_run
+
+    publish_run(load_run(run), _console(), Question(rank_by, max_fit, max_predict))
+
+
+@app.command()
+def predict(
+    run: RunFolder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The rows to predict.")],
+    experiment: Annotated[str | None, _option("NAME", "Which, if the run has several.")] = None,
+    target: Annotated[str | None, _option("COLUMN", "Which, if the run has several.")] = None,
+    row: Annotated[int | None, _option("N", "This row of results.csv, not the winner.")] = None,
+    spread: Annotated[
+        bool, typer.Option("--spread", help="Show the movement over hold-outs.")
+    ] = False,
+    data: Annotated[str | None, _option("FILE", "The training data, if it has moved.")] = None,
+    backend: Annotated[str | None, _option("NAME", "Default: the run's.")] = None,
+) -> None:
+    """Refit a run's winner and write its predictions as CSV to standard output."""
+    from contextlib import redirect_stdout
+
+    from bench import predict as refit
+    from bench.runs.files import load_run
+    from bench.tables.csv_out import as_text_cell
+
+    choice = refit.Choice(
+        experiment=experiment, target=target, row=row, spread=spread, data=data, backend=backend
+    )
+    with redirect_stdout(sys.stderr):  # a model may print
+        predictions = refit.predict(load_run(run), file, choice)
+    lines = (predictions.columns, *predictions.itertuples(index=False))
+    cells = ([as_text_cell(c) if isinstance(c, str) else c for c in line] for line in lines)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
+
+
+@app.command("list")
+def list_all() -> None:
+    """List the suites, models and data sets."""
+    from bench.listing import show_lists
+
+    show_lists(_console())
+
+
+@app.command()
+def doctor() -> None:
+    """Show the hardware and engines found, and check each GPU engine against scikit-learn."""
+    from bench.doctor import examine
+
+    raise typer.Exit(0 if examine(_console()) else FAILED)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(prog_name="python -m bench")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"error: {error}. Finished cases are kept; the same --out resumes.", file=sys.stderr)
+        sys.exit(FAILED)
+
+
+def _console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, highlight=False)

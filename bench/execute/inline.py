@@ -1,0 +1,19 @@
+"""Tasks run in this process, for work that is not timed."""
+
+from collections.abc import Iterable, Iterator
+
+from bench.execute.tasks import Ended, Task
+from bench.runs.machine import usable_cores
+
+
+class InlineExecutor:
+    def share(self, value: object) -> object:
+        return value
+
+    def release(self, handle: object) -> None:
+        pass
+
+    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, object]]:
+        for task in tasks:
+            for event in (*task.function(task.shared, task.job, usable_cores()), Ended()):
+                yield task, event

@@ -1,0 +1,1 @@
+"""Timing estimators, inside a worker."""

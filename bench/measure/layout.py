@@ -1,0 +1,30 @@
+"""Putting a matrix in the form that an estimator is fastest on, outside its clock."""
+
+from typing import Any
+
+import numpy as np
+import psutil
+from scipy import sparse
+
+from backends.interface import Layout
+
+
+def arrange(matrix: Any, layout: Layout) -> Any:
+    if layout == "csr":
+        return sparse.csr_matrix(matrix)
+    if layout == "csc":
+        return sparse.csc_matrix(matrix)
+    if sparse.issparse(matrix):
+        needed = matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize
+        if needed > psutil.virtual_memory().available / 2:
+            raise MemoryError(f"it needs dense input, which would take {needed / 1e9:,.1f} GB")
+        return matrix.toarray(layout)
+    arranged = np.asarray(matrix, order=layout)
+    # A shared array is mapped from a file: its page faults would count as fit time.
+    arranged.ravel("K")[::512].copy()
+    return arranged
+
+
+def for_predicting(layout: Layout) -> Layout:
+    """Predicting goes row by row, whatever fitting prefers."""
+    return "csr" if layout in ("csr", "csc") else "C"

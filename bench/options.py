@@ -1,0 +1,36 @@
+"""What a user can ask of a run, from the command line or from Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+DEFAULT_SUITE = "quick"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """None leaves the matter to the suite. A list may also be given as text with commas."""
+
+    suite: str | Path = DEFAULT_SUITE
+    backend: str | Sequence[str] = "auto"
+    data: Any = None  # a built-in name, a path or a data frame
+    target: str | int | None = None
+    task: str | None = None
+    positive: object = None
+    drop: str | Sequence[str] | None = None
+    keep: str | Sequence[str] | None = None
+    models: Any = None  # names, estimators, or dicts as in a suite's [[models]]
+    pca: int | str | Sequence[int | str | None] | None = None
+    rows: int | str | Sequence[int] | None = None
+    out: str | Path | None = None
+    jobs: int | None = None
+    timeout: float | None = None
+    repeats: int = 1
+    scheduler: str | None = None
+
+
+def as_list(given: Any) -> list[Any]:
+    if isinstance(given, str):
+        return [part.strip() for part in given.split(",") if part.strip()]
+    return list(given) if isinstance(given, list | tuple | range) else [given]

@@ -1,0 +1,118 @@
+"""Applying the user's options to a suite."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from bench.errors import InputError
+from bench.options import DEFAULT_SUITE, Options, as_list
+from bench.suite.load import convert
+from bench.suite.plug_ins import name_object
+from bench.suite.schema import Experiment, ModelGrid, Suite
+from bench.tables.sources import BUILT_IN
+
+FRAME = "(data frame)"  # stands for data that was passed from Python
+
+
+def data_name(data: Any) -> str:
+    return str(data) if isinstance(data, str) or hasattr(data, "__fspath__") else FRAME
+
+
+def apply_options(
+    suite: Suite, options: Options, takes_data: set[str], objects: dict[str, Any]
+) -> Suite:
+    """`takes_data` names the experiments that options.data is for. Fills `objects` by name."""
+    wanted = [_entry(given, objects) for given in as_list(options.models or [])]
+    in_suite = {grid.name for experiment in suite.experiments for grid in experiment.models}
+    # In a study, a target that some experiments have picks those.
+    picked = [e for e in suite.experiments if str(options.target) in e.targets]
+    experiments = []
+    for experiment in suite.experiments:
+        written = msgspec.to_builtins(experiment)
+        if experiment.name in takes_data:
+            written |= _for_other_data(suite, experiment, options)
+        elif picked and experiment not in picked:
+            continue
+        if wanted:
+            written["models"] = _chosen_models(experiment.models, wanted, in_suite)
+            if not written["models"]:
+                continue
+        experiments.append(convert(written | _plain_overrides(written, options), "in the options"))
+    title = experiments[0].title if takes_data and len(suite.experiments) == 1 else suite.title
+    return replace(suite, title=title or suite.name, experiments=tuple(experiments))
+
+
+def _for_other_data(suite: Suite, experiment: Experiment, options: Options) -> dict[str, Any]:
+    data = data_name(options.data)
+    if data == experiment.data:
+        return {}
+    changes: dict[str, Any] = {"data": data, "gpu_note": ""}
+    if not isinstance(experiment.rows, tuple):
+        changes["rows"] = "all"  # the suite's sample size was chosen for its own data
+    if experiment.data in BUILT_IN and experiment.targets == _default_target(experiment.data):
+        changes["target"] = _default_target(data) or experiment.targets
+        if suite.name in (DEFAULT_SUITE, "full", "scaling"):
+            if options.target is None and data not in BUILT_IN:
+                raise InputError("--target must name the column to predict")
+            shown = data.replace("\\", "/").rpartition("/")[2]
+            changes |= {"title": f"{suite.name} on {shown}", "description": ""}
+    return changes
+
+
+def _default_target(data: str) -> tuple[str, ...]:
+    return (BUILT_IN[data].default_target,) if data in BUILT_IN else ()
+
+
+def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, Any]:
+    changes: dict[str, Any] = {"task": options.task, "timeout": options.timeout}
+    for key in ("target", "positive"):
+        if (value := getattr(options, key)) is not None:
+            changes[key] = str(value)
+    for key, opposite in (("drop", "keep"), ("keep", "drop")):
+        named, spared = (as_list(getattr(options, k) or []) for k in (key, opposite))
+        changes[key] = [*(n for n in written.get(key, ()) if n not in spared), *map(str, named)]
+    if options.rows is not None:
+        sizes = [_whole_number(size, "--rows", "all") for size in as_list(options.rows)]
+        changes["rows"] = sizes[0] if len(sizes) == 1 else sizes
+    if options.pca is not None:
+        changes["pca"] = [_whole_number(n or "none", "--pca", "none") for n in as_list(options.pca)]
+        changes["models"] = [{**grid, "pca": None} for grid in written["models"]]
+    return {key: value for key, value in changes.items() if value is not None}
+
+
+def _whole_number(given: Any, option: str, word: str) -> int | str:
+    text = str(given).strip().lower().replace("_", "")
+    if text != word and not (text.isdecimal() and int(text) > 0 and text[0] != "0"):
+        raise InputError(f"{option} takes whole numbers from 1, such as 1000, or {word}: {given!r}")
+    return text if text == word else int(text)
+
+
+def _entry(given: Any, objects: dict[str, Any]) -> dict[str, Any]:
+    entry = dict(given) if isinstance(given, Mapping) else {"name": given}
+    if not isinstance(entry.get("name", ""), str):
+        entry["name"] = name_object(entry["name"], objects)
+    try:
+        return msgspec.to_builtins(entry, enc_hook=_plain)
+    except (TypeError, AttributeError):
+        raise InputError(
+            f"a grid holds only numbers, text, booleans, None and lists of them: {entry!r}"
+        ) from None
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, range) else value.tolist()
+
+
+def _chosen_models(
+    grids: tuple[ModelGrid, ...], wanted: list[dict[str, Any]], in_suite: set[str]
+) -> list[dict[str, Any]]:
+    """A bare name that the suite has keeps the suite's grids."""
+    chosen = []
+    for entry in wanted:
+        if entry.keys() == {"name"} and entry["name"] in in_suite:
+            chosen += [msgspec.to_builtins(grid) for grid in grids if grid.name == entry["name"]]
+        else:
+            chosen.append(entry)
+    return chosen

@@ -1,0 +1,1 @@
+"""From a suite to records: what to run, in which order, and where."""

@@ -1,0 +1,84 @@
+"""A suite with the user's options applied, its data read and its own models found."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+from msgspec.structs import replace
+
+from bench.errors import DataUnavailableError, InputError
+from bench.options import Options
+from bench.suite.checks import find_plug_ins
+from bench.suite.overrides import FRAME, apply_options, data_name
+from bench.suite.plug_ins import is_local
+from bench.suite.schema import Suite
+from bench.sweep.subjects import most_rows
+from bench.tables.source import Source
+from bench.tables.sources import BUILT_IN, has_column, read_source
+
+
+@dataclass(frozen=True)
+class Brief:
+    suite: Suite
+    options: Options
+    sources: Mapping[str, Source]  # by experiment
+    unavailable: Mapping[str, str]  # why any other experiment has no data
+    plug_ins: Mapping[str, Any]
+
+    def stored_suite(self, folder: Path) -> Suite:
+        """With paths relative to the run, which then moves with its data and names no home."""
+        experiments = tuple(
+            e if e.data in (*BUILT_IN, FRAME) else replace(e, data=_relative(e.data, folder))
+            for e in self.suite.experiments
+        )
+        return replace(self.suite, experiments=experiments)
+
+
+def make_brief(suite: Suite, options: Options) -> Brief:
+    read: dict[tuple[str, int | None], Source] = {}
+
+    def source_of(data: str, rows: int | None) -> Source:
+        key = data, rows if data == "synthetic" else None
+        if key not in read:
+            read[key] = read_source(options.data if data == FRAME else data, key[1])
+        return read[key]
+
+    takes_data = set() if options.data is None else {e.name for e in suite.experiments}
+    if takes_data and len({experiment.data for experiment in suite.experiments}) > 1:
+        given = source_of(data_name(options.data), None)
+        takes_data = {e.name for e in suite.experiments if has_column(given, e.targets[0])}
+        if not takes_data:
+            wanted = ", ".join(sorted({e.targets[0] for e in suite.experiments}))
+            raise InputError(f"{given.name} has none of this study's targets: {wanted}")
+    objects: dict[str, Any] = {}
+    suite = apply_options(suite, options, takes_data, objects)
+    plug_ins = find_plug_ins(suite, objects)
+    if options.scheduler:
+        _send_local_modules_whole(plug_ins)
+    sources, unavailable = {}, {}
+    for experiment in suite.experiments:
+        try:
+            sources[experiment.name] = source_of(experiment.data, most_rows(experiment))
+        except DataUnavailableError as reason:
+            if len(suite.experiments) == 1:
+                raise
+            unavailable[experiment.name] = str(reason)
+    return Brief(suite, options, sources, unavailable, plug_ins)
+
+
+def _send_local_modules_whole(plug_ins: Mapping[str, Any]) -> None:
+    """A cluster's workers cannot import from this working folder."""
+    for template in plug_ins.values():
+        if is_local(module := sys.modules[template.__module__]):
+            cloudpickle.register_pickle_by_value(module)
+
+
+def _relative(data: str, folder: Path) -> str:
+    path = Path(data).resolve()
+    if path.drive != folder.resolve().drive:
+        return str(path)
+    return os.path.join(os.curdir, os.path.relpath(path, folder.resolve())).replace(os.sep, "/")
