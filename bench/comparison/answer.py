@@ -6,20 +6,23 @@ from math import floor
 
 from bench.comparison.compare import Comparison
 from bench.comparison.contrast import Contrast, mean_speedup, missed_gpu
-from bench.comparison.crossover import Crossover
 from bench.comparison.differences import SPLITS
 from bench.comparison.rows import STEPS, Row, distinct
 from bench.comparison.timing import Speedup
 from bench.report.wording import capital, counted, listed, metric_name, number, seconds
+from bench.runs.run import Run
 from bench.runs.summary import BASELINE
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:.2f}x" if 0.1 <= ratio < 10 else f"{number(ratio)}x"
+    if ratio < 0.1:
+        return f"{number(ratio, 2)}x"
+    return f"{ratio:,.{(ratio < 9.995) + (ratio < 99.95)}f}x"
 
 
-def span(speedup: Speedup) -> str:
-    return " to ".join(times(bound)[:-1] for bound in speedup.interval)
+def with_interval(speedup: Speedup) -> str:
+    bounds = "\N{EN DASH}".join(times(bound).removesuffix("x") for bound in speedup.interval)
+    return f"{times(speedup.ratio)} ({bounds})"
 
 
 def share(agreement: float) -> str:
@@ -90,10 +93,9 @@ def headline(each: Contrast) -> str:
     rows = each.averaged or each.finished
     fit, predict = (mean_speedup(rows, step, transfer=each.across_backends) for step in STEPS)
     if each.across_backends:
-        baseline = f"{baseline} ({each.before.start.backend.upper()})"
-        name = f"{name} ({each.after.start.backend.upper()})"
+        baseline, name = _on_backend(baseline, each.before), _on_backend(name, each.after)
     return (
-        f"Against {baseline}, {name} fits {_pace(fit)} and predicts {_pace(predict)}"
+        f"Against {baseline}, {name} fits {_pace(fit)} and predicts {_pace(predict)} on average"
         f"{', transfers included' if each.across_backends else ''}."
     )
 
@@ -110,11 +112,9 @@ def findings(each: Contrast) -> list[str]:
     return [line for line in lines if line]
 
 
-def wins_from(crossover: Crossover, size: int | None) -> str:
-    if size is None:
-        return "no size measured"
-    smallest = size == crossover.rows[0].pair.config.rows
-    return counted(size, "row") + (", the smallest" if smallest else "")
+def _on_backend(name: str, run: Run) -> str:
+    backend = run.start.backend
+    return f"the {backend.upper()}" if name == backend else f"{name} ({backend.upper()})"
 
 
 def _pace(speedup: Speedup | None) -> str:
@@ -122,7 +122,7 @@ def _pace(speedup: Speedup | None) -> str:
         return "in an unknown time"
     low, high = speedup.interval
     if low <= 1 <= high:
-        return "no clearly faster or slower"
+        return "about as fast"
     return f"{times(speedup.ratio)} faster" if low > 1 else f"{times(1 / speedup.ratio)} slower"
 
 
@@ -130,10 +130,10 @@ def _means(each: Contrast) -> str:
     parts = []
     for step in STEPS:
         if plain := mean_speedup(each.averaged, step):
-            parts.append(f"{step} {times(plain.ratio)} ({span(plain)})")
+            parts.append(f"{step} {with_interval(plain)}")
             moved = mean_speedup(each.averaged, step, transfer=True)
             if moved and moved != plain:
-                parts[-1] += f", or {times(moved.ratio)} ({span(moved)}) with transfer"
+                parts[-1] += f", or {with_interval(moved)} with transfer"
     scope = counted(len(each.averaged), "configuration")
     scope += ", each at the largest size that both finished" if each.has_sizes else ""
     return f"Geometric mean speed-up of {scope}: {'; '.join(parts)}." if parts else ""
@@ -181,7 +181,7 @@ def _sizes(each: Contrast) -> str:
     for sweep in sweeps:
         by_size.setdefault(sweep.wins_from, []).append(each.label(sweep.rows[0], sized=False))
     parts = [
-        f"{f'from {size:,} rows' if size else 'at no size measured'} for {listed(names, 5)}"
+        f"{f'from {size:,} rows' if size else 'at none of the sizes'} for {listed(names, 5)}"
         for size, names in by_size.items()
     ]
     return f"Over fit, predict and transfer, the GPU wins {'; '.join(parts)}." if parts else ""
@@ -196,7 +196,7 @@ def _scores(each: Contrast) -> str:
     worse = [row for row in scored if (row.pair.gain or 0) < -1e-12]
     better = [row for row in reversed(scored) if (row.pair.gain or 0) > 1e-12]
     parts = [
-        f"{len(rows):,} {word}, most of all {_change(each, rows[0])}"
+        f"{len(rows):,} {word}, led by {_change(each, rows[0])}"
         for word, rows in (("worse", worse), ("better", better))
         if rows
     ]
@@ -210,7 +210,7 @@ def _scores(each: Contrast) -> str:
 
 def _change(each: Contrast, row: Row) -> str:
     metric = row.pair.metric
-    return f"{each.label(row)}, {signed(row.pair.change(metric) or 0)} in {metric_name(metric)}"
+    return f"{each.label(row)} at {signed(row.pair.change(metric) or 0)} in {metric_name(metric)}"
 
 
 def _unmatched(each: Contrast) -> str:
@@ -219,7 +219,7 @@ def _unmatched(each: Contrast) -> str:
         f"only in {each.names[0]}": sum(not pair.after for pair in pairs),
         f"only in {each.names[1]}": sum(not pair.before for pair in pairs),
         "that passed before and not now": sum(bool(p.after and p.loss) for p in pairs),
-        "that did not pass before": sum(
+        f"not finished in {each.names[0]}": sum(
             bool(p.before and p.after and not p.sides and not p.loss) for p in pairs
         ),
     }

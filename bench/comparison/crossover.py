@@ -6,7 +6,7 @@ from math import hypot
 
 from bench.comparison.rows import STEPS, Row, Step
 from bench.comparison.timing import Speedup
-from bench.runs.summary import Result
+from bench.runs.summary import BASELINE, Result
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def crossovers(rows: Sequence[Row], *, gpu_is_after: bool) -> list[Crossover]:
     """One for each configuration that has several sizes and ran on the GPU at any of them."""
     sweeps: dict[Hashable, list[Row]] = {}
     for row in sorted(rows, key=lambda row: row.pair.config.rows):
-        if row.pair.before and row.pair.after:
+        if row.pair.before and row.pair.after and row.pair.config.model != BASELINE:
             sweeps.setdefault((row.pair.problem, row.pair.config.key[:-1]), []).append(row)
     found = (_follow(sweep, gpu_is_after) for sweep in sweeps.values() if len(sweep) > 1)
     return [crossover for crossover in found if crossover]

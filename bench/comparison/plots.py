@@ -8,6 +8,7 @@ from bench.comparison.contrast import Contrast, mean_speedup
 from bench.comparison.rows import STEPS
 from bench.report.plots import canvas
 from bench.report.wording import capital, number
+from bench.runs.summary import BASELINE
 
 MOST_LINES = 16
 
@@ -22,7 +23,7 @@ def plot_models(each: Contrast, path: Path) -> bool:
         for model, rows in each.models.items()
         for step in STEPS
         for kind, transfer in kinds.items()
-        if (mean := mean_speedup(rows, step, transfer=transfer))
+        if model != BASELINE and (mean := mean_speedup(rows, step, transfer=transfer))
     }
     if not means:
         return False
@@ -61,7 +62,7 @@ def plot_sizes(each: Contrast, path: Path) -> bool:
         return False
     labels = [canvas.text(each.label(sweep.rows[0], sized=False), 40) for sweep in sweeps]
     with canvas.style():
-        figure, (axes,) = canvas.panels(size=(480, 320), right=canvas.legend_px(labels))
+        figure, (axes,) = canvas.panels(size=(480, 320), left=84, right=canvas.legend_px(labels))
         lines = [
             axes.plot(
                 list(sweep.speedups),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.comparison.answer import share, signed, span, times, wins_from
+from bench.comparison.answer import share, signed, times, with_interval
 from bench.comparison.contrast import Contrast, mean_speedup
 from bench.comparison.rows import STEPS, Row, Step, samples
 from bench.report.wording import ABSENT, capital, counted, metric_name, score, seconds, shortened
@@ -20,7 +20,7 @@ class Table:
     left: int = 1  # how many columns are text
 
 
-def by_model(each: Contrast) -> Table:
+def by_model(each: Contrast, *, intervals: bool = True) -> Table:
     transfers = (
         [False, True] if "gpu" in (each.before.start.backend, each.after.start.backend) else [False]
     )
@@ -31,7 +31,7 @@ def by_model(each: Contrast) -> Table:
         mean = mean_speedup(rows, step, transfer=transfer)
         if mean is None:
             return CPU_BOTH if all(row.cpu_both for row in rows) else ABSENT
-        return f"{times(mean.ratio)} ({span(mean)})"
+        return with_interval(mean) if intervals else times(mean.ratio)
 
     def largest_change(rows: Sequence[Row]) -> str:
         pair = max((row.pair for row in rows), key=lambda pair: abs(pair.gain or 0))
@@ -46,7 +46,11 @@ def by_model(each: Contrast) -> Table:
 
     def name(model: str, rows: Sequence[Row]) -> str:
         sizes = {row.pair.config.rows for row in rows}
-        return f"{model}, {counted(min(sizes), 'row')}" if each.has_sizes and len(sizes) == 1 else model
+        return (
+            f"{model}, {counted(min(sizes), 'row')}"
+            if each.has_sizes and len(sizes) == 1
+            else model
+        )
 
     header = [
         "Model",
@@ -113,8 +117,8 @@ def by_size(each: Contrast) -> Table:
         lines.append(
             [
                 each.label(sweep.rows[0], sized=False),
-                wins_from(sweep, sweep.wins_from),
-                *(wins_from(sweep, sweep.step_wins_from[step]) for step in STEPS),
+                _size(sweep.wins_from),
+                *(_size(sweep.step_wins_from[step]) for step in STEPS),
                 f"{times(sweep.speedups[size].ratio)} at {size:,}" if size else ABSENT,
                 "; ".join(f"{what} at {rows:,}" for what, rows in ends.items() if rows),
             ]
@@ -150,16 +154,21 @@ def differing(each: Contrast) -> Table:
     return Table(["What differs", *each.names], lines, left=3)
 
 
+def _size(rows: int | None) -> str:
+    return counted(rows, "row") if rows else "none of the sizes"
+
+
 def _both_times(row: Row, step: Step) -> str:
     speedup = row.speedups.get(step)
     if not speedup or not row.pair.sides:
         return ABSENT
     was, now = (len(samples(side, step)) for side in row.pair.sides)
-    return f"{seconds(speedup.before_s)} ({was}) → {seconds(speedup.after_s)} ({now})"
+    halves = f"{seconds(speedup.before_s)} ({was})", f"→ {seconds(speedup.after_s)} ({now})"
+    return " ".join(half.replace(" ", "\N{NO-BREAK SPACE}") for half in halves)
 
 
 def _verdict(row: Row, step: Step) -> str:
     speedup = row.claimed(step)
     if speedup is None:
         return CPU_BOTH if row.cpu_both else ABSENT
-    return f"{times(speedup.ratio)} ({span(speedup)}) {speedup.verdict}"
+    return f"{with_interval(speedup)} {speedup.verdict}"

@@ -20,7 +20,8 @@ def show_comparison(comparison: Comparison, console: Console) -> None:
             console.print(Text(one_line(words), style), soft_wrap=True)
 
     for each in comparison.contrasts:
-        for table in tables.differing(each), tables.by_model(each), tables.by_size(each):
+        by_model = tables.by_model(each, intervals=False)
+        for table in tables.differing(each), by_model:
             if table.rows:
                 console.print(_rich(table))
         for caution in answer.cautions(each):
