@@ -32,6 +32,8 @@ def table_source(
     names = [*(layout.names or ()), *[""] * len(columns)][: len(columns)]
     filled = sum(column.codes != _code(column, "") for column in columns)
     skipped = {"empty": np.asarray(filled == 0)}
+    if len(columns) == 1:  # a blank line is then a row with a gap, unless it ends the file
+        skipped["empty"] = np.cumsum(np.asarray(filled)[::-1])[::-1] == 0
     if layout.names:
         skipped["repeating the header"] = _rows_equal_to(columns, names)
     # A margin or a trailing delimiter makes a column with neither name nor cells.
@@ -39,7 +41,7 @@ def table_source(
         bool(name) or any(column.spellings[:2].to_pylist())
         for name, column in zip(names, columns, strict=True)
     ]
-    skipped["of notes or totals below the table"] = _footer(columns, np.asarray(filled), sum(real))
+    skipped["remarks or totals below the table"] = _footer(columns, np.asarray(filled), sum(real))
     unwanted = np.logical_or.reduce(list(skipped.values()))
     notes = [
         f"Skipped {count:,} row{'s' * (count > 1)}: {what}."
@@ -77,11 +79,12 @@ def _footer(columns: list[Words], filled: NDArray[np.int64], width: int) -> NDAr
         cells = [column.spellings[column.codes[row]].as_py() for column in columns]
         first = next(index for index, cell in enumerate(cells) if cell)
         is_new = (columns[first].codes == columns[first].codes[row]).sum() == 1
-        is_remark = filled[row] == 1 and width > 2 and _is_prose(cells[first])
-        is_named_total = any(map(_TOTAL.fullmatch, cells))
-        if not (is_new and is_remark) and not (
-            (is_named_total or filled[row] < width) and _adds_up(columns, row, 2 - is_named_total)
-        ):
+        is_remark = is_new and filled[row] == 1 and width > 2 and _is_prose(cells[first])
+        if any(map(_TOTAL.fullmatch, cells)):
+            is_total = _adds_up(columns, row, needed=1)
+        else:
+            is_total = filled[row] < width and row >= 10 and _adds_up(columns, row, needed=2)
+        if not (is_remark or is_total):
             break
         footer[row] = True
     return footer

@@ -10,7 +10,7 @@ from bench.errors import InputError
 from bench.runs.records import ColumnUse, Problem, TableInfo
 from bench.suite.schema import Experiment
 from bench.tables.cleaning import RowLedger, far_rows, filtered_rows, given_split
-from bench.tables.columns import Column, infer_column
+from bench.tables.columns import Column, infer_column, read_category
 from bench.tables.features import (
     describe,
     feature_frame,
@@ -41,7 +41,7 @@ def build_table(
         raise InputError(f"{source.name} has no rows")
     roles = assign_roles(source, experiment, target)
     answers = read_target(source, roles.target, _clear(source, roles.target), experiment.task)
-    columns, unused = _choose_features(source, roles)
+    columns, unused = _choose_features(source, roles, answers.is_sorted_by_class())
     ledger = _clean_rows(source, experiment, answers, columns)
     y, classes = _final_target(answers, ledger, experiment.clean.multiply_target)
     info = TableInfo(
@@ -64,9 +64,7 @@ def build_table(
     if ledger.dropped:
         optional = (name for name in columns if name not in roles.forced)
         unused |= {name: why for name in optional if (why := uselessness(columns[name]))}
-    uses = _account(
-        source, experiment, roles, replace_field(answers, labels=classes), columns, unused
-    )
+    uses = _account(source, experiment, roles, answers.note, columns, unused)
     positive = positive_code(classes, np.bincount(y) if classes else y, experiment.positive)
     is_test = None
     if roles.split:
@@ -110,17 +108,21 @@ def _clear(source: Source, name: str) -> Column:
     return column
 
 
-def _choose_features(source: Source, roles: Roles) -> tuple[dict[str, Column], dict[str, str]]:
+def _choose_features(
+    source: Source, roles: Roles, sorted_by_class: bool = False
+) -> tuple[dict[str, Column], dict[str, str]]:
     """The typed features, and why each other column is unused."""
     columns, unused = {}, dict(roles.left_out)
     first = next(iter(source.columns))
     for name in roles.candidates:
         column = infer_column(source.columns[name], source.decimal_mark)
         why = uselessness(column)
-        if name in roles.forced:
+        if why == "constant" and column.gaps.any():  # a tick or a blank
+            column, why = read_category(source.columns[name]), ""
+        elif name in roles.forced:
             why = why if why == "empty" else ""
         elif not why and not source.curated:
-            why = identifier_reason(name, column, is_first=name == first)
+            why = identifier_reason(name, column, is_suspect=sorted_by_class and name == first)
         if why:
             unused[name] = why
         else:
@@ -133,8 +135,8 @@ def _clean_rows(
     source: Source, experiment: Experiment, answers: Target, columns: dict[str, Column]
 ) -> RowLedger:
     ledger = RowLedger(source.rows)
-    ledger.drop(answers.gaps, "the target is blank")
     numeric_target = [answers.values] if answers.task == "regression" else []
+    ledger.drop(answers.gaps, "the target is blank" + " or not a number" * len(numeric_target))
     _apply_filters(ledger, source, experiment, columns, numeric_target)
     if experiment.missing == "drop" and columns:
         gaps = np.logical_or.reduce([column.gaps for column in columns.values()])
@@ -176,7 +178,7 @@ def _account(
     source: Source,
     experiment: Experiment,
     roles: Roles,
-    answers: Target,
+    target_note: str,
     columns: dict[str, Column],
     unused: dict[str, str],
 ) -> tuple[ColumnUse, ...]:
@@ -193,9 +195,7 @@ def _account(
     uses[roles.target] = ColumnUse(
         name=roles.target,
         use="target",
-        note="; ".join(filter(None, [answers.note, factor and f"multiplied by {factor:,g}"])),
-        missing=int(answers.gaps.sum()),
-        levels=len(answers.labels) or None,
+        note="; ".join(filter(None, [target_note, f"multiplied by {factor:,g}" if factor else ""])),
     )
     uses |= {use.name: use for use in features}
     return tuple(uses[name] for name in source.columns)

@@ -82,7 +82,7 @@ def from_typed(column: pa.Array | pa.ChunkedArray) -> Cells:
         return to_words(column.cast(kind.value_type), is_category=True)
     if pa.types.is_duration(kind):
         per_second = np.timedelta64(1, "s") / np.timedelta64(1, kind.unit)
-        return from_typed(column.cast(pa.int64())) / per_second
+        return column.cast(pa.int64()).to_numpy(zero_copy_only=False) / per_second
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     if pa.types.is_boolean(kind):

@@ -18,13 +18,14 @@ from bench.tables.table import MAX_LEVELS
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category", "text"]
 
-TRUE_WORDS = frozenset({"true", "yes", "t", "y"})
-FALSE_WORDS = frozenset({"false", "no", "f", "n"})
+TRUE_WORDS = frozenset({"true", "yes", "t", "y", "1", "1.0"})
+FALSE_WORDS = frozenset({"false", "no", "f", "n", "0", "0.0"})
 # Beside yes and no, "none" and "unknown" are a third answer.
 BOOLEAN_GAPS = GAP_MARKS | {"na"}
 # A column with no more distinct numbers than this, and some words, may be a category: 1, 2, "3+".
 FEW_NUMBERS = 10
 MIN_TEXT_WORDS = 3  # in the average cell
+_MAX_BOOLEAN_SPELLINGS = 24
 _GLANCE = 200
 
 
@@ -39,6 +40,7 @@ class Column:
     note: str = ""
     doubt: str = ""  # why it cannot be used as it is written
     strays: int = 0  # cells that are neither of its kind nor a known spelling of a gap
+    stray_spellings: int = 0
 
 
 def infer_column(cells: Cells, usual_mark: Callable[[], str]) -> Column:
@@ -71,8 +73,8 @@ def read_numbers(cells: Cells, usual_mark: Callable[[], str]) -> Column:
     filled = ~among(cells.spellings, GAP_WORDS)
     numbers = parse_numbers(cells.spellings.filter(filled), usual_mark)
     doubt = numbers.undecided and (
-        f"the comma in {numbers.undecided!r} could mark decimals or thousands; "
-        "save its numbers with a decimal point and no thousands mark"
+        f"{numbers.undecided!r} could have a decimal mark or a thousands mark; "
+        "save the file with commas between cells, or its numbers without thousands marks"
     )
     return _spread("number", cells, filled, numbers.values, numbers.mark, doubt)
 
@@ -90,8 +92,8 @@ def read_booleans(cells: Cells) -> Column:
     words = as_words(cells)
     filled = ~among(words.spellings, GAP_WORDS)
     spellings = words.spellings.filter(filled)
-    true = among(spellings, TRUE_WORDS | {"1", "1.0"})
-    false = among(spellings, FALSE_WORDS | {"0", "0.0"})
+    true = among(spellings, TRUE_WORDS)
+    false = among(spellings, FALSE_WORDS)
     return _spread("boolean", words, filled, np.where(true | false, true, np.nan))
 
 
@@ -127,7 +129,7 @@ def _spread(
         example = words.spellings[int(is_stray.argmax())].as_py()[:40]
         note = f"not a {kind}, so missing: {example!r}"
         note += f" and {strays - 1:,} more" if strays > 1 else ""
-    return Column(kind, values, np.isnan(values), form, note, doubt, strays)
+    return Column(kind, values, np.isnan(values), form, note, doubt, strays, int(is_stray.sum()))
 
 
 def _holds_mostly(column: Column) -> bool:
@@ -135,17 +137,20 @@ def _holds_mostly(column: Column) -> bool:
     parsed = int((~column.gaps).sum())
     if not column.strays:
         return parsed > 0
-    if len(pd.unique(column.values[~column.gaps])) > FEW_NUMBERS:
-        return column.strays <= parsed / 4
+    distinct = len(pd.unique(column.values[~column.gaps]))
+    if distinct > FEW_NUMBERS:
+        return column.strays * 4 <= parsed or column.stray_spellings * 4 <= distinct
     return column.strays <= max(parsed / 100, parsed >= 5)
 
 
 def _is_boolean(spellings: pa.Array) -> bool:
-    if len(spellings) > 24:
+    if len(spellings) > _MAX_BOOLEAN_SPELLINGS:
         return False
     words = {spelling.lower() for spelling in spellings.to_pylist()} - BOOLEAN_GAPS
-    truths, falsehoods = words & TRUE_WORDS, words & FALSE_WORDS
-    return bool(truths and falsehoods) and words == truths | falsehoods
+    if not (words & TRUE_WORDS and words & FALSE_WORDS and words <= TRUE_WORDS | FALSE_WORDS):
+        return False
+    # Digits alone are numbers, and "t", "n" and "y" together are the initials of something else.
+    return any(map(str.isalpha, words)) and not (words & {"t", "f"} and words & {"y", "n"})
 
 
 def _is_free_text(words: Words) -> bool:

@@ -10,6 +10,7 @@ from itertools import islice
 import chardet
 import clevercsv
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from bench.errors import InputError
@@ -36,12 +37,13 @@ def read_delimited(data: bytes, name: str, delimiters: str = DELIMITERS) -> Sour
     width = len(layout.names or max((cells for cells, _ in head[layout.first_row :]), key=len))
 
     columns = _parse_regular(text[start:], delimiter, width)
+    if '"' in text and (columns is None or any(map(_spans_lines, columns))):
+        _require_closed_quotes(text, delimiter, name)
     if columns is None:
         columns, short = _parse_ragged(text, start, delimiter, width, name)
         if short:
             note = f"Rows with fewer than {width} cells, read as ending in blanks: {short:,}."
             layout = replace(layout, notes=(*layout.notes, note))
-    _require_closed_quotes(text, columns, name)
     return table_source(name, layout, columns, delimiter)
 
 
@@ -79,14 +81,16 @@ def _records(text: str, delimiter: str, start: int = 0) -> Iterator[tuple[list[s
 
 def _parse_regular(text: str, delimiter: str, width: int) -> list[pa.ChunkedArray] | None:
     """The fast way, for rows of equal length with no padding before a quote; else None."""
-    if delimiter == " " or ('"' in text and f'{delimiter} "' in text[:_SNIFFED_CHARACTERS]):
+    if delimiter == " " or ('"' in text and f'{delimiter} "' in text):
         return None
     names = list(map(str, range(width)))
     try:
         return arrow_csv.read_csv(
             io.BytesIO(text.encode()),
             arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
-            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         ).columns
     except pa.ArrowInvalid:
@@ -108,14 +112,26 @@ def _parse_ragged(
                     f"{delimiter!r}, or name every column"
                 )
             short += 1 < len(cells) < width
-        blocks.append(transpose([cells for cells, _ in block if cells], width))
+        blocks.append(transpose([cells for cells, _ in block], width))
     return [pa.chunked_array(parts) for parts in zip(*blocks, strict=True)], short
 
 
-def _require_closed_quotes(text: str, columns: list[pa.ChunkedArray], name: str) -> None:
-    """A quote that is never closed swallows the rest of the file into the last row."""
-    for column in columns:
-        cell = column[-1].as_py() if len(column) else ""
-        has_lines = len(_LINE.findall(cell.strip())) > 1
-        if has_lines and text.endswith(cell[-50:].rpartition('"')[2]) and text.count('"') % 2:
-            raise InputError(f"{name} has a quote that is never closed, before {cell[:30]!r}")
+def _spans_lines(column: pa.ChunkedArray) -> bool:
+    return any(pc.any(pc.match_substring(column, end)).as_py() for end in "\n\r")
+
+
+def _require_closed_quotes(text: str, delimiter: str, name: str) -> None:
+    """Refuses a stray quote, which would swallow the rows up to the next quote into one cell."""
+    lines = (line[0] for line in _LINE.finditer(text))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        first = reader.line_num + 1
+        try:
+            if next(reader, None) is None:
+                return
+        except csv.Error:
+            if reader.line_num > first:
+                raise InputError(
+                    f"line {first:,} of {name} opens a quote that does not close at the end of a "
+                    "cell; remove it, or double it and put quotes around the cell"
+                ) from None

@@ -12,11 +12,8 @@ from bench.tables import columns as read
 from bench.tables.cells import as_words
 from bench.tables.columns import Column
 from bench.tables.dates import DATE_PARTS, date_part
-from bench.tables.names import unique_names
 from bench.tables.source import Source
-from bench.tables.table import MAX_LEVELS
-
-FEATURE_USES = ("number", "boolean", "date", "category", "text")
+from bench.tables.table import FEATURE_USES, MAX_LEVELS, feature_names
 
 
 def take(column: Column, rows: NDArray[np.bool_]) -> Column:
@@ -42,8 +39,8 @@ def uselessness(column: Column) -> str:
 
 
 def describe(name: str, column: Column) -> ColumnUse:
-    """The account of a column that is used, with all that is needed to read it again."""
-    notes, levels = [column.note], None
+    """How a feature column was read, with all that is needed to read it again."""
+    notes = [column.note]
     values: tuple[str, ...] = ()
     if isinstance(column.values, pd.Categorical):
         labels, codes = column.values.categories, column.values.codes
@@ -52,7 +49,7 @@ def describe(name: str, column: Column) -> ColumnUse:
         # Twice the cap, as the training rows may rank the levels differently.
         values = tuple(labels[np.sort(commonest[: 2 * MAX_LEVELS])].tolist())
         if levels > MAX_LEVELS:
-            notes.append(f"capped at {MAX_LEVELS} levels; the rarer ones are pooled")
+            notes.append(f"capped at {MAX_LEVELS} levels; any rarer ones are pooled")
     elif column.kind == "date":
         days = pd.unique(column.values[~column.gaps])
         varied = tuple(part for part in DATE_PARTS if len(pd.unique(date_part(days, part))) > 1)
@@ -64,23 +61,9 @@ def describe(name: str, column: Column) -> ColumnUse:
         name=name,
         use=column.kind,
         note="; ".join(filter(None, notes)),
-        missing=int(column.gaps.sum()),
-        levels=levels,
         form=column.form,
         values=values,
     )
-
-
-def feature_names(uses: Iterable[ColumnUse]) -> dict[str, tuple[ColumnUse, str]]:
-    """For each feature in order: its column, and which part of a date it is."""
-    parts = [
-        (use, part)
-        for use in uses
-        if use.use in FEATURE_USES
-        for part in (use.values if use.use == "date" else ("",))
-    ]
-    names = unique_names(f"{use.name} ({part})" if part else use.name for use, part in parts)
-    return dict(zip(names, parts, strict=True))
 
 
 def feature_frame(uses: Iterable[ColumnUse], columns: Mapping[str, Column]) -> pd.DataFrame:

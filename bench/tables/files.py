@@ -6,8 +6,8 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 import pyarrow as pa
 
@@ -15,7 +15,11 @@ from bench.errors import InputError
 from bench.tables.limits import readable_bytes, require_memory
 from bench.tables.source import Source, from_arrow
 
-_UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".tab", ".psv")
@@ -67,7 +71,7 @@ def _plain(error: RuntimeError) -> str:
     return "it needs a password" if "password" in str(error) else str(error)
 
 
-def _read_within_limit(stream: IO[bytes] | io.BufferedIOBase, name: str) -> bytes:
+def _read_within_limit(stream: io.BufferedIOBase, name: str) -> bytes:
     data, limit = io.BytesIO(), readable_bytes()
     while data.tell() <= limit and (block := stream.read(2**24)):
         data.write(block)

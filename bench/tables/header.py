@@ -109,7 +109,8 @@ class _Body:
         numbers, words = self._measured_cells(row)
         shared = any(row[index] in cells for index, cells in self.words.items() if index < len(row))
         # Above a single numeric column, the word may as well be a slip in the first row.
-        enough = len(words) > 1 or (len(words) == 1 and _distinct(row) < len(self.measured) + 2)
+        alone = not any(_is_filled(row, index) for index in self.words)
+        enough = len(words) > 1 or (len(words) == 1 and alone)
         return enough and not numbers and not shared
 
     def has_data(self, row: list[str]) -> bool:

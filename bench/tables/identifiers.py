@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from bench.tables.columns import Column
 from bench.tables.table import MAX_LEVELS
 
-_ID_WORDS = frozenset({"id", "uuid", "guid", "idx", "rowid", "rownames", "rownumber", "rownum"})
+_ID_WORDS = frozenset({"id", "uuid", "guid", "rowid", "rownames", "rownumber", "rownum"})
 _ID_NAME = re.compile(
-    r"(row|index|key|serial|#|no\.?|nr\.?|unnamed: \d+)"
+    r"(row|index|idx|key|serial|#|no\.?|nr\.?|unnamed: \d+)"
     r"|(row|line|serial|record|case|sample|account|customer|order|invoice|ticket|patient|s|sl|sr)"
     r"[ _.-]*(#|no\.?|nr\.?|num|number|code)"
     r"|(user|customer|client|patient|passenger|order|employee|member|record|account|session)id"
@@ -30,8 +30,8 @@ def has_id_name(name: str) -> bool:
     return bool(at_an_end & _ID_WORDS or _ID_NAME.fullmatch(name.lower()))
 
 
-def identifier_reason(name: str, column: Column, is_first: bool) -> str:
-    """Why the column is an identifier, or ""."""
+def identifier_reason(name: str, column: Column, is_suspect: bool) -> str:
+    """Why the column is an identifier, or "". A suspect is one if it merely ascends."""
     if column.kind not in ("number", "category"):
         return ""
     values = column.values[~column.gaps] if column.gaps.any() else column.values
@@ -41,16 +41,16 @@ def identifier_reason(name: str, column: Column, is_first: bool) -> str:
     if column.kind == "number" and not (_whole(values[:100]) and _whole(values)):
         return ""
     distinct = len(pd.unique(values))
-    if has_id_name(name) and distinct > min(MAX_LEVELS, rows / 5) and distinct > 10:
+    if has_id_name(name) and distinct > min(MAX_LEVELS, max(rows / 5, 10)):
         return "an identifier, by its name"
     if distinct < NEARLY_ALL * rows:
         return ""
     if column.kind == "category" or has_id_name(name):
         return "an identifier: nearly every row has its own value"
-    return _numbering(values, distinct, is_first)
+    return _numbering(values, distinct, is_suspect)
 
 
-def _numbering(values: NDArray[np.float64], distinct: int, is_first: bool) -> str:
+def _numbering(values: NDArray[np.float64], distinct: int, is_suspect: bool) -> str:
     rows, span = len(values), values.max() - values.min() + 1
     steps = np.diff(values)
     if (steps == 1).all() or (rows >= MIN_SERIAL_ROWS and (steps == steps[0]).all()):
@@ -60,9 +60,9 @@ def _numbering(values: NDArray[np.float64], distinct: int, is_first: bool) -> st
         return "an identifier: whole numbers that do not repeat"
     if span == distinct >= MIN_SERIAL_ROWS:
         return "a row number"
-    # A file may also be sorted by a measurement, but one that starts near zero or spreads widely.
-    in_order = (steps > 0).all() or (steps < 0).all()
-    if in_order and rows >= MIN_SERIAL_ROWS and (is_first or span < values.min()):
+    # A file may also be sorted by a measurement, but that would spread widely or repeat.
+    is_serial = is_suspect or expected_repeats >= 3 or span < values.min() / 10
+    if is_serial and rows >= MIN_SERIAL_ROWS and ((steps > 0).all() or (steps < 0).all()):
         return "an identifier: whole numbers in the order of the rows"
     return ""
 

@@ -1,7 +1,9 @@
 """The levels of a category or a target: "Yes" and "yes" are one, under its commonest spelling."""
 
-from collections.abc import Callable, Hashable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from bench.tables.cells import Words
 # Past this many pairs such as "a" and "A", letter case is part of the code.
 MAX_CASE_SLIPS = 5
 _CODE_LENGTH = 2
+_ZERO_FRACTION = re.compile(r"^(-?\d+)[.,]00?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +44,17 @@ def text_levels(words: Words, is_gap: NDArray[np.bool_], known: Sequence[str] = 
 def group_levels(
     words: Words,
     is_gap: NDArray[np.bool_],
-    keys: Sequence[Hashable],
-    preferred: dict[Hashable, str] | None = None,
+    keys: Sequence[Any],
+    preferred: Mapping[Any, str] | None = None,
     by_key: bool = False,
 ) -> Levels:
     """One level for the spellings that share a key, sorted by label or `by_key`."""
     spellings, counts = words.spellings.to_pylist(), words.counts()
     used = np.flatnonzero(~is_gap & (counts > 0)).tolist()
-    label_of: dict[Hashable, str] = {}
+    label_of: dict[Any, str] = {}
     for index in sorted(used, key=lambda index: (-counts[index], spellings[index])):
         label_of.setdefault(keys[index], (preferred or {}).get(keys[index], spellings[index]))
-    ordered = sorted(label_of, key=None if by_key else label_of.__getitem__)
+    ordered = sorted(label_of, key=lambda key: key if by_key else label_of[key])
     code_of = {key: code for code, key in enumerate(ordered)}
     recode = np.full(len(spellings), -1, np.int32)
     recode[used] = [code_of[keys[index]] for index in used]
@@ -67,4 +70,4 @@ def _level_key(spellings: Sequence[str]) -> Callable[[str], str]:
     all_alike = len(codes) == len(spellings) > 1 and len(distinct) == 1 and distinct != {"no"}
     if all_alike or min(len(codes) - len(distinct), len(distinct)) > MAX_CASE_SLIPS:
         return str
-    return lambda spelling: " ".join(spelling.casefold().split())
+    return lambda spelling: _ZERO_FRACTION.sub(r"\1", " ".join(spelling.casefold().split()))

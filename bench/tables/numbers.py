@@ -1,4 +1,4 @@
-"""Numbers as people write them: decimal commas, thousands marks, currency and percent signs."""
+"""Numbers as people write them: decimal commas, thousands marks, currencies and units."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bench.tables.cells import matching
 
 _CURRENCY = r"\s*(?:R\$|US\$|\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)\s*"
+_UNIT = r"^(?P<number>[-+]?[\d.,]*\d)(?P<unit> [\pL°][\pL/²³]{0,7})$"
 _SPACING = " '\u2019"
 # Spellings looked at in each column when judging a whole file or trying a short cut.
 _GLANCE = 200
@@ -33,27 +34,30 @@ _TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 class Numbers:
     values: NDArray[np.float64]  # NaN where the spelling is no finite number
     mark: str = ""  # the decimal mark, if any spelling has one
-    undecided: str = ""  # a spelling whose comma could be either mark
+    undecided: str = ""  # a spelling whose mark could be either
 
 
 def parse_numbers(spellings: pa.Array, usual_mark: Callable[[], str]) -> Numbers:
-    """Reads all spellings with one decimal mark. `usual_mark` is asked if either would do."""
-    plain = _parse_plain(spellings)
-    if plain is not None and (_shows_point(plain) or usual_mark() != ","):
-        return Numbers(plain, "." if (plain != np.floor(plain))[~np.isnan(plain)].any() else "")
-    bare, is_percent = _undress(spellings)
+    """Reads "1.234" and "1,234" as the other spellings suggest, or else by `usual_mark`."""
+    if (plain := _parse_plain(spellings)) is not None:
+        dotted = spellings.filter(pc.match_substring(spellings, "."))
+        if not len(dotted) or not matching(dotted[:_GLANCE], _TWO_WAYS).all():
+            return Numbers(plain, "." if len(dotted) else "")
+    bare, is_percent = _undress(_without_unit(spellings))
     fits = {mark: matching(bare, pattern) for mark, pattern in _PATTERNS.items()}
     lead = int(fits["."].sum() - fits[","].sum())
-    mark, undecided = "," if lead < 0 else ".", ""
-    if lead == 0 and len(doubtful := bare.filter(matching(bare, _TWO_WAYS))):
-        mark = usual_mark() or "."
-        if not usual_mark() and "," in doubtful[0].as_py():
-            undecided = doubtful[0].as_py()
-    digits = pc.replace_substring_regex(
-        bare.filter(fits[mark]), f"[{_GROUPING[mark]}{_SPACING}]", ""
-    )
+    mark, undecided = "," if lead < 0 else "." if lead else "", ""
+    if not mark and (doubtful := matching(bare, _TWO_WAYS)).any():
+        mark, example = usual_mark(), bare[int(doubtful.argmax())].as_py()
+        # Points alone are decimals, but 987 beside 1.234 suggests thousands.
+        if not mark and ("," in example or matching(bare, r"^[+-]?[1-9]\d\d$").any()):
+            undecided = example
     values = np.full(len(spellings), np.nan)
-    values[fits[mark]] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+    # The column's own mark goes last, to decide the spellings that fit both.
+    for reading in (".", ",") if mark == "," else (",", "."):
+        marks = f"[{_GROUPING[reading]}{_SPACING}]"
+        digits = pc.replace_substring_regex(bare.filter(fits[reading]), marks, "")
+        values[fits[reading]] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
     values[is_percent] /= 100
     return Numbers(finite(values), mark, undecided)
 
@@ -86,11 +90,12 @@ def _parse_plain(spellings: pa.Array) -> NDArray[np.float64] | None:
     return None
 
 
-def _shows_point(values: NDArray[np.float64]) -> bool:
-    """Whether some value could not have been written with a thousands point."""
-    size = np.abs(values[:_GLANCE])
-    fraction = size != np.floor(size)
-    return bool((fraction & ((size < 1) | (size > 1000) | (size != size.round(3)))).any())
+def _without_unit(spellings: pa.Array) -> pa.Array:
+    """Strips a unit, such as " kg", if most spellings have it and none has another."""
+    units = pc.struct_field(pc.extract_regex(spellings, _UNIT), "unit").drop_null()
+    if len(units) * 2 <= len(spellings) or len(units.unique()) > 1:
+        return spellings
+    return pc.replace_substring_regex(spellings, _UNIT, r"\1")
 
 
 def _undress(spellings: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from bench.runs.records import ColumnUse, TableInfo
 from bench.tables.cells import GAP_WORDS
-from bench.tables.features import feature_names
 from bench.tables.giveaway import give_aways
+from bench.tables.table import feature_names
 
 _SHOWN = 5
 

@@ -102,4 +102,4 @@ def _to_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     except (pa.ArrowException, OverflowError):
         pass
     # Mixed cells, periods and intervals.
-    return pa.array(column.astype(object).map(str), pa.string(), mask=column.isna().to_numpy())
+    return pa.array([str(cell) for cell in column], pa.string(), mask=column.isna().to_numpy())

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from bench.errors import InputError
-from bench.runs.records import RowsDropped, TableInfo
+from bench.runs.records import ColumnUse, RowsDropped, TableInfo
+from bench.tables.names import unique_names
 
 MAX_LEVELS = 100  # of one category; preparation pools the rarer ones
 SAMPLE_SEED = 0
+FEATURE_USES = ("number", "boolean", "date", "category", "text")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -61,6 +64,18 @@ def drop_rows(table: Table, mask: NDArray[np.bool_], reason: str) -> Table:
     return recount(Table(features, table.y[kept], is_test, info, table.origin[kept]))
 
 
+def feature_names(uses: Iterable[ColumnUse]) -> dict[str, tuple[ColumnUse, str]]:
+    """For each feature in order: its column, and which part of a date it is."""
+    parts = [
+        (use, part)
+        for use in uses
+        if use.use in FEATURE_USES
+        for part in (use.values if use.use == "date" else ("",))
+    ]
+    names = unique_names(f"{use.name} ({part})" if part else use.name for use, part in parts)
+    return dict(zip(names, parts, strict=True))
+
+
 def recount(table: Table) -> Table:
     """The table with the counts and digest of its rows. Refuses rows that teach nothing."""
     y, is_test, info = table.y, table.is_test, table.info
@@ -69,8 +84,19 @@ def recount(table: Table) -> Table:
         side = "train" if is_test.all() else "test"
         raise InputError(f"the split column marks no row as {side!r}{_after(info)}")
     counts = np.bincount(y, minlength=len(info.classes)).tolist() if info.classes else []
-    digest = _digest(table.features, y, is_test)
-    info = replace(info, rows=len(y), class_counts=tuple(counts), digest=digest)
+    features = dict(table.features.items())
+    feature_of = {
+        use.name: features[name] for name, (use, _) in feature_names(info.columns).items()
+    }
+
+    def counted(use: ColumnUse) -> ColumnUse:
+        if use.use == "target":
+            return replace(use, levels=int(np.count_nonzero(counts)) or None)
+        return _count_cells(use, feature_of[use.name]) if use.name in feature_of else use
+
+    columns = tuple(map(counted, info.columns))
+    digest = _digest(features, y, is_test)
+    info = replace(info, rows=len(y), class_counts=tuple(counts), columns=columns, digest=digest)
     return dataclasses.replace(table, info=info)
 
 
@@ -86,12 +112,20 @@ def require_variety(y: np.ndarray, info: TableInfo) -> None:
         )
 
 
+def _count_cells(use: ColumnUse, feature: pd.Series) -> ColumnUse:
+    gaps = feature == "" if use.use == "text" else pd.isna(feature.array)
+    levels = int(feature.nunique()) if use.use == "category" else None
+    return replace(use, missing=int(gaps.sum()), levels=levels)
+
+
 def _after(info: TableInfo) -> str:
     steps = "; ".join(f"{step.count:,}: {step.reason}" for step in info.dropped)
     return steps and f", after rows were dropped ({steps})"
 
 
-def _digest(features: pd.DataFrame, y: np.ndarray, is_test: NDArray[np.bool_] | None) -> str:
+def _digest(
+    features: dict[str, pd.Series], y: np.ndarray, is_test: NDArray[np.bool_] | None
+) -> str:
     digest = hashlib.sha256(np.ascontiguousarray(y).data)
     if is_test is not None:
         digest.update(is_test.tobytes())

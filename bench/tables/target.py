@@ -29,6 +29,10 @@ class Target:
     labels: tuple[str, ...] = ()
     note: str = ""
 
+    def is_sorted_by_class(self) -> bool:
+        changes = np.count_nonzero(np.diff(self.values[~self.gaps]))
+        return bool(changes < len(self.labels))
+
 
 def read_target(source: Source, name: str, column: Column, task: Task | None) -> Target:
     """Reads `column`, which is `source`'s column `name`, for `task` or for the task it suggests."""

@@ -16,7 +16,8 @@ def read_workbook(data: bytes, name: str) -> Source:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+        every = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+        sheets = [sheet for sheet in every if sheet.height]
     except CalamineError as error:
         raise InputError(f"{name} is damaged, or not what its name says: {error}") from None
     sheet = max(sheets, key=lambda sheet: sheet.height, default=None)

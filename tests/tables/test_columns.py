@@ -1,0 +1,187 @@
+from datetime import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bench.tables.dates import date_part, parse_dates
+from bench.tables.numbers import parse_numbers
+from bench.tables.table import MAX_LEVELS
+from tests.tables.making import table_of, use_of, with_target
+
+MEASURED = np.random.default_rng(0).normal(50, 20, 60).round(2)
+quick = settings(max_examples=40, derandomize=True, deadline=None)
+
+
+def typed(cells, **options):
+    """The account of a column with these cells, and its feature if there is one."""
+    table = table_of(with_target(x=cells), **options)
+    return use_of(table, "x"), table.features.get("x")
+
+
+@pytest.mark.parametrize(
+    "gap", ["?", "NA", "", " ", "inf", "-Infinity", "1e999", "None", "n/a", "-", "#DIV/0!", "oops"]
+)
+@pytest.mark.parametrize("numbers", [MEASURED, np.arange(60) % 3], ids=["many", "few"])
+def test_one_odd_cell_leaves_a_column_numeric(numbers, gap):
+    use, feature = typed([gap, *map(str, numbers[1:])])
+    assert (use.use, use.missing) == ("number", 1)
+    np.testing.assert_array_equal(feature, [np.nan, *numbers[1:]])
+
+
+def test_a_common_word_among_measurements_is_a_gap_and_is_noted():
+    use, _ = typed([*map(str, MEASURED), *["not measured"] * 60])
+    assert (use.use, use.missing) == ("number", 60)
+    assert "'not measured' and 59 more" in use.note
+
+
+def test_infinities_in_a_frame_are_gaps():
+    assert typed([np.inf, -np.inf, *MEASURED])[0].missing == 2
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["EU", "NA"],
+        ["Gold", "None"],
+        ["NA", "None"],
+        ["None", "no", "yes"],
+        ["0", "1", "2", "3+"],
+        ["f", "n", "t"],
+        ["AA", "Aa", "aa"],
+        [*"ABCDEFG", *"abcdefg"],
+        ["1 day", "1 week"],
+        ["$", "$$"],
+        ["1.2.10", "1.3.11"],
+    ],
+    ids=" ".join,
+)
+def test_real_levels_are_not_lost(levels):
+    use, feature = typed([*levels * 10, "?", ""])
+    assert (list(feature.cat.categories), use.missing) == (levels, 2)
+
+
+def test_levels_that_differ_in_case_or_padding_are_one():
+    use, feature = typed(["Paris", "Paris", " paris", "PARIS ", "Rome"] * 4)
+    assert feature.value_counts().to_dict() == {"Paris": 16, "Rome": 4}
+    assert "'paris' as 'Paris'" in use.note
+
+
+def test_a_category_with_many_levels_is_noted_as_capped():
+    use, _ = typed([f"shop{number % 300}" for number in range(1500)])
+    assert (use.use, use.levels) == ("category", 300)
+    assert f"capped at {MAX_LEVELS}" in use.note
+
+
+@pytest.mark.parametrize(
+    "cells", [["Yes", "no", ""], ["TRUE", "0", "NA"], ["t", "f", "?"], [True, False, None]]
+)
+def test_booleans_are_one_and_zero(cells):
+    use, feature = typed(cells * 4)
+    assert use.use == "boolean"
+    np.testing.assert_array_equal(feature, [1, 0, np.nan] * 4)
+
+
+@pytest.mark.parametrize(
+    ("cell", "why"), [("", "empty"), (np.nan, "empty"), (7, "constant"), ("a", "constant")]
+)
+def test_columns_that_teach_nothing_are_left_out(cell, why):
+    use, feature = typed([cell] * 10)
+    assert (use.use, use.note, feature) == ("unused", why, None)
+    assert (typed([cell] * 10, keep=("x",))[1] is None) == (why == "empty")
+
+
+@pytest.mark.parametrize("tick", [1.0, "x"])
+def test_a_tick_or_a_blank_is_no_constant(tick):
+    assert typed([tick, None] * 5)[1].isna().tolist() == [False, True] * 5
+
+
+def test_free_text_is_kept_whole():
+    posts = [f"the {number}th post says very little" for number in range(30)]
+    use, feature = typed([*posts, None])
+    assert (use.use, feature.tolist()) == ("text", [*posts, ""])
+
+
+def test_repeated_long_answers_are_a_category():
+    assert typed(["I agree with most of it", "I do not agree at all"] * 9)[0].use == "category"
+
+
+def test_a_date_becomes_the_parts_that_vary():
+    cells = ["2024-02-29 1:30 PM", "2023-12-29 12:15 am", "NA"] * 2
+    features = table_of(with_target(x=cells)).features.drop(columns="other")
+    assert list(features) == ["x (days)", "x (month)", "x (weekday)", "x (hour)"]
+    expected = [[19782, 2, 3, 13.5], [19720, 12, 4, 0.25], [np.nan] * 4]
+    np.testing.assert_array_equal(features[:3], expected)
+
+
+def test_a_frame_may_hold_any_type():
+    moments = pd.Series(pd.to_datetime(["2024-01-01 09:00", "2024-01-01 17:00"] * 5))
+    frame = with_target(
+        zoned=moments.dt.tz_localize("Asia/Tokyo"),
+        clock=moments.dt.time,
+        wait=pd.to_timedelta([1.5, None, 3, 4, 9] * 2, unit="s"),
+        exact=[Decimal("1.5"), Decimal(2)] * 5,
+        mixed=[1, "2.5", None, "?", 4.0] * 2,
+        coded=pd.Categorical([10, 2] * 5),
+        binned=pd.cut([1, 9] * 5, [0, 5, 10]),
+        nested=[[1], [2, 3]] * 5,
+        raw=[b"\xff", b"a"] * 5,
+        sparse=pd.arrays.SparseArray([0, 3] * 5),
+    )
+    before = frame.copy()
+    features = table_of(frame.rename_axis("row")).features
+    assert features["zoned (hour)"][:2].tolist() == features["clock (hour)"][:2].tolist() == [9, 17]
+    assert features.loc[0, ["wait", "exact", "mixed", "sparse"]].tolist() == [1.5, 1.5, 1, 0]
+    assert list(features["coded"].cat.categories) == ["10", "2"]
+    assert list(features.select_dtypes("category")) == ["coded", "binned", "nested", "raw"]
+    pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["12%", "0.5 %"], [0.12, 0.005]),
+        (["($1,200.50)", "-$3", "\u22124"], [-1200.5, -3, -4]),
+        (["1,23,456.5", "1'000"], [123456.5, 1000]),
+        (["1.5 kg", "20 kg"], [1.5, 20]),
+        (["1.5", "2.25", "3,5"], [1.5, 2.25, 3.5]),
+        (["\uff11\uff12", "1,5E+03"], [12, 1500]),
+    ],
+)
+def test_dressed_numbers(cells, expected):
+    assert typed(cells * 2)[1].tolist() == expected * 2
+
+
+@quick
+@given(st.lists(st.integers(-(10**12), 10**12), min_size=1), st.sampled_from([",.", ".,", " ,"]))
+def test_grouped_numbers_read_back(cents, marks):
+    cells = [f"{n / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
+    assert parse_numbers(pa.array(cells), str).values.tolist() == [n / 100 for n in cents]
+
+
+@quick
+@given(
+    st.lists(st.datetimes(datetime(1700, 1, 1), datetime(2200, 1, 1)), max_size=5),
+    st.sampled_from(["%Y-%m-%dT%H:%M", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M"]),
+)
+def test_date_parts_equal_the_calendar(moments, form):
+    moments = [*moments, datetime(2024, 1, 31)]
+    days = parse_dates(pa.array([moment.strftime(form) for moment in moments])).days
+    parts = [date_part(days, part) for part in ("month", "day", "weekday", "hour")]
+    expected = [(m.month, m.day, m.weekday(), m.hour + m.minute / 60) for m in moments]
+    np.testing.assert_allclose(np.transpose(parts), expected, atol=1e-4)
+
+
+@quick
+@given(st.lists(st.text("0123456789.,-+e:/ $%()Tak€", max_size=10), min_size=2, max_size=8))
+def test_any_cells_give_one_of_the_three_kinds_or_a_doubt(cells):
+    try:
+        _, feature = typed(cells)
+    except ValueError as error:
+        assert "could have" in str(error)
+    else:
+        assert feature is None or feature.dtype.name in ("float64", "category")
