@@ -8,10 +8,12 @@ import inspect
 import re
 from dataclasses import dataclass
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import cupy
 import numpy as np
 from cupyx._ufunc_config import get_config_linalg
+from cupyx.jit._interface import _JitRawKernel
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 SYNCING = {"bincount", "unique", "nonzero", "flatnonzero", "argwhere", "argpartition"}
@@ -72,9 +74,9 @@ def check_arguments(name, real, bound, args, kwargs):
         known = re.findall(r"\w+", line[1]) if line else kwargs.keys() - {"where", "initial"}
         if unknown := kwargs.keys() - known:
             raise TypeError(f"CuPy's {name} has no keyword {unknown}") from None
-    if not bound and callable(getattr(cupy.ndarray, name, None)):  # these call the method
-        if args and not isinstance(args[0], Array):
-            raise TypeError(f"CuPy's {name} takes a CuPy array, not {type(args[0])}")
+    calls_method = not bound and callable(getattr(cupy.ndarray, name, None))
+    if calls_method and args and not isinstance(args[0], Array):
+        raise TypeError(f"CuPy's {name} takes a CuPy array, not {type(args[0])}")
 
 
 def checked(name, host_function, real_function, bound=0, random=False):
@@ -203,14 +205,52 @@ class Array(NDArrayOperatorsMixin):
     __repr__ = syncing(repr)
 
 
+class Stream:
+    """Records `cupyx.jit` launches as a CUDA graph, whose replay counts as one launch."""
+
+    def __init__(self, non_blocking=False):
+        self.current = False
+
+    def __enter__(self):
+        self.current = True
+        return self
+
+    def __exit__(self, *error):
+        self.current = False
+
+    def begin_capture(self):
+        if not self.current:
+            raise RuntimeError("launches go to the current stream: capture inside `with stream`")
+        self.calls, self.before = [], (state.syncs, state.array_calls)
+        self.recording = patch.object(
+            _JitRawKernel, "__call__", lambda *args, **kwargs: self.calls.append((args, kwargs))
+        )
+        self.recording.start()
+
+    def end_capture(self):
+        self.recording.stop()
+        if (state.syncs, state.array_calls) != self.before:
+            raise RuntimeError("the stand-in captures cupyx.jit launches alone")
+        calls = self.calls
+
+        def launch():
+            launches = state.launches
+            for args, kwargs in calls:
+                _JitRawKernel.__call__(*args, **kwargs)
+            state.launches = launches + 1
+
+        return SimpleNamespace(launch=launch)
+
+
 class Namespace:
     """Takes the place of the `cupy` module, of a submodule or of a random generator."""
 
     ndarray = Array
     cuda = SimpleNamespace(
+        Stream=Stream,
         runtime=SimpleNamespace(
             memGetInfo=lambda: (state.free_bytes, state.free_bytes), deviceSynchronize=lambda: None
-        )
+        ),
     )
 
     def get_default_memory_pool(self):

@@ -25,6 +25,8 @@ REFUSED = {
     "cp.random.RandomState(0).rand(3) + np.ones(3)": "NumPy array",
     "cp.linalg.solve(0 * m, v)": "returns rubbish",
     "with cupyx.errstate(linalg='raise'): cp.linalg.cholesky(-m)": "positive definite",
+    "cp.cuda.Stream().begin_capture()": "current stream",
+    "with cp.cuda.Stream() as s: s.begin_capture(); v.get(); s.end_capture()": "launches alone",
 }
 HOLDS = [
     "first = v[0]; v += 1; assert first == 1",
@@ -47,7 +49,8 @@ HOLDS = [
 def run(code):
     cp = Namespace()
     state.syncs = 0
-    exec(code, dict(cp=cp, cupyx=cupyx, np=np, state=state, v=cp.arange(3.0), m=cp.eye(3)))
+    names = {"cp": cp, "cupyx": cupyx, "np": np, "state": state}
+    exec(code, names | {"v": cp.arange(3.0), "m": cp.eye(3)})
 
 
 @pytest.mark.parametrize("code", REFUSED)

@@ -1,0 +1,5 @@
+"""Gaussian mixtures with full covariances."""
+
+from backends.cupy_engine.mixture.model import GaussianMixture
+
+__all__ = ["GaussianMixture"]
