@@ -38,7 +38,8 @@ class Choice:
     ranked: tuple[Result, ...]  # ok and within the budget, best first, the baseline among them
     best: Result  # the baseline only if nothing else is ranked
     tied: tuple[Result, ...]  # with the best, which comes first; never the baseline beside it
-    recommended: Result  # of the tied, the quickest to fit and predict
+    close: tuple[Result, ...]  # the tied whose own paired interval of the gap includes 0
+    recommended: Result  # of those, the quickest to fit and predict
     baseline: Result | None
     beats_baseline: bool | None  # None if unknown
     over_budget: tuple[Result, ...]
@@ -60,14 +61,17 @@ def choose(run: Run, problem: Problem, question: Question = Question()) -> Choic
     # Those dropped at an earlier stage were not scored on the best's splits.
     rivals = [r for r in rivals if r.stage == best.stage]
     lead, *behind = gaps(run, best, [baseline or best, *rivals], ranking.metric)
-    tied = (best, *_not_shown_worse(rivals, behind))
+    standing = _not_shown_worse(behind)
+    tied = {r: gap for r, gap in zip(rivals, behind, strict=True) if gap and gap in standing}
+    close = (best, *(r for r, gap in tied.items() if gap.chance > LEVEL / 2))
     tested = None not in behind
     return Choice(
         ranking=ranking,
         ranked=tuple(ranked),
         best=best,
-        tied=tied,
-        recommended=min(tied, key=lambda r: (r.fit_s or 0) + (r.predict_s or 0)),
+        tied=(best, *tied),
+        close=close,
+        recommended=min(close, key=lambda r: (r.fit_s or 0) + (r.predict_s or 0)),
         baseline=baseline,
         beats_baseline=_beats(ranking, best, baseline, lead, len({Estimate(0, 0), *behind})),
         over_budget=tuple(r for r in finished if not question.allows(r)),
@@ -106,19 +110,18 @@ def _ranking(run: Run, problem: Problem, rank_by: str | None) -> Ranking:
     )
 
 
-def _not_shown_worse(rivals: Sequence[Result], behind: Sequence[Estimate | None]) -> list[Result]:
+def _not_shown_worse(behind: Sequence[Estimate | None]) -> set[Estimate]:
     """Drops the most surely worse, one at a time, as Holm's method does.
 
-    Any of the models still in could have come first, so the level is shared among all their pairs.
+    Any of the models still in could have come first, so the level is shared among them.
     Models with the same predictions count once.
     """
     chances = {gap: gap.chance for gap in behind if gap and (gap.value or gap.error)}
     for gap in sorted(chances, key=chances.__getitem__):
-        if chances[gap] * len(chances) * (len(chances) + 1) > LEVEL:
+        if chances[gap] * (len(chances) + 1) > LEVEL:
             break
         del chances[gap]
-    kept = {Estimate(0, 0), *chances}
-    return [rival for rival, gap in zip(rivals, behind, strict=True) if gap in kept]
+    return {Estimate(0, 0), *chances}
 
 
 def _beats(
@@ -142,6 +145,7 @@ def _name_test(run: Run, problem: Problem, best: Result, tested: bool) -> str:
             "training sets (Nadeau and Bengio),"
         )
     return (
-        f"Tied means not shown to be worse by {test} at the {LEVEL:.0%} level, "
-        "allowing for the best having been picked from many."
+        f"Tied means not shown to be worse by {test} at the {LEVEL:.0%} level for each model, "
+        "allowing for the best having been picked from many. The one recommended must pass even "
+        "without that allowance."
     )

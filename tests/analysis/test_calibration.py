@@ -54,7 +54,7 @@ def test_one_split(tmp_path, shares, metric, count):
             made.add(f"model{index}", predicted, truth)
         run = made.save()
         choice = choose(run, PROBLEM, Question(metric))
-        different += len(choice.tied) < count
+        different += (count - len(choice.tied)) / (count - 1)
         first = next(result for result in choice.ranked if result.config.model == "model0")
         low, high = interval(run, PROBLEM, first, metric)
         covered += low <= true_score <= high

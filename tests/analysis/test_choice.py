@@ -38,6 +38,15 @@ def test_recommends_the_cheapest_of_the_tied(made):
     assert "same test rows at the 5% level" in choice.test
 
 
+def test_a_model_tied_only_by_the_allowance_is_not_recommended(tmp_path):
+    made = MadeUpRun(tmp_path).add("svm").add("knn", mistaken(TRUTH, range(4)), fit_s=(0.1,))
+    for wrong in 1, 2, 3:
+        made.add("tree", mistaken(TRUTH, range(wrong)), params={"n": wrong}, fit_s=(1 / wrong,))
+    choice = choose(made.save(), PROBLEM, Question("accuracy"))
+    assert "knn" in models(choice.tied)
+    assert choice.recommended.config.params == {"n": 3}
+
+
 def test_without_predictions_ties_are_unknown(made):
     choice = choose(made.save(predictions=False), PROBLEM)
     assert (models(choice.tied), choice.tested, choice.beats_baseline) == (["svm"], False, None)
