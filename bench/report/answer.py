@@ -59,11 +59,7 @@ def _cost(result: Result) -> str:
 
 def _best(found: Findings, choice: Choice) -> Statement:
     best, deviations = choice.best, choice.ranking.deviations
-    rule = (
-        f" Ranks allow for {deviations:g} standard deviations over the splits."
-        if deviations
-        else ""
-    )
+    rule = f" The ranking is by {wording.ranked_by(choice.ranking)}." if deviations else ""
     return Statement(
         f"Best: {found.label(best)}.",
         f"{wording.capital(found.metric_name)} {_scored(found, best)}; it {_cost(best)}.{rule}",
@@ -82,10 +78,12 @@ def _recommended(found: Findings, choice: Choice) -> Statement | None:
     if pick.config.key == best.config.key:
         names = wording.listed(map(found.label, others), 3)
         return Statement("Use the best.", f"It is the cheapest of a statistical tie with {names}.")
+    gap = abs((best.mean(found.metric) or 0) - (pick.mean(found.metric) or 0))
     return Statement(
         f"Use {found.label(pick)}.",
         f"It is the cheapest of {counted(len(others) + 1, 'configuration')} in a statistical tie "
-        f"for best: {found.metric_name} {found.score(pick)}; it {_cost(pick)}.",
+        f"for best: {found.metric_name} {found.score(pick)}, "
+        f"{wording.score(gap, found.metric)} from the best; it {_cost(pick)}.",
     )
 
 

@@ -30,6 +30,10 @@ def problem_cautions(found: Findings) -> list[str]:
     cautions = list(found.info.warnings)
     if any(result.status in ("failed", "timeout") for result in found.results):
         cautions.append(f"Of {counted(len(found.results), 'configuration')}, {outcomes(found)}.")
+    if found.choice:
+        named = dict.fromkeys([found.choice.best, found.choice.recommended])
+        stopped = [r for r in named if any("did not converge" in note for note in r.notes)]
+        cautions += [f"{found.label(r)} did not converge; try a larger max_iter." for r in stopped]
     if found.run.start.backend == "gpu":
         on_cpu = dict.fromkeys(
             r.config.model

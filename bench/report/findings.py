@@ -14,7 +14,7 @@ from bench.report import wording
 from bench.runs import summary
 from bench.runs.records import Problem, TableInfo
 from bench.runs.run import Run
-from bench.runs.summary import BASELINE, Ranking, Result
+from bench.runs.summary import BASELINE, LOWER_IS_BETTER, Ranking, Result
 from bench.suite.schema import Experiment
 
 Item = TypeVar("Item")
@@ -166,6 +166,11 @@ class Findings:
 
 def findings_of(run: Run, question: Question) -> list[Findings]:
     return [Findings(run, problem, question) for problem in run.tables]
+
+
+def sign(ranking: Ranking) -> int:
+    """Turns a merit back into the metric's own direction."""
+    return -1 if ranking.metric in LOWER_IS_BETTER else 1
 
 
 def ran_on(result: Result) -> str:

@@ -1,10 +1,11 @@
 """How numbers, configurations and hardware are put into plain text."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import median
+from statistics import median, quantiles
 from typing import Any
 
-from bench.runs.records import Config, Machine, Problem
+from bench.runs.records import Config, Machine, Problem, Start
+from bench.runs.summary import LOWER_IS_BETTER, Ranking
 
 ABSENT = "n/a"
 
@@ -24,6 +25,13 @@ def metric_name(metric: str) -> str:
     return _METRICS.get(metric, metric.replace("_", " "))
 
 
+def ranked_by(ranking: Ranking) -> str:
+    """`accuracy`, or `accuracy less 1.5 deviations`."""
+    way = "plus" if ranking.metric in LOWER_IS_BETTER else "less"
+    penalty = f" {way} {ranking.deviations:g} deviations" if ranking.deviations else ""
+    return metric_name(ranking.metric) + penalty
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -31,7 +39,7 @@ def capital(text: str) -> str:
 def number(value: float, digits: int = 3) -> str:
     """At least `digits` significant digits, with an exponent only at the extremes."""
     rounded = float(f"{value:.{digits}g}")
-    return f"{value:,.0f}" if 10**digits <= abs(rounded) < 1e15 else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if 10**digits <= abs(rounded) < 1e15 else f"{value:,.{digits}g}"
 
 
 def compact(value: float, digits: int = 3) -> str:
@@ -51,12 +59,14 @@ def seconds(value: float | None) -> str:
 
 
 def timing(samples: Sequence[float]) -> str:
-    """The median, half the range as a share of it, and the count: `12.3 ms ±4% (3)`."""
+    """The median, half the interquartile range over it, and the count: `12.3 ms ±4% (3)`."""
     if not samples:
         return ABSENT
     middle = median(samples)
-    varied = len(samples) > 1 and middle > 0
-    spread = f" ±{(max(samples) - min(samples)) / 2 / middle:.0%}" if varied else ""
+    spread = ""
+    if len(samples) > 1 and middle > 0:
+        lower, _, upper = quantiles(samples, method="inclusive")
+        spread = f" ±{(upper - lower) / 2 / middle:.0%}"
     return f"{seconds(middle)}{spread} ({len(samples)})"
 
 
@@ -123,6 +133,11 @@ def label(config: Config, *, scale: bool = False, rows: bool = False) -> str:
 def problem_name(problem: Problem) -> str:
     same = problem.experiment == problem.target
     return problem.target if same else f"{problem.experiment}: {problem.target}"
+
+
+def where(start: Start) -> str:
+    device = start.machine.gpu if start.backend == "gpu" else start.machine.cpu
+    return f"{start.backend.upper()} run on {device}"
 
 
 def processor(machine: Machine) -> str:

@@ -95,3 +95,9 @@ def test_an_interruption_and_a_skipped_experiment_are_stated(tmp_path):
     interrupted, skipped = run_cautions(run)
     assert "interrupted" in interrupted
     assert skipped == "Skipped news: offline"
+
+
+def test_a_winner_that_did_not_converge_is_flagged(tmp_path):
+    made = MadeUpRun(tmp_path).add("mlp", wrong(5), notes=("did not converge",))
+    run = made.add("logistic", wrong(80), notes=("did not converge",)).save()
+    assert problem_cautions(found_in(run)) == ["mlp did not converge; try a larger max_iter."]

@@ -57,7 +57,7 @@ def test_seconds(value, words):
 
 
 def test_a_timing_has_its_median_spread_and_count():
-    assert wording.timing([0.1, 0.2, 0.5]) == "200 ms ±100% (3)"
+    assert wording.timing([0.1, 0.2, 0.5]) == "200 ms ±50% (3)"
     assert wording.timing([2]) == "2 s (1)"
 
 

@@ -15,8 +15,9 @@ import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.ticker import NullLocator
 from PIL import Image
 
@@ -33,7 +34,14 @@ MARKERS = "os^DvPX"  # seven against eight colours: 56 series before a pair repe
 GREY = "#777777"
 BACKING = {"facecolor": "white", "linewidth": 0, "pad": 1}  # for a label that lies over a grid
 
+# Matplotlib's own font lacks Chinese, Japanese and Korean; these come with the usual systems.
+_FALLBACK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
+
 _STYLE: dict[Any, Any] = {
+    "font.family": [
+        "DejaVu Sans",
+        *sorted(_FALLBACK_FONTS & {f.name for f in fontManager.ttflist}),
+    ],
     "text.parse_math": False,
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -76,11 +84,16 @@ def text(words: object, width: int = 28) -> str:
 def wrapped(words: str, width: int, *, lines: int) -> str:
     """The same, on up to `lines` lines."""
     parts = textwrap.wrap(one_line(words), width)
-    return "\n".join([*parts[: lines - 1], shortened(" ".join(parts[lines - 1 :]), width)]).strip()
+    if len(parts) > lines:
+        short = text(words, width * lines)
+        parts = [short[start : start + width] for start in range(0, len(short), width)]
+    return "\n".join(parts)
 
 
 def text_px(labels: Sequence[str]) -> int:
-    return ceil(CHARACTER_PX * max(map(len, labels), default=0))
+    """The width of the widest."""
+    measure, font = RendererAgg(1, 1, DPI).get_text_width_height_descent, FontProperties()
+    return ceil(max((measure(label, font, False)[0] for label in labels), default=0))
 
 
 def panels(
@@ -125,7 +138,7 @@ def log_axis(axis: Axis, values: Sequence[float], name: Callable[[float], str]) 
     """A logarithmic axis that spans the positive `values`, with plain labels from `name`."""
     low, high = min(values) / 1.4, max(values) * 1.4
     decades = range(floor(log10(low)), ceil(log10(high)) + 1)
-    steps = (1, 2, 5) if high / low < 100 else (1,)
+    steps = (1, 1.5, 2, 3, 5, 7) if high / low < 6 else (1, 2, 5) if high / low < 100 else (1,)
     ticks = [s * 10.0**d for d in decades for s in steps if low <= s * 10.0**d <= high]
     ticks = ticks[:: ceil(len(ticks) / 6)] if ticks else [min(values)]
     side = "x" if axis is axis.axes.xaxis else "y"
@@ -139,7 +152,4 @@ def save(figure: Figure, path: Path) -> None:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    indexed = pixels.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
-    # Quantising averages the background with its near neighbours, which shows on a white page.
-    indexed.putpalette([255 if part > 251 else part for part in indexed.getpalette() or ()])
-    indexed.save(path, "PNG")
+    pixels.convert("RGB").quantize(256).save(path, "PNG")

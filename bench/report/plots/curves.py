@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil, nan
+from math import ceil, log10, nan
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,9 @@ def charts(panels: Sequence[Chart], *, same_y: bool = False) -> Figure:
     handles: dict[str, Artist] = {}
     for ax, chart in zip(axes, panels, strict=True):
         for curve in chart.curves:
-            handles[curve.name] = _line(ax, curve, names.index(curve.name), joined=chart.joined)
+            handles[curve.name] = _line(
+                ax, curve, sorted(names).index(curve.name), joined=chart.joined
+            )
         _scales(ax, chart, width)
         _marks(ax, chart)
         ax.set_title(canvas.text(chart.title, width // 7))
@@ -108,6 +110,9 @@ def _scales(ax: Axes, chart: Chart, width: int) -> None:
         canvas.log_axis(ax.yaxis, times or [1], wording.seconds)
     if chart.log_x:
         canvas.log_axis(ax.xaxis, xs, wording.compact)
+        if chart.x_ticks:
+            ticks = _spaced({log10(x): label for x, label in chart.x_ticks.items()}, width)
+            ax.set_xticks([10**x for x in ticks], list(ticks.values()))
     elif chart.x_ticks:
         ticks = _spaced(chart.x_ticks, width)
         ax.set_xticks(list(ticks), list(ticks.values()))

@@ -15,7 +15,7 @@ Shares = NDArray[np.float64]  # split, true class, predicted class
 def entry_bars(
     models: Mapping[str, Shares], majority: Shares, classes: Sequence[str], deviations: float
 ) -> Figure:
-    names = [*(canvas.text(name, 52) for name in models), "majority baseline"]
+    names = [*(canvas.text(name, 64) for name in models), "majority baseline"]
     stacks, count = [*models.values(), majority], len(classes)
     figure, axes = canvas.panels(
         count**2,
@@ -23,7 +23,7 @@ def entry_bars(
         size=(600 // count, 20 * len(names)),
         left=24,
         above=40,
-        indent=canvas.text_px(names) - 10,
+        indent=canvas.text_px(names),
     )
     places = np.arange(len(names))
     colours = [*[canvas.PALETTE[0]] * len(models), canvas.PALETTE[3]]

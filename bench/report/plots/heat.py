@@ -1,4 +1,4 @@
-"""Heat maps, side by side on one colour scale."""
+"""Heat maps, side by side."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from bench.report import wording
 from bench.report.plots import canvas
 
 PAGE_PX = 1000
+BAR_PX = 84
 MOST_WRITTEN_CELLS = 130  # in one map; past this the colour bar must do
 TICK_PX = 15  # a line of tick labels
 
@@ -29,6 +30,7 @@ class HeatMap:
     colours: str = "viridis"
     limits: tuple[float, float] | None = None  # of the colours; else the values' range
     decimals: int = 3
+    faintest: float = 0  # if given, smaller values are coloured but not written
     spreads: Sequence[Sequence[float | None]] | None = None
     outlined: tuple[int, int] | None = None  # row and column
 
@@ -39,25 +41,28 @@ def heat_maps(maps: Sequence[HeatMap]) -> Figure:
     rows, columns = (
         [canvas.text(name, 22) for name in side] for side in (first.rows, first.columns)
     )
-    left = canvas.text_px(rows) + (36 if first.y_label else 14)
-    cell_width = min(max(260 / len(columns), 56 if first.decimals > 2 else 32), 110)
-    width = max(min(round(cell_width * len(columns)), PAGE_PX - left - 90), 260)
+    left = canvas.text_px(rows) + (40 if first.y_label else 14)
+    signed = bool(first.limits and first.limits[0] < 0)
+    cell_width = min(max(260 / len(columns), 56 if first.decimals > 2 else 26 + 7 * signed), 110)
+    width = max(min(round(cell_width * len(columns)), PAGE_PX - left - BAR_PX), 260)
     height = max(min((38 if first.spreads and len(rows) < 9 else 24) * len(rows), 640), 130)
     upright = canvas.text_px(columns) + 4 <= width / len(columns) or canvas.text_px(columns) < 30
     below = (TICK_PX if upright else round(canvas.text_px(columns) * 0.72) + 8) + 34
+    gap = 0 if first.limits else BAR_PX  # maps without common limits each have a bar
     figure, axes = canvas.panels(
         len(maps),
-        columns=max(1, min((PAGE_PX + 200) // (left + width), 2 if len(maps) == 4 else 3)),
+        columns=max(1, min((PAGE_PX + 200) // (left + gap + width), 2 if len(maps) == 4 else 3)),
         size=(width, height),
-        left=left + 10,
+        left=left + 10 + gap,
+        indent=-gap,
         below=below,
         above=44,
-        right=90,
+        right=BAR_PX,
     )
-    everything = np.array([heat.values for heat in maps], dtype=float)
-    limits = first.limits or (np.nanmin(everything), np.nanmax(everything))
-    for ax, heat, values in zip(axes, maps, everything, strict=True):
-        mesh = ax.pcolormesh(values, cmap=heat.colours, vmin=limits[0], vmax=limits[1])
+    for ax, heat in zip(axes, maps, strict=True):
+        low, high = heat.limits or (None, None)
+        mesh = ax.pcolormesh(np.array(heat.values, float), cmap=heat.colours, vmin=low, vmax=high)
+        ax.set_facecolor("#D8D8D8")  # shows where there is no value
         ax.set(xlabel=canvas.text(heat.x_label, 40), ylabel=canvas.text(heat.y_label, height // 6))
         ax.set_title(canvas.wrapped(heat.title, width // 7, lines=2))
         _ticks(ax, rows, columns, (width, height), upright=upright)
@@ -66,9 +71,9 @@ def heat_maps(maps: Sequence[HeatMap]) -> Figure:
             corner = heat.outlined[::-1]
             outline = Rectangle(corner, 1, 1, fill=False, color=canvas.PALETTE[3], lw=2.5)
             ax.add_patch(outline).set_clip_on(False)
-    top, page = axes[0].get_position(), figure.bbox.width
-    bar = figure.add_axes((1 - 76 / page, top.y0, 12 / page, top.height))
-    figure.colorbar(mesh, cax=bar).outline.set_visible(False)
+        if gap or ax is axes[-1]:
+            bar = ax.inset_axes((1 + 12 / width, 0, 12 / width, 1))
+            figure.colorbar(mesh, cax=bar).outline.set_visible(False)
     return figure
 
 
@@ -96,13 +101,12 @@ def _write(ax: Axes, heat: HeatMap, mesh: QuadMesh, cell: tuple[float, float]) -
         for column, value in enumerate(values)
         if value is not None
     }
+    if heat.faintest:
+        cells = {at: said for at, said in cells.items() if abs(said[0]) >= heat.faintest}
     widest = max((len(words) for _, words in cells.values()), default=0)
     if len(cells) > MOST_WRITTEN_CELLS or 6.2 * widest > cell[0] or cell[1] < TICK_PX:
         return
     for (row, column), (value, words) in cells.items():
-        # In a large matrix, zeros are clutter and cost more to draw than all the rest.
-        if len(cells) > 64 and heat.limits == (0, 1) and not float(words):
-            continue
         spread = heat.spreads[row][column] if heat.spreads and cell[1] >= 2 * TICK_PX else None
         red, green, blue, _ = mesh.to_rgba(np.array([value]))[0]
         ax.text(

@@ -59,10 +59,10 @@ def pair_plot(sample: Mapping[str, Sequence[float | None]], classes: Sequence[st
         count**2,
         columns=count,
         size=(side, side),
-        left=12,
+        left=22,
         above=8,
         below=4,
-        indent=56,
+        indent=46,
         footer=44,
         right=canvas.legend_px(labels) if labels else 20,
     )

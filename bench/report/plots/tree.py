@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from bench.report.plots import canvas
 
 SLOT_PX = 140  # the width that a box of the lowest level gets
-LEVEL_PX = 110
+LEVEL_PX = 120
 LINE_CHARACTERS = 19
 
 
@@ -50,6 +50,6 @@ def boxes(root: Box) -> Figure:
         colour = canvas.series(node.box.colour)["color"]
         tint = tuple(0.8 + 0.2 * part for part in to_rgb(colour))
         frame = {"boxstyle": "round,pad=0.35", "facecolor": tint, "edgecolor": colour}
-        words = "\n".join(canvas.wrapped(line, LINE_CHARACTERS, lines=2) for line in node.box.lines)
+        words = "\n".join(canvas.wrapped(line, LINE_CHARACTERS, lines=3) for line in node.box.lines)
         ax.text(node.x, node.level, words, ha="center", va="center", fontsize=8, bbox=frame)
     return figure

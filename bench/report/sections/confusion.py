@@ -24,7 +24,7 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
     blocks = _table(found, found.choice.best)
     finalists = found.finalists[:MOST_MAPS]
     if "confusion" in found.experiment.plots and finalists:
-        named = dict(zip(found.short_labels(finalists), map(_counts, finalists), strict=True))
+        named = dict(zip(map(found.label, finalists), map(_counts, finalists), strict=True))
         blocks += _normalised(found, named, pictures)
         if all(len(counts) > 1 for counts in named.values()):
             blocks += _against_majority(found, named, pictures)
@@ -82,10 +82,13 @@ def _normalised(found: Findings, named: dict[str, Counts], pictures: Pictures) -
                 colours="Blues",
                 limits=(0, 1),
                 decimals=2 if len(classes) > 4 else 3,
+                faintest=0.1 if len(classes) > MOST_OPEN_CLASSES else 0,
                 spreads=shares.std(axis=0, ddof=1).tolist() if len(counts) > 1 else None,
             )
         )
     caption = "Each row shows where one true class went, and sums to 1."
+    if maps[0].faintest:
+        caption += f" Shares under {maps[0].faintest} are not written."
     if maps[0].spreads:
         caption += " Shares are means over the splits, ± one standard deviation where it fits."
     picture = pictures.add("confusion", "Normalised confusion matrices", lambda: heat_maps(maps))

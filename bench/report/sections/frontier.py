@@ -19,7 +19,8 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
     choice = found.choice
     if choice is None or not found.families:
         return []
-    results = choice.ranked
+    # Those dropped at an earlier stage were scored on other splits.
+    results = [result for result in choice.ranked if result.stage == choice.best.stage]
     panels = [Panel(step, cost, frontier(results, found.ranking, cost)) for step, cost in STEPS]
     tables: list[str] = []
     for panel in panels:
@@ -34,5 +35,6 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
             f"{found.metric_name} against fit time and predict time",
             lambda: speed_against_score(results, panels, choice),
         ),
+        f"Only stage {choice.best.stage + 1} is shown." if choice.best.stage else "",
         markdown.folded("The frontier: nothing else is both faster and better", *tables),
     ]

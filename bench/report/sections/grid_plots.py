@@ -35,7 +35,9 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
     if curves:
         description = f"{found.metric_name} against each swept parameter"
         blocks.insert(0, pictures.add("settings", description, lambda: charts(curves)))
-    caption = "Whatever a plot does not vary is held at the model's best configuration."
+    caption = "A plot marks the model's best configuration, and holds whatever else varies at it."
+    if found.experiment.select.stages:
+        caption += " Scores are those of stage 1, which every configuration ran."
     if len(blocks) > MOST_OPEN_PICTURES + 1:
         blocks[MOST_OPEN_PICTURES:] = [markdown.folded("More models", *blocks[MOST_OPEN_PICTURES:])]
     return [*blocks, caption] if blocks else []

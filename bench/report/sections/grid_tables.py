@@ -9,6 +9,7 @@ from bench.runs.summary import Result
 
 # GitHub cuts a page short at half a megabyte, which is about three times this many rows.
 MOST_ROWS = 1000
+LEAST_ROWS = 30  # of each model
 
 Columns = dict[str, Callable[[Result], str]]
 
@@ -17,16 +18,19 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
     families = by_model(found.ranking.order(found.results))
     if not families:
         return []
-    most = max(MOST_ROWS // len(families) // len(found.run.tables), 30)
+    run = found.run
+    total = sum(len({case.config.key for case in run.cases(problem)}) for problem in run.tables)
     legend = markdown.join(
         "Best first. Scores are means ± one standard deviation over the splits. A time is the "
-        "median ± half the range, then the number of samples. Every metric, unrounded, is in",
+        "median ± half the interquartile range, then the number of samples. "
+        "Every metric, unrounded, is in",
         markdown.Markup(f"{markdown.link('results.csv', 'results.csv')}."),
     )
-    return [legend, *(_table(found, model, same, most) for model, same in families.items())]
+    return [legend, *(_table(found, model, same, total) for model, same in families.items())]
 
 
-def _table(found: Findings, model: str, ranked: list[Result], most: int) -> str:
+def _table(found: Findings, model: str, ranked: list[Result], total: int) -> str:
+    most = max(MOST_ROWS * len(ranked) // total, LEAST_ROWS)
     shown = ranked[:most]
     settings = {name: [cell(r) for r in shown] for name, cell in _settings(shown).items()}
     varied = {name: cells for name, cells in settings.items() if len(set(cells)) > 1}

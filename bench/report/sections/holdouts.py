@@ -34,8 +34,8 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
         wins = Counter(found.label(winner) for winner, _ in searches.values())
         mean, deviation = (wording.score(of(scores), found.metric) for of in (fmean, stdev))
         blocks.append(
-            f"Hold-out {found.metric_name} is {mean} ± {deviation} over {len(scores)} hold-outs. "
-            f"Wins: {wording.listed(f'{name} {count}' for name, count in wins.most_common())}. "
+            f"Hold-out {found.metric_name} is {mean} ± {deviation} over {len(scores)} hold-outs; "
+            f"{wording.listed(f'{name} won {count}' for name, count in wins.most_common())}. "
             "The rest of this page shows the first search."
         )
     return blocks

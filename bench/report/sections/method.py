@@ -65,7 +65,5 @@ def _preparation(found: Findings) -> str:
 
 
 def _ranking(found: Findings) -> str:
-    deviations = found.ranking.deviations
-    penalty = f", penalised by {deviations:g} standard deviations" if deviations else ""
     test = found.choice.test if found.choice else ""
-    return f"By mean {found.metric_name} on the test rows{penalty}. {test}"
+    return f"By mean {wording.ranked_by(found.ranking)}, on the test rows. {test}"

@@ -14,11 +14,10 @@ MOST_MODELS = 15
 def section(found: Findings, *, within_study: bool) -> list[str]:
     experiment, start = found.experiment, found.run.start
     statements = (markdown.join(lead and markdown.bold(lead), rest) for lead, rest in answer(found))
-    device = start.machine.gpu if start.backend == "gpu" else start.machine.cpu
     scope = (
         f"{wording.counted(len(found.results), 'configuration')} predicting "
         f"{found.problem.target} from {accounting.rows_used(found.info)}; {splits(found)}; "
-        f"{start.backend.upper()} run on {device}."
+        f"{wording.where(start)}."
     )
     blocks = [
         markdown.bold(experiment.title) if within_study and experiment.title else "",
@@ -35,7 +34,8 @@ def _leaderboard(found: Findings, choice: Choice) -> str:
     usual = ("accuracy", "f1") if found.info.task == "classification" else ("r2", "rmse")
     other = next(metric for metric in usual if metric != found.metric)
     titles = [wording.capital(wording.metric_name(metric)) for metric in (found.metric, other)]
-    header = ["Model", "Verdict", "Ran on", titles[0], "95% interval", titles[1], "Fit", "Predict"]
+    scores = map(markdown.unbroken, (titles[0], "95% interval", titles[1]))
+    header = ["Model", "Verdict", "Ran on", *scores, "Fit", "Predict"]
     rows = []
     for row in entries(found, choice, MOST_MODELS):
         stressed = row.result.config == choice.recommended.config

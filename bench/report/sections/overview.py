@@ -1,28 +1,43 @@
 """The table that opens a page of several problems."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from bench.report import markdown, wording
 from bench.report.cautions import outcomes
-from bench.report.findings import Findings
+from bench.report.findings import Findings, grouped
 from bench.runs.summary import holdout_seeds
 
 
 def section(problems: Sequence[Findings]) -> list[str]:
     if not problems:
         return ["No data was read, so there are no results."]
-    header = ["Problem", "Best", "Cheapest of the tied", "Remarks", "Metric", "Score", "Baseline"]
-    return [markdown.table([*header, "Rows"], map(_row, problems), left=5)]
+    header = [
+        "Problem",
+        "Best",
+        "Cheapest of the tied",
+        "Remarks",
+        "Metric",
+        "Best score",
+        "Baseline",
+    ]
+    warned = grouped(((w, found) for found in problems for w in found.info.warnings), itemgetter(0))
+    warnings = (
+        f"{wording.listed(wording.problem_name(found.problem) for _, found in same)}: {warning}"
+        for warning, same in warned.items()
+    )
+    return [
+        markdown.notice(warnings),
+        f"{len(problems)} problems; {wording.where(problems[0].run.start)}. Details follow.",
+        markdown.table([*header, "Rows"], map(_row, problems), left=5),
+    ]
 
 
 def _row(found: Findings) -> list[str]:
     choice, info = found.choice, found.info
     name = wording.problem_name(found.problem)
     rows = f"{info.rows:,}{' (sample)' if info.sampled_from else ''}"
-    remarks = [
-        outcomes(found),
-        wording.counted(len(info.warnings), "warning") * bool(info.warnings),
-    ]
+    remarks = [outcomes(found)]
     if choice is None:
         return [name, "no answer", "", "; ".join(filter(None, remarks)), "", "", "", rows]
     if choice.beats_baseline is False:

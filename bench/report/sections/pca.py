@@ -44,7 +44,7 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
         words += (
             f"The best score at each size bends most at {bend} components, where it is "
             f"{found.score(best[bend])}; the best of all is {found.score(top)}, with "
-            f"{top.config.pca or 'no PCA'}."
+            f"{f'PCA {top.config.pca}' if top.config.pca else 'no PCA'}."
         )
     return [
         pictures.add("pca", f"{found.metric_name} against PCA size", lambda: charts([chart])),

@@ -37,6 +37,8 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
         blocks.append(
             pictures.add("correlations", "Correlations", lambda: heat_maps([_map(profile)]))
         )
+        if not set(profile.correlated) <= {column.name for column in profile.numbers}:
+            blocks.append("A category counts here by its ordinal code.")
     if len(profile.sample) > 1 + bool(info.classes):
         blocks.append(
             pictures.add("pairs", "Pair plot", lambda: pair_plot(profile.sample, info.classes))
@@ -58,8 +60,9 @@ def _map(profile: Profile) -> HeatMap:
         profile.correlations,
         profile.correlated,
         profile.correlated,
-        title="Correlation; a category counts by its alphabetical code",
+        title="Correlation",
         colours="RdBu_r",
         limits=(-1, 1),
         decimals=2,
+        faintest=0.1 if len(profile.correlated) > 8 else 0,
     )

@@ -24,12 +24,14 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
         blocks.append("The plot shows the first configuration of each model.")
     if drawn:
         names = found.short_labels([sweep[0] for sweep in drawn])
+        sizes = {result.config.rows for sweep in drawn for result in sweep}
         panels = [
             Chart(
                 [_curve(name, sweep, cost) for name, sweep in zip(names, drawn, strict=True)],
                 x_label="Rows",
                 y_label=f"{step.capitalize()} time",
                 log_x=True,
+                x_ticks={size: wording.compact(size) for size in sizes},
                 y_seconds=True,
             )
             for step, cost in STEPS

@@ -1,6 +1,7 @@
 """The work that is timed apart from fits and predictions."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from bench.report import markdown, wording
 from bench.report.findings import Findings, grouped
@@ -16,15 +17,17 @@ _CASE_STEPS = {
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
     steps = grouped(_steps(found), lambda step: (step[0], step[1].engine))
-    rows = [
-        [name, engine, wording.timing([timed.seconds for _, timed in same])]
-        for (name, engine), same in steps.items()
-    ]
+    rows = []
+    for (name, engine), same in steps.items():
+        samples = [timed.seconds for _, timed in same]
+        times = (wording.seconds(of(samples)) for of in (median, max, sum))
+        rows.append([name, engine, *times, f"{len(samples):,}"])
     if not rows:
         return []
+    header = ["Step", "Engine", "Median", "Longest", "Total", "Count"]
     return [
-        "No fit or predict time includes these. Times are the median ± half the range (samples).",
-        markdown.long_table("Each step", ["Step", "Engine", "Time"], rows, left=2),
+        "No fit or predict time includes these.",
+        markdown.long_table("Each step", header, rows, left=2),
     ]
 
 

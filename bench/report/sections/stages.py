@@ -1,9 +1,9 @@
 """Selection in stages, and each model's finalists."""
 
 from bench.report import markdown, wording
-from bench.report.findings import Findings, by_model, grouped
+from bench.report.findings import Findings, by_model, grouped, sign
 from bench.report.pictures import Pictures
-from bench.runs.summary import BASELINE, LOWER_IS_BETTER
+from bench.runs.summary import BASELINE
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
@@ -38,27 +38,24 @@ def _stages(found: Findings) -> list[str]:
 
 
 def _finalists(found: Findings) -> list[str]:
-    ranking, finalists = found.ranking, found.finalists
-    sign = -1 if ranking.metric in LOWER_IS_BETTER else 1
-    splits = grouped(
-        ((case, result) for result in finalists for case in result.cases),
-        lambda pair: (pair[0].fold, pair[0].config.rows),
-    )
-    tops = {
-        split: max(
-            sign * case.scores.get(ranking.metric, -sign * float("inf")) for case, _ in pairs
-        )
-        for split, pairs in splits.items()
+    ranking, way = found.ranking, sign(found.ranking)
+    merits = {
+        result: {
+            case.fold: way * case.scores[ranking.metric]
+            for case in result.cases
+            if ranking.metric in case.scores
+        }
+        for result in found.finalists
     }
     rows = []
-    for result in finalists:
+    for result, own in merits.items():
         won = sum(
-            case.scores.get(ranking.metric) == sign * tops[case.fold, case.config.rows]
-            for case in result.cases
+            all(merit >= other.get(fold, merit) for other in merits.values())
+            for fold, merit in own.items()
         )
-        merit = wording.score(sign * ranking.merit(result), ranking.metric)
-        wins = f"{won} of {len(result.cases)}"
-        rows.append([found.label(result), found.spread_score(result), merit, wins])
-    rule = f"Mean {'-' if sign > 0 else '+'} {ranking.deviations:g} deviations"
-    header = ["Finalist", wording.capital(found.metric_name), rule, "Splits won or drawn"]
-    return [markdown.table(header, rows)]
+        ranked = wording.score(way * ranking.merit(result), ranking.metric)
+        rows.append(
+            [found.label(result), found.spread_score(result), ranked, f"{won} of {len(own)}"]
+        )
+    titles = map(wording.capital, (found.metric_name, wording.ranked_by(ranking)))
+    return [markdown.table(["Finalist", *titles, "Splits won or drawn"], rows)]
