@@ -7,6 +7,7 @@ the H100 with NVRTC, then builds the same source with g++ and runs that.
 import ctypes
 import functools
 import hashlib
+import inspect
 import json
 import operator
 import os
@@ -35,6 +36,13 @@ FAULTS = {
     3: "an array index out of bounds",
     4: "a write outside shared memory",
     5: "a shift or a float-to-integer cast out of range",
+}
+# What the emulated GPU says of itself. Grids sized by its multiprocessors stay small.
+ATTRIBUTES = {cupy.cuda.runtime.cudaDevAttrMultiProcessorCount: 1}
+DEVICE_QUERIES = {
+    "cudaDevAttrMultiProcessorCount": cupy.cuda.runtime.cudaDevAttrMultiProcessorCount,
+    "deviceGetAttribute": lambda attribute, device: ATTRIBUTES[attribute],
+    "getDevice": lambda: 0,
 }
 FOR_CPU = {  # edits to the transpiled source; see cuda_on_cpu.h
     r'#include "cupy/float16.cuh"': "",
@@ -71,6 +79,7 @@ def emulate(*modules, order=2, races=False):
 
     with ExitStack() as stack:
         stack.enter_context(patch.object(_interface._JitRawKernel, "__call__", launch))
+        stack.enter_context(patch.multiple(Namespace.cuda.runtime, create=True, **DEVICE_QUERIES))
         for module in modules:
             for name in [n for n, v in vars(module).items() if v is cupy]:
                 stack.enter_context(patch.object(module, name, Namespace()))
@@ -135,7 +144,8 @@ def _build(kernel, types, races):
 
 def _cached(suffix, result, make):
     """Build once for each source and toolchain: a kernel takes seconds to compile."""
-    tools = [(HERE / name).read_text() for name in ("emulator.py", "cuda_on_cpu.h", "race.cpp")]
+    tools = [(HERE / name).read_text() for name in ("cuda_on_cpu.h", "race.cpp")]
+    tools += [FOR_CPU, *map(inspect.getsource, (_compile_for_gpu, _build_for_cpu))]
     key = hashlib.sha256(repr((result.code, result.options, cupy.__version__, tools)).encode())
     path = BUILDS / (key.hexdigest() + suffix)
     if not path.exists():

@@ -1,0 +1,35 @@
+"""Float32 values as int32 keys of the same order, since atomic minima and maxima take no floats.
+
+The key of a positive float is its bit pattern. cupyx.jit cannot reinterpret bits, so both
+directions are done in arithmetic.
+"""
+
+import cupy as cp
+from cupyx import jit
+
+from backends.cupy_engine.warp import Scalar
+
+FRACTION_BITS = 23
+LEAST_EXPONENT = -126
+INFINITE_KEY = 0x7F800000
+
+
+@jit.rawkernel(device=True)
+def key_of(value: Scalar) -> Scalar:
+    size = cp.absolute(cp.float64(value))
+    if not size < cp.float64(2.0**128):
+        return cp.int32(-INFINITE_KEY) if value < 0 else cp.int32(INFINITE_KEY)
+    exponent = cp.int32(cp.floor(cp.log2(max(size, cp.float64(2.0**LEAST_EXPONENT)))))
+    exponent = max(exponent, LEAST_EXPONENT)
+    digits = cp.int32(cp.ldexp(size, FRACTION_BITS - exponent))
+    key = ((exponent - LEAST_EXPONENT) << FRACTION_BITS) + digits
+    return -key if value < 0 else key
+
+
+@jit.rawkernel(device=True)
+def value_of(key: Scalar) -> Scalar:
+    size = cp.int32(-key if key < 0 else key)
+    steps = max((size >> FRACTION_BITS) - 1, 0)
+    digits = cp.float64(size - (steps << FRACTION_BITS))
+    value = cp.float32(cp.ldexp(digits, steps + (LEAST_EXPONENT - FRACTION_BITS)))
+    return -value if key < 0 else value

@@ -1,0 +1,74 @@
+"""Where the grower's kernels find things in the tables of a `Workspace`."""
+
+# nodes: a tree's root is the node of its own number. Siblings are neighbours, the left one first.
+FEATURE, CHILD, THRESHOLD, ROWS = range(4)  # CHILD is 0 at a leaf; THRESHOLD holds a float32
+NODE_WIDTH = 4
+
+# records: one for each node that was opened for splitting.
+NODE = 0
+START = 1  # its rows are COUNT entries from here
+COUNT = 2
+DEPTH = 3
+KEY = 4  # of its random draws
+STORE = 5  # which histogram in `store` it has, or -1
+LEFT_MOST = 6  # the highest float key that went left
+RIGHT_LEAST = 7  # the lowest that went right
+RECORD_WIDTH = 8
+
+# facts: beside each record. Regression targets are summed as integers, so that the order of
+# threads cannot change a result.
+PURITY = 0
+WEIGHT = 1
+CENTRE = 2  # the search sums (target - CENTRE) * SCALE
+SCALE = 3
+TOTAL = 4  # that sum over the whole node
+GRAIN = 5  # its children's moments are in units of 1 / GRAIN
+FACT_WIDTH = 6
+
+# moments: what a regression node holds in place of class counts.
+MASS, SUM, CURVATURE, HIGHEST, LOWEST = range(5)
+MOMENT_WIDTH = 5
+KEY_BIAS = 1 << 31  # makes the float keys of HIGHEST and (negated) LOWEST positive
+
+# found: the best split of each group of features of each open node.
+SCORE, ON_FEATURE, CUT = range(3)
+FOUND_WIDTH = 3
+
+# counters
+PLANTED = 0
+OPENED = 1
+LEVEL_START, LEVEL_END = 2, 3  # the records of the level being split
+EXACT_QUEUED = 4
+BINNED_QUEUED = 5
+CHUNKS_QUEUED = 6
+STORES_TAKEN = 7
+PIECES_QUEUED = 8
+PIECES_TO_MOVE = 9
+COUNTER_COUNT = 10
+
+# Criteria. NEWTON splits as SQUARED_ERROR does, and its leaves hold a Newton step of the log loss.
+GINI, ENTROPY, SQUARED_ERROR, NEWTON = range(4)
+
+# The channels of a regression histogram; a class histogram has one for each class.
+WEIGHT_CHANNEL, LOW_WORD_CHANNEL, HIGH_WORD_CHANNEL = range(3)
+REGRESSION_CHANNELS = 3
+
+# What a node's key is drawn with, after 0 and 1 for the keys of its children.
+FOR_ORDER, FOR_TIES, FOR_CUTS, FOR_ROWS = range(2, 6)
+
+# rules: the fields of `Rules`, in order.
+(
+    CRITERION,
+    MAX_DEPTH,
+    MIN_SPLIT,
+    MIN_LEAF,
+    DRAWN,
+    RANDOM_CUTS,
+    CHANNELS,
+    ROW_CHANNEL,
+    SLOTS,
+    GROUP,
+    EXACT_ROWS,
+    CHUNK_ROWS,
+    PIECE_ROWS,
+) = range(13)

@@ -1,0 +1,85 @@
+"""Start new trees: draw their rows and total their roots."""
+
+import cupy as cp
+from cupyx import jit
+
+from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.hashing import draw, draw_below
+from backends.cupy_engine.trees import layout as at
+from backends.cupy_engine.trees.partition import grain_for, move_chosen
+from backends.cupy_engine.warp import WARP, grid_index, lane_index, warp_sum
+
+
+@jit.rawkernel()
+def draw_bootstrap(
+    pool: DeviceArray,
+    strata: DeviceArray,
+    seed: int,
+    first_tree: int,
+    draws: int,
+    weights: DeviceArray,
+) -> None:
+    """Count in `weights` how often each tree draws each row.
+
+    With several `strata`, which are offsets into the rows listed in `pool`, each is drawn from
+    equally often.
+    """
+    n_strata, rows = cp.int32(len(strata)) - 1, weights.shape[1]
+    for i in range(grid_index(), len(weights) * draws, cp.int64(jit.gridDim.x * jit.blockDim.x)):
+        tree = cp.int32(cp.uint64(i) // cp.uint64(draws))
+        turn = i - cp.int64(tree) * draws
+        key = draw(draw(seed, first_tree + tree), at.FOR_ROWS)
+        if n_strata > 1:
+            stratum = draw_below(~key, turn, n_strata)
+            size = strata[stratum + 1] - strata[stratum]
+            row = pool[strata[stratum] + draw_below(key, turn, size)]
+        else:
+            row = draw_below(key, turn, rows)
+        jit.atomic_add(weights, (tree, row), 1)
+
+
+@jit.rawkernel()
+def count_planted(counters: DeviceArray, new_roots: int) -> None:
+    counters[at.PLANTED] += new_roots
+
+
+@jit.rawkernel()
+def fill_roots(
+    goals: DeviceArray,
+    weights: DeviceArray,
+    largest: DeviceArray,
+    entries: DeviceArray,
+    targets: DeviceArray,
+    nodes: DeviceArray,
+    counts: DeviceArray,
+    moments: DeviceArray,
+    rules: DeviceArray,
+    counters: DeviceArray,
+    draws: int,
+    rows: int,
+    new_roots: int,
+) -> None:
+    """Give each new root its rows of positive weight: a warp for each piece of each tree.
+
+    `goals` and `weights` have a row for each new tree, or one that all share.
+    """
+    lane, half, size = lane_index(), cp.int32(len(entries) >> 1), rules[at.PIECE_ROWS]
+    pieces, warps = (rows + size - 1) // size, cp.int32(jit.gridDim.x * jit.blockDim.x) >> 5
+    for item in range(cp.int32(grid_index() >> 5), new_roots * pieces, warps):
+        tree, first = item // pieces, item % pieces * size
+        stop, staged = min(first + size, rows), half + tree * rows
+        chosen, bit, n_chosen = cp.uint32(0), cp.uint32(1), 0
+        for row in range(first + lane, stop, WARP):
+            weight = weights[min(tree, len(weights) - 1), row]
+            targets[staged + row] = goals[min(tree, len(goals) - 1), row]
+            entries[staged + row] = cp.int64(weight) << 32 | row
+            chosen |= bit if weight > 0 else 0
+            n_chosen += cp.int32(weight > 0)
+            bit += bit
+        n_chosen = warp_sum(n_chosen)
+        if n_chosen > 0:
+            move_chosen(
+                entries, targets, nodes, counts, moments, rules, staged + first, staged + stop,
+                chosen, n_chosen, counters[at.PLANTED] - new_roots + tree, tree * rows, 0,
+                grain_for(largest[0], draws),
+            )  # fmt: skip
