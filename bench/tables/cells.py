@@ -42,9 +42,9 @@ Cells: TypeAlias = Words | NDArray[np.float64]
 
 def to_words(column: pa.Array | pa.ChunkedArray, is_category: bool = False) -> Words:
     text = pc.fill_null(column.cast(pa.large_string()), "")
+    if isinstance(text, pa.ChunkedArray):
+        text = text.combine_chunks()
     encoded = pc.dictionary_encode(text)
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
     spellings, codes = tidy(encoded.dictionary), encoded.indices.to_numpy()
     if not spellings.equals(encoded.dictionary):
         merged = pc.dictionary_encode(spellings)

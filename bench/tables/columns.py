@@ -1,5 +1,6 @@
 """What a column holds: numbers, booleans, dates, a category or free text."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bench.tables.cells import GAP_MARKS, GAP_WORDS, Cells, Words, among, as_words
-from bench.tables.dates import look_like_dates, parse_dates
+from bench.tables.dates import could_be_date, parse_dates
 from bench.tables.levels import text_levels
 from bench.tables.numbers import finite, parse_numbers
 from bench.tables.table import MAX_LEVELS
@@ -27,6 +28,7 @@ FEW_NUMBERS = 10
 MIN_TEXT_WORDS = 3  # in the average cell
 _MAX_BOOLEAN_SPELLINGS = 24
 _GLANCE = 200
+_COULD_BE_NUMBER = re.compile(r"\W*([A-Z]{1,3}\W+)?\d[\d\W]*([eE][-+]?\d+|\s\S+)?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +53,15 @@ def infer_column(cells: Cells, usual_mark: Callable[[], str]) -> Column:
         return read_category(cells)
     if _is_boolean(cells.spellings):
         return read_booleans(cells)
-    glance = cells.spellings[:_GLANCE]
-    glance = glance.filter(~among(glance, GAP_WORDS))
-    if not len(glance) and len(cells.spellings.filter(~among(cells.spellings, GAP_MARKS))) > 1:
-        return read_category(cells)
-    if not np.isnan(parse_numbers(glance, lambda: ".").values).all():
+    glance = [
+        cell for cell in cells.spellings[:_GLANCE].to_pylist() if cell.lower() not in GAP_WORDS
+    ]
+    # Compiling the full patterns for every column of a wide table would be slow.
+    if any(_COULD_BE_NUMBER.match(cell) for cell in glance if len(cell) < 100):
         numbers = read_numbers(cells, usual_mark)
         if _holds_mostly(numbers):
             return numbers
-    if look_like_dates(glance).sum() * 2 > len(glance):
+    if sum(map(could_be_date, glance)) * 2 > len(glance):
         dates = read_dates(cells)
         if _holds_mostly(dates):
             return dates

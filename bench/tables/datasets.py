@@ -11,7 +11,7 @@ from pyarrow import csv
 
 from bench.errors import DataUnavailableError
 from bench.resources import folder
-from bench.tables.limits import require_memory
+from bench.tables.limits import require_cells
 from bench.tables.source import Source, from_arrow, from_frame
 
 ADULT_COLUMNS = [
@@ -50,7 +50,7 @@ def synthetic(rows: int) -> Source:
 
     Each column has its own random stream, so a smaller set is the start of a larger one.
     """
-    require_memory(rows * SYNTHETIC_COLUMNS * 8, f"synthetic data of {rows:,} rows")
+    require_cells(rows * SYNTHETIC_COLUMNS, f"synthetic data of {rows:,} rows")
 
     def draw(stream: int) -> np.ndarray:
         return np.random.default_rng(stream).standard_normal(rows)

@@ -1,5 +1,6 @@
 """Dates and times of day, as numbers that a model can use."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,8 +35,8 @@ class Dates:
     undecided: str = ""  # a spelling whose day and month could be either way round
 
 
-def look_like_dates(spellings: pa.Array) -> NDArray[np.bool_]:
-    return matching(spellings, _MOMENT)
+def could_be_date(spelling: str) -> bool:
+    return re.match(_MOMENT, spelling, re.ASCII) is not None
 
 
 def parse_dates(spellings: pa.Array, usual_order: str = "") -> Dates:

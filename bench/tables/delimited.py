@@ -18,14 +18,14 @@ from bench.tables.body import table_source, transpose
 from bench.tables.header import HEAD_ROWS, find_layout
 from bench.tables.source import Source
 
-DELIMITERS = ",;\t|"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SNIFFED_CHARACTERS = 50_000
 _BLOCK_BYTES = 2**24  # no row may be longer
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-def read_delimited(data: bytes, name: str, delimiters: str = DELIMITERS) -> Source:
+def read_delimited(data: bytes, name: str, delimiters: str) -> Source:
+    """Reads text whose cells are parted by one of `delimiters`."""
     text = _decode(data, name)
     delimiter = _delimiter(text, delimiters)
     csv.field_size_limit(2**31 - 1)
@@ -62,7 +62,7 @@ def _delimiter(text: str, delimiters: str) -> str:
     whole = lines[:-1] if len(text) > _SNIFFED_CHARACTERS and len(lines) > 1 else lines
     sample = "".join(whole[:HEAD_ROWS]).replace("\0", "")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(delimiters))
-    return (dialect and dialect.delimiter) or ","
+    return (dialect and dialect.delimiter) or delimiters[0]
 
 
 def _records(text: str, delimiter: str, start: int = 0) -> Iterator[tuple[list[str], int]]:
@@ -91,7 +91,7 @@ def _parse_regular(text: str, delimiter: str, width: int) -> list[pa.ChunkedArra
             arrow_csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ).columns
     except pa.ArrowInvalid:
         return None

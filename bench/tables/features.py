@@ -49,7 +49,7 @@ def describe(name: str, column: Column) -> ColumnUse:
         # Twice the cap, as the training rows may rank the levels differently.
         values = tuple(labels[np.sort(commonest[: 2 * MAX_LEVELS])].tolist())
         if levels > MAX_LEVELS:
-            notes.append(f"capped at {MAX_LEVELS} levels; any rarer ones are pooled")
+            notes.append(f"one-hot is capped at {MAX_LEVELS} levels; the rest are pooled")
     elif column.kind == "date":
         days = pd.unique(column.values[~column.gaps])
         varied = tuple(part for part in DATE_PARTS if len(pd.unique(date_part(days, part))) > 1)

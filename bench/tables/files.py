@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import pyarrow as pa
 
 from bench.errors import InputError
-from bench.tables.limits import readable_bytes, require_memory
+from bench.tables.limits import require_cells, require_file_size
 from bench.tables.source import Source, from_arrow
 
 _UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
@@ -23,7 +23,9 @@ _UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".tab", ".psv")
-_MAYBE_SPACED = (".txt", ".dat", ".data")
+_USUAL_DELIMITERS = ",;\t|"
+_DELIMITERS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_DELIMITERS |= dict.fromkeys((".txt", ".dat", ".data"), _USUAL_DELIMITERS + " ")
 _OTHER_FORMATS = (".json", ".jsonl", ".xml", ".html", ".arff", ".pkl", ".npy", ".npz", ".feather")
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
@@ -44,9 +46,9 @@ def read_file(path: Path) -> Source:
     if suffix in (*_OTHER_FORMATS, ".tar"):
         raise InputError(f"cannot read {suffix} files; save {path.name} as CSV, Parquet or xlsx")
 
-    from bench.tables.delimited import DELIMITERS, read_delimited
+    from bench.tables.delimited import read_delimited
 
-    return read_delimited(data, path.name, DELIMITERS + " " * (suffix in _MAYBE_SPACED))
+    return read_delimited(data, path.name, _DELIMITERS.get(suffix, _USUAL_DELIMITERS))
 
 
 def _unpack(path: Path) -> tuple[bytes, str]:
@@ -58,24 +60,21 @@ def _unpack(path: Path) -> tuple[bytes, str]:
     if suffix == ".zip":
         with zipfile.ZipFile(path) as archive:
             member = _only_table(archive, path.name)
-            require_memory(member.file_size, path.name)
+            require_file_size(member.file_size, path.name)
             try:
                 return archive.read(member), PurePosixPath(member.filename).suffix.lower()
             except RuntimeError as error:  # a password, or a rare compression method
-                raise InputError(f"cannot unpack {path.name}: {_plain(error)}") from None
-    require_memory(path.stat().st_size, path.name)
+                cause = "it needs a password" if "password" in str(error) else error
+                raise InputError(f"cannot unpack {path.name}: {cause}") from None
+    require_file_size(path.stat().st_size, path.name)
     return path.read_bytes(), suffix
 
 
-def _plain(error: RuntimeError) -> str:
-    return "it needs a password" if "password" in str(error) else str(error)
-
-
 def _read_within_limit(stream: io.BufferedIOBase, name: str) -> bytes:
-    data, limit = io.BytesIO(), readable_bytes()
-    while data.tell() <= limit and (block := stream.read(2**24)):
+    data = io.BytesIO()
+    while block := stream.read(2**24):
         data.write(block)
-    require_memory(data.tell(), name)
+        require_file_size(data.tell(), name)
     return data.getvalue()
 
 
@@ -97,7 +96,7 @@ def _read_parquet(data: bytes, name: str) -> Source:
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(pa.py_buffer(data))
-    require_memory(file.metadata.num_rows * file.metadata.num_columns * 8, name)
+    require_cells(file.metadata.num_rows * file.metadata.num_columns, name)
     table = file.read()
     saved_index = [column for column in table.column_names if column.startswith("__index_level_")]
     return from_arrow(table.drop_columns(saved_index), name)

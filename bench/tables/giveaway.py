@@ -26,44 +26,39 @@ def give_aways(features: pd.DataFrame, y: np.ndarray) -> list[str]:
     rows = rng.choice(len(y), min(len(y), JUDGED_ROWS), replace=False)
     is_class = y.dtype.kind == "i"
     target = y[rows] if is_class else pd.Series(y[rows]).rank().to_numpy()
-    glance = _Judge(target[:GLANCE_ROWS], is_class)
-    judge = _Judge(target, is_class)
+    limit = CLASS_SHARE if is_class else NUMBER_SHARE
     found = []
     for name, column in features.items():
-        is_category = isinstance(column.dtype, pd.CategoricalDtype)
-        if not is_category and column.dtype != np.float64:
+        is_number = column.dtype == np.float64
+        if not is_number and not isinstance(column.dtype, pd.CategoricalDtype):
             continue
-        values = column.array.codes if is_category else column.to_numpy()
-        # Too few rows to tell gives NaN, which passes the glance and fails the judgement.
-        if glance.share_left(values[rows[:GLANCE_ROWS]], is_category) > GLANCE_SHARE:
-            continue
-        if judge.share_left(values[rows], is_category) <= (
-            CLASS_SHARE if is_class else NUMBER_SHARE
-        ):
+        values = column.to_numpy() if is_number else column.array.codes
+        glance = _share_left(values[rows[:GLANCE_ROWS]], target[:GLANCE_ROWS], is_number)
+        if not glance > GLANCE_SHARE and _share_left(values[rows], target, is_number) <= limit:
             found.append(str(name))
     return found
 
 
-class _Judge:
-    def __init__(self, target: np.ndarray, is_class: bool) -> None:
-        self.target, self.is_class = target, is_class
-        shares = np.bincount(target) / len(target) if is_class else np.ones(1)
-        self.chance = float(1 - shares @ shares if is_class else 2 * target.var())
-        self.boundaries = int(np.count_nonzero(shares)) - 1
+def _share_left(values: np.ndarray, target: np.ndarray, is_ordered: bool) -> float:
+    """How much neighbours differ in the target, as a share of chance; NaN if too few tell."""
+    order = np.argsort(values, kind="stable")
+    values, target = values[order], target[order]
+    is_class, steps = target.dtype.kind == "i", np.diff(target)
+    differences = steps != 0 if is_class else steps**2
+    tied = (values[1:] == values[:-1]) | np.isnan(values[:-1])  # gaps sort last
 
-    def share_left(self, values: np.ndarray, is_category: bool) -> float:
-        """How much neighbours differ in the target, as a share of chance."""
-        order = np.argsort(values, kind="stable")
-        values, steps = values[order], np.diff(self.target[order])
-        differences = steps != 0 if self.is_class else steps**2
-        tied = (values[1:] == values[:-1]) | (np.isnan(values[1:]) & np.isnan(values[:-1]))
-        if tied.sum() * 2 >= len(tied) and (is_category or tied.mean() > 0.9):
-            pairs, left = int(tied.sum()), float(differences[tied].sum())
-        elif is_category:
-            return np.nan
-        else:
-            free = min(self.boundaries, int(np.count_nonzero(differences[~tied])))
-            pairs, left = len(tied) - free, float(differences.sum()) - free
-        expected = pairs * self.chance
-        enough = expected if self.is_class else pairs / 2 * (self.chance > 0)
-        return left / expected if enough >= MIN_CHANCE_DIFFERENCES else np.nan
+    def share(left: float, pairs: int, among: np.ndarray) -> float:
+        shares = np.bincount(among) / len(among) if is_class else np.ones(1)
+        expected = pairs * (1 - shares @ shares if is_class else 2 * among.var())
+        evidence = expected if is_class else pairs / 2 * (expected > 0)
+        return float(left / expected) if evidence >= MIN_CHANCE_DIFFERENCES else np.nan
+
+    # Where values repeat, each may stand for its own target, in any order.
+    within = np.nan
+    if tied.sum() >= len(tied) * (0.9 if is_ordered else 0.5):
+        within = share(differences[tied].sum(), tied.sum(), target[1:][tied])
+    if not is_ordered:
+        return within
+    # Classes that lie in bands differ at the edges of the bands.
+    edges = min(len(pd.unique(target)) - 1, differences[~tied].sum()) if is_class else 0
+    return float(np.fmin(within, share(differences.sum() - edges, len(tied) - edges, target)))

@@ -96,6 +96,8 @@ class _Body:
         if numbers:
             # Years, wavelengths and pandas' 0, 1, 2 are names too.
             return not any(seen) and (bool(words) or _are_ordered_names(numbers, bool(seen)))
+        if not any(seen):
+            return True
         # Above sentences, a name is a word or two.
         seen += [
             len(row[index].split()) > 2

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bench.tables.cells import Words
+from bench.tables.names import fold
 
 # Past this many pairs such as "a" and "A", letter case is part of the code.
 MAX_CASE_SLIPS = 5
@@ -70,4 +71,9 @@ def _level_key(spellings: Sequence[str]) -> Callable[[str], str]:
     all_alike = len(codes) == len(spellings) > 1 and len(distinct) == 1 and distinct != {"no"}
     if all_alike or min(len(codes) - len(distinct), len(distinct)) > MAX_CASE_SLIPS:
         return str
-    return lambda spelling: _ZERO_FRACTION.sub(r"\1", " ".join(spelling.casefold().split()))
+    return plain_label
+
+
+def plain_label(spelling: str) -> str:
+    """Without letter case, extra spaces, a full stop or a fraction of zero."""
+    return _ZERO_FRACTION.sub(r"\1", fold(spelling)).removesuffix(".")

@@ -4,19 +4,27 @@ import psutil
 
 from bench.errors import InputError
 
-# Cells, typed columns and the table's own copy are in memory together.
-WORKING_COPIES = 3
+# The memory that reading takes at its peak: the bytes, their text, the cells and the typed table.
+BYTES_A_FILE_BYTE = 8
+BYTES_A_CELL = 24
 
 
-def readable_bytes() -> int:
-    """The most data, unpacked, that this machine can turn into a table."""
-    return psutil.virtual_memory().total // WORKING_COPIES
+def memory_bytes() -> int:
+    return psutil.virtual_memory().total
 
 
-def require_memory(size: int, what: str) -> None:
-    if size > readable_bytes():
+def require_file_size(size: int, name: str) -> None:
+    """`size` is in bytes, unpacked."""
+    _require(size * BYTES_A_FILE_BYTE, name)
+
+
+def require_cells(cells: int, name: str) -> None:
+    _require(cells * BYTES_A_CELL, name)
+
+
+def _require(needed: int, name: str) -> None:
+    if needed > memory_bytes():
         raise InputError(
-            f"{what} takes at least {size / 2**30:,.1f} GiB, and the limit here is "
-            f"{readable_bytes() / 2**30:,.1f} GiB (a third of the memory); "
-            "use fewer rows or columns"
+            f"reading {name} needs {needed / 1e9:,.1f} GB or more and this machine has "
+            f"{memory_bytes() / 1e9:,.1f} GB; give it fewer rows or columns"
         )

@@ -1,7 +1,6 @@
 """Numbers as people write them: decimal commas, thousands marks, currencies and units."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +10,8 @@ from numpy.typing import NDArray
 
 from bench.tables.cells import matching
 
-_CURRENCY = r"\s*(?:R\$|US\$|\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)\s*"
-_UNIT = r"^(?P<number>[-+]?[\d.,]*\d)(?P<unit> [\pL°][\pL/²³]{0,7})$"
+_CURRENCY = r"\s*(?:R\$|US\$|[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF)\b)\s*"
+_UNIT = r"^(?P<number>[-+]?[\d.,]*\d)(?P<unit> [a-zA-Zµ°][a-zA-Z/²³]{0,7})$"
 _SPACING = " '\u2019"
 # Spellings looked at in each column when judging a whole file or trying a short cut.
 _GLANCE = 200
@@ -39,10 +38,8 @@ class Numbers:
 
 def parse_numbers(spellings: pa.Array, usual_mark: Callable[[], str]) -> Numbers:
     """Reads "1.234" and "1,234" as the other spellings suggest, or else by `usual_mark`."""
-    if (plain := _parse_plain(spellings)) is not None:
-        dotted = spellings.filter(pc.match_substring(spellings, "."))
-        if not len(dotted) or not matching(dotted[:_GLANCE], _TWO_WAYS).all():
-            return Numbers(plain, "." if len(dotted) else "")
+    if (plain := _parse_plain(spellings, ".") or _parse_plain(spellings, ",")) is not None:
+        return plain
     bare, is_percent = _undress(_without_unit(spellings))
     fits = {mark: matching(bare, pattern) for mark, pattern in _PATTERNS.items()}
     lead = int(fits["."].sum() - fits[","].sum())
@@ -82,16 +79,26 @@ def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
-def _parse_plain(spellings: pa.Array) -> NDArray[np.float64] | None:
-    # A failing cast is slow, so a few spellings go first.
-    with suppress(pa.ArrowInvalid):
-        spellings[:8].cast(pa.float64())
-        return finite(spellings.cast(pa.float64()).to_numpy())
-    return None
+def _parse_plain(spellings: pa.Array, mark: str) -> Numbers | None:
+    """The fast way, for bare numbers in which `mark` can only be the decimal mark."""
+    if mark == "," and pc.any(pc.match_substring(spellings, ".")).as_py():
+        return None
+    try:
+        # A failing cast is slow, so a few spellings go first.
+        for part in (spellings[:8], spellings):
+            values = (part if mark == "." else pc.replace_substring(part, ",", ".")).cast("float64")
+    except pa.ArrowInvalid:
+        return None
+    marked = spellings.filter(pc.match_substring(spellings, mark))
+    if len(marked) and matching(marked[:_GLANCE], _TWO_WAYS).all():
+        return None
+    return Numbers(finite(values.to_numpy()), mark if len(marked) else "")
 
 
 def _without_unit(spellings: pa.Array) -> pa.Array:
     """Strips a unit, such as " kg", if most spellings have it and none has another."""
+    if not pc.any(pc.match_substring(spellings, " ")).as_py():
+        return spellings
     units = pc.struct_field(pc.extract_regex(spellings, _UNIT), "unit").drop_null()
     if len(units) * 2 <= len(spellings) or len(units.unique()) > 1:
         return spellings

@@ -47,8 +47,8 @@ class Source:
             return found[0]
         if not self.has_header:
             raise InputError(
-                f"unknown {role} {name!r}: {self.name} has no header row, so give a column's "
-                f"number, from 1 to {len(self.columns)}"
+                f"unknown {role} {name!r}: {self.name} has no header row, "
+                f"so give a column's number, from 1 to {len(self.columns)}"
             )
         raise unknown(role, name, self.columns, f"in {self.name}")
 

@@ -10,7 +10,7 @@ from backends.interface import Task
 from bench.errors import InputError, unknown
 from bench.tables.cells import GAP_MARKS, GAP_WORDS, Words, among, as_words
 from bench.tables.columns import BOOLEAN_GAPS, FALSE_WORDS, TRUE_WORDS, Column, read_numbers
-from bench.tables.levels import Levels, group_levels, text_levels
+from bench.tables.levels import Levels, group_levels, plain_label, text_levels
 from bench.tables.names import fold
 from bench.tables.source import Source
 
@@ -128,7 +128,7 @@ def _classes(source: Source, name: str, column: Column) -> Levels:
         return text_levels(cells, among(cells.spellings, GAP_MARKS))
     # A word among numbered classes is a class too, after the numbers.
     mixed = [
-        (1, fold(spelling)) if np.isnan(number) else (0, number)
+        (1, plain_label(spelling)) if np.isnan(number) else (0, number)
         for spelling, number in zip(cells.spellings.to_pylist(), numbers.values, strict=True)
     ]
     gaps = GAP_WORDS if column.kind == "number" or not numbers.strays else GAP_MARKS

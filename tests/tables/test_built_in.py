@@ -87,7 +87,7 @@ def test_synthetic_rows_nest_and_favour_trees():
 
 
 def test_synthetic_beyond_the_memory_is_refused():
-    with pytest.raises(InputError, match="GiB"):
+    with pytest.raises(InputError, match=r"1,000,000,000,000 rows needs .* GB"):
         read_source("synthetic", 10**12)
 
 

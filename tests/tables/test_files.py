@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from bench.errors import InputError
-from bench.tables import files, limits
+from bench.tables import limits
 from bench.tables.sources import read_source
 from tests.tables.making import HEADER, as_csv, customers, outside_file, save, table_of, use_of
 
@@ -149,6 +149,11 @@ def test_quoted_cells_keep_their_line_breaks_and_quotes(tmp_path):
     assert table_of(save(tmp_path, text)).features["x"].tolist() == cells
 
 
+def test_a_tsv_file_is_split_at_tabs_whatever_its_cells_hold(tmp_path):
+    source = read_source(save(tmp_path, "a\tb\n" + "Doe, J\tRoe, K\n" * 40, "names.tsv"))
+    assert (list(source.columns), source.rows) == (["a", "b"], 40)
+
+
 def test_short_rows_end_in_gaps(tmp_path):
     table = table_of(save(tmp_path, "y,a,b\n" + "p,1,2\nq,3\nq,4,5\n" * 3))
     np.testing.assert_array_equal(table.features["b"], [2, np.nan, 5] * 3)
@@ -216,9 +221,8 @@ def test_a_wrong_name_offers_the_nearest(tmp_path):
 
 @pytest.mark.parametrize("name", ["crlf.csv", "table.csv.gz", "table.zip"])
 def test_a_file_too_large_for_the_memory_is_refused(tmp_path, monkeypatch, name):
-    for module in (limits, files):
-        monkeypatch.setattr(module, "readable_bytes", lambda: len(CLEAN) // 2)
-    with pytest.raises(InputError, match="the limit here"):
+    monkeypatch.setattr(limits, "memory_bytes", lambda: 4 * len(CLEAN))
+    with pytest.raises(InputError, match="GB or more and this machine has"):
         read_source(save(tmp_path, SAVED[name], name))
 
 

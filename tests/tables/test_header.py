@@ -26,6 +26,7 @@ HEADED = {
     "a name that is a level": (["red", "coat", "shoes"], WORDS),
     "a target named as its class": (["text", "spam"], POSTS),
     "a slip in the first row": (["x", "y"], [["oops", "c"], *[r[1::-1] for r in LABELLED]]),
+    "long questions": (["What do you think?", "And what else?", "y"], [[p[0], *p] for p in POSTS]),
     "one row": (["a", "b"], [["1", "x"]]),
 }
 HEADLESS = {

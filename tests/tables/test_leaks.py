@@ -88,6 +88,13 @@ def test_sorting_and_imbalance_raise_no_alarm():
         assert not table_of({"flag": flag, "x": NOISE, "y": y}).info.warnings
 
 
+def test_a_column_that_only_narrows_the_target_down_raises_no_alarm():
+    rng = np.random.default_rng(0)
+    claim = rng.uniform(size=2000) * (rng.uniform(size=2000) < 0.05)
+    y = (claim > 0) & (rng.uniform(size=2000) < 0.5)
+    assert not table_of({"claim": claim, "y": y}).info.warnings
+
+
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes", "digits"])
 def test_well_known_sets_keep_their_features_with_no_alarm(name):
     info = table_of(getattr(datasets, f"load_{name}")(as_frame=True).frame, "target").info
