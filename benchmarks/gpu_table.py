@@ -24,9 +24,9 @@ METHOD = (
     "that the target names (scikit-learn, unless it says otherwise) over ours. Percentages are "
     "test accuracy unless named. A target is met only if our score is no more than half a point "
     "worse; a mixture's BIC depends on its random start, and is shown but not judged. scikit- "
-    "learn's tree, boosting, SVM, MLP and naive Bayes use one core, as more do not help them. A "
-    "job marked as cut was cut on every side, and its target was set for the whole job. Nothing "
-    "is extrapolated."
+    "learn's tree, boosting, SVM, MLP and naive Bayes use one core, as more do not help them; its "
+    "other small jobs show the faster of one BLAS thread and all. A job marked as cut was cut on "
+    "every side, and its target was set for the whole job. Nothing is extrapolated."
 )
 TINY = "Tiny mode checks that the benchmark runs. Its times mean nothing, so it shows no ratio."
 

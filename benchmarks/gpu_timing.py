@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from backends import catalogue
-from bench.measure.clock import WANTED_SAMPLES, Clock
-from bench.measure.layout import arrange, for_predicting
-from benchmarks.gpu_jobs import CORES
+from bench.timing.clock import WANTED_SAMPLES, Clock
+from bench.timing.layout import arrange, for_predicting
+from benchmarks.gpu_jobs import CORES, SKLEARN
 
 WARM_UP_ROWS = 2_000
 REPEAT_SECONDS = 0.6  # for each side of each job
@@ -80,12 +80,18 @@ def rounds_of(side, job):
 
 
 def measure(side, job, *, most=WANTED_SAMPLES, benchmark=None):
-    """Warm up on a few rows, then at full size. A slow full-size round is itself the sample.
+    """With pytest-benchmark's fixture, that runs the repeats, of which there is at least one."""
+    model = catalogue.entry(job.model)
+    if side.name != SKLEARN or job.model == "dbscan" or model.uses_threads(job.request().shape):
+        choices = {CORES}
+    else:  # BLAS threads can slow a small job, which would flatter us
+        choices = {1} if model.threaded == "never" else {1, CORES}
+    outcomes = (_sample(side, job, threads, most, benchmark) for threads in choices)
+    return min(outcomes, key=lambda outcome: outcome.seconds("fit"))
 
-    With pytest-benchmark's fixture, that runs the repeats, of which there is at least one.
-    """
-    # BLAS threads only slow down the models that the catalogue says never use them.
-    threads = 1 if catalogue.entry(job.model).threaded == "never" else CORES
+
+def _sample(side, job, threads, most, benchmark):
+    """Warm up on a few rows, then at full size. A slow full-size round is itself the sample."""
     with threadpool_limits(threads), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         side.engine.reset_peak_memory()  # which also sets the allocator that a run uses

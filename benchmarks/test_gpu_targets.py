@@ -13,14 +13,12 @@ a whole round of ours: transfer, fit, predict and score.
 import os
 import sys
 import traceback
-from contextlib import contextmanager
-from unittest.mock import patch
 
 import pytest
 
 from backends import registry
 from backends.interface import EngineUnavailableError
-from bench.measure.clock import WANTED_SAMPLES
+from bench.timing.clock import WANTED_SAMPLES
 from benchmarks.conftest import TARGETS_TABLE
 from benchmarks.gpu_jobs import CORES, JOBS, SKLEARN, XGBOOST
 from benchmarks.gpu_sides import OURS, sides
@@ -29,23 +27,6 @@ from benchmarks.gpu_timing import Outcome, Round, measure
 
 TINY = os.environ.get("FITBENCH_BENCHMARK") == "tiny"
 TINY_ROWS, TINY_TEST_ROWS = 200, 40
-
-
-@contextmanager
-def emulated_engine():
-    from backends import cuda
-    from backends.cupy_engine.engine import CupyEngine
-    from tests.emulation.devices import emulated
-
-    class EmulatedEngine(CupyEngine):
-        def __init__(self):
-            pass
-
-        def reset_peak_memory(self):
-            pass
-
-    with emulated() as device, patch.object(cuda, "cp", device.cp):
-        yield EmulatedEngine()
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +42,10 @@ def gpu():
     else:
         yield engine, engine.describe().name
         return
-    with emulated_engine() as engine:
+    from tests.emulation.engine import EmulatedEngine
+
+    engine = EmulatedEngine()
+    with engine._stack:  # ends the emulation
         yield engine, None
 
 
@@ -123,7 +107,9 @@ def test_the_table_judges_speed_and_score(seconds, with_transfer, score, shown):
 
     job = next(job for job in JOBS if job.id == "boosting-adult")
     outcomes = {OURS: outcome(seconds, with_transfer, score), SKLEARN: outcome(10, 10, 0.85)}
+    outcomes["peer"] = outcome(2 * seconds, 3 * with_transfer, 0.8)
     against_sklearn, against_xgboost = Table(tiny=False).add(job, job, outcomes)
     assert against_sklearn[2:6] == ["50x", *shown]
+    assert against_sklearn[-1].endswith("80.00%, 2x (3x with transfer)")
     assert against_xgboost[2:6] == [f"2x {XGBOOST}", "not measured", "n/a", "n/a"]
     assert Table(tiny=True).add(job, job, outcomes)[0][3:6] == ["not judged", "n/a", "n/a"]
