@@ -68,22 +68,23 @@ def _best(found: Findings, choice: Choice) -> Statement:
 
 def _recommended(found: Findings, choice: Choice) -> Statement | None:
     best, pick = choice.best, choice.recommended
-    others = [r for r in choice.tied if r.config.key != best.config.key]
     if sum(map(len, found.families.values())) < 2:
         return None
     if not choice.tested:
         return Statement("", choice.test)
+    others = [found.label(result) for result in choice.tied[1:]]
     if not others:
         return Statement("Use the best.", "No other configuration is statistically tied with it.")
-    if pick.config.key == best.config.key:
-        names = wording.listed(map(found.label, others), 3)
-        return Statement("Use the best.", f"It is the cheapest of a statistical tie with {names}.")
+    rivals = wording.listed(others) if len(others) < 3 else f"{len(others):,} other configurations"
+    if pick is best:
+        tie = f"It is statistically tied with {rivals}, but nothing nearly as good is cheaper."
+        return Statement("Use the best.", tie)
     gap = abs((best.mean(found.metric) or 0) - (pick.mean(found.metric) or 0))
     return Statement(
-        f"Use {found.label(pick)}.",
-        f"It is the cheapest of {counted(len(others) + 1, 'configuration')} in a statistical tie "
-        f"for best: {found.metric_name} {found.score(pick)}, "
-        f"{wording.score(gap, found.metric)} from the best; it {_cost(pick)}.",
+        f"Use {found.label(pick)},",
+        f"the cheapest that is nearly as good: {found.metric_name} {found.score(pick)}, "
+        f"{wording.score(gap, found.metric)} from the best; it {_cost(pick)}. "
+        f"The best is statistically tied with {rivals}.",
     )
 
 

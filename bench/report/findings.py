@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -77,8 +76,8 @@ class Findings:
 
     @cached_property
     def first_stage(self) -> dict[str, list[Result]]:
-        """Each model's scored results, best first, on the splits and rows that they share."""
-        ranked = self.ranking.order(r for r in self.searched if r.stage == 0)
+        """Each model's results, best mean first, on the splits and rows that they share."""
+        ranked = Ranking(self.metric).order(r for r in self.searched if r.stage == 0)
         return {
             model: grouped(results, lambda r: r.config.rows)[max(r.config.rows for r in results)]
             for model, results in by_model(ranked).items()
@@ -106,11 +105,6 @@ class Findings:
     def sizes(self) -> list[int]:
         """The row counts; several make a scaling sweep."""
         return sorted({result.config.rows for result in self.results})
-
-    @cached_property
-    def pca_sizes(self) -> list[int | None]:
-        sizes = {r.config.pca for results in self.first_stage.values() for r in results}
-        return sorted(sizes, key=lambda size: size or inf)
 
     @cached_property
     def _several_scales(self) -> set[str]:

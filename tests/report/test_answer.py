@@ -22,7 +22,7 @@ def test_names_the_best_and_the_cheapest_of_the_tied(tmp_path):
     run = three_models(tmp_path).save()
     words = answer_of(run)
     assert "Best: svm. Macro F1 0.9000 (95% interval" in words
-    assert "Use tree. It is the cheapest of 2 configurations" in words
+    assert "Use tree, the cheapest that is nearly as good: macro F1 0.8950, 0.0050 from" in words
     assert "not shown to be better" not in words
     found = found_in(run)
     verdicts = [(row.label, row.verdict) for row in entries(found, found.choice, 9)]

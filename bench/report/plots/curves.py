@@ -60,13 +60,14 @@ class Chart:
 def charts(panels: Sequence[Chart], *, same_y: bool = False) -> Figure:
     """Curves of the same name look the same in every panel."""
     names = list(dict.fromkeys(curve.name for chart in panels for curve in chart.curves))
-    labels = [canvas.text(name, 46) for name in names]
+    labels = [canvas.text(name, 52) for name in names]
     width = 560 if len(panels) == 1 else 350
     figure, axes = canvas.panels(
         len(panels),
         columns=2,
         size=(width, max(280 if len(panels) < 3 else 200, canvas.LINE_PX * len(names) - 50)),
         left=88,
+        above=44,
         right=canvas.legend_px(labels) if any(names) else 20,
     )
     handles: dict[str, Artist] = {}
@@ -77,7 +78,7 @@ def charts(panels: Sequence[Chart], *, same_y: bool = False) -> Figure:
             )
         _scales(ax, chart, width)
         _marks(ax, chart)
-        ax.set_title(canvas.text(chart.title, width // 7))
+        ax.set_title(canvas.wrapped(chart.title, width // 7, lines=2))
         ax.set(xlabel=canvas.text(chart.x_label, 40), ylabel=chart.y_label)
     if same_y:
         ends = [end for ax in axes for end in ax.get_ylim()]

@@ -35,7 +35,7 @@ def entry_bars(
         ax.scatter(means, places, c=colours, s=20)
         ax.set_yticks(places, names if predicted == 0 else [""] * len(names))
         ax.set_ylim(len(names) - 0.5, -0.5)
-        ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.xaxis.set_major_locator(MaxNLocator(6 - count))
         said = [canvas.text(classes[code], 18) for code in (true, predicted)]
         ax.set_title(f"True {said[0]}\npredicted {said[1]}")
         if true == count - 1:

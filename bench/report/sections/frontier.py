@@ -17,7 +17,9 @@ STEPS: tuple[tuple[str, Literal["fit_s", "predict_s"]], ...] = (
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
     choice = found.choice
-    if choice is None or not found.families:
+    # A lone point is not worth its room in a study.
+    least = 1 if len(found.run.tables) == 1 else 2
+    if choice is None or sum(map(len, found.families.values())) < least:
         return []
     # Those dropped at an earlier stage were scored on other splits.
     results = [result for result in choice.ranked if result.stage == choice.best.stage]

@@ -35,7 +35,7 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
     if curves:
         description = f"{found.metric_name} against each swept parameter"
         blocks.insert(0, pictures.add("settings", description, lambda: charts(curves)))
-    caption = "A plot marks the model's best configuration, and holds whatever else varies at it."
+    caption = "A plot marks the model's best mean, and holds any other setting at its value there."
     if found.experiment.select.stages:
         caption += " Scores are those of stage 1, which every configuration ran."
     if len(blocks) > MOST_OPEN_PICTURES + 1:

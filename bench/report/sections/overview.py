@@ -15,7 +15,7 @@ def section(problems: Sequence[Findings]) -> list[str]:
     header = [
         "Problem",
         "Best",
-        "Cheapest of the tied",
+        "Cheapest nearly as good",
         "Remarks",
         "Metric",
         "Best score",

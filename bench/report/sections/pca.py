@@ -8,18 +8,18 @@ from bench.report import wording
 from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
 from bench.report.plots.curves import Chart, Curve, charts
-from bench.runs.summary import Result
+from bench.runs.summary import Ranking, Result
 
 LEAST_SIZES = 3
 MOST_CURVES = 8  # past this, each model's best at each size
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
-    sizes = [size for size in found.pca_sizes if size]
+    families = [same for same in found.first_stage.values() if len(_best_by_size(same)) > 1]
+    results = [result for family in families for result in family]
+    sizes = sorted({result.config.pca for result in results if result.config.pca})
     if len(sizes) < LEAST_SIZES:
         return []
-    families = [same for same in found.first_stage.values() if any(r.config.pca for r in same)]
-    results = [result for family in families for result in family]
     sweeps = list(grouped(results, lambda r: replace(r.config, pca=None).key).values())
     each_setting = len(sweeps) <= MOST_CURVES
     sweeps = sweeps if each_setting else families
@@ -28,8 +28,9 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
         found.short_labels(firsts, pca=False) if each_setting else [r.config.model for r in firsts]
     )
 
-    best = _best_by_size(found.ranking.order(results))
-    bend = elbow(sizes, [found.ranking.merit(best[size]) for size in sizes])
+    by_mean = Ranking(found.metric)
+    best = _best_by_size(by_mean.order(results))
+    bend = elbow(sizes, [by_mean.merit(best[size]) for size in sizes])
     beyond = sizes[-1] + (sizes[-1] - sizes[0]) / 6  # where no PCA is drawn
     chart = Chart(
         [_curve(found, name, sweep, beyond) for name, sweep in zip(names, sweeps, strict=True)],

@@ -9,6 +9,7 @@ from bench.runs.records import NumberSummary, Profile
 
 MOST_BOXES = 16
 MOST_CLASSES = 50
+MOST_FULLY_WRITTEN = 8  # columns of the correlation map
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
@@ -34,11 +35,19 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
             )
         )
     if len(profile.correlated) > 1:
+        faintest = 0.1 if len(profile.correlated) > MOST_FULLY_WRITTEN else 0
         blocks.append(
-            pictures.add("correlations", "Correlations", lambda: heat_maps([_map(profile)]))
+            pictures.add(
+                "correlations", "Correlations", lambda: heat_maps([_map(profile, faintest)])
+            )
         )
-        if not set(profile.correlated) <= {column.name for column in profile.numbers}:
-            blocks.append("A category counts here by its ordinal code.")
+        coded = not set(profile.correlated) <= {column.name for column in profile.numbers}
+        blocks.append(
+            markdown.join(
+                "A category counts here by its ordinal code." if coded else "",
+                f"Values within {faintest} of 0 are not written." if faintest else "",
+            )
+        )
     if len(profile.sample) > 1 + bool(info.classes):
         blocks.append(
             pictures.add("pairs", "Pair plot", lambda: pair_plot(profile.sample, info.classes))
@@ -55,7 +64,7 @@ def _statistics(column: NumberSummary) -> list[str]:
     return [column.name, *cells]
 
 
-def _map(profile: Profile) -> HeatMap:
+def _map(profile: Profile, faintest: float) -> HeatMap:
     return HeatMap(
         profile.correlations,
         profile.correlated,
@@ -64,5 +73,5 @@ def _map(profile: Profile) -> HeatMap:
         colours="RdBu_r",
         limits=(-1, 1),
         decimals=2,
-        faintest=0.1 if len(profile.correlated) > 8 else 0,
+        faintest=faintest,
     )
