@@ -73,9 +73,9 @@ class ClusterExecutor:
             for task in islice(waiting, max(room, 0)):
                 call = cloudpickle.dumps(replace(task, shared=None))
                 whole = self._client.submit(_relay, call, task.shared, self._preload, pure=False)
-                events = self._client.submit(itemgetter(0), whole)
-                running[events] = task, whole
-                completed.add(events)
+                reported = self._client.submit(itemgetter(0), whole)
+                running[reported] = task, whole
+                completed.add(reported)
             if not running:
                 return
             done = next(completed)

@@ -29,7 +29,7 @@ class WorkerProcess:
     ) -> None:
         self._log = log
         # With -P and our own path, a user's random.py or bench.py shadows nothing more than here.
-        folders = [*map(os.path.abspath, sys.path), str(Path(bench.__file__).parents[1])]
+        folders = map(os.path.abspath, [*sys.path, str(Path(bench.__file__).parents[1]), os.curdir])
         with log.open("wb") as errors:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "bench.execute.worker", *preload],

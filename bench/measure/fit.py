@@ -14,14 +14,14 @@ from backends import catalogue
 from backends.registry import DeclinedError
 from bench.execute.tasks import Deadline, Failure
 from bench.measure import extras, host_memory
-from bench.measure.clock import Repeats
-from bench.measure.layout import arrange
 from bench.measure.trial import Offer, Trial
-from bench.measure.warm_up import is_warm, warm_up
 from bench.prepare.inputs import Inputs
 from bench.runs.files import StoredArray, array_key
 from bench.runs.records import Case, Config, Fold
 from bench.scoring import score
+from bench.timing.clock import Repeats
+from bench.timing.layout import arrange
+from bench.timing.warm_up import is_warm, warm_up
 
 # Compiling for a GPU is start-up, and must not use up a short timeout.
 COMPILE_TIMEOUT_S = 300

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from backends import catalogue, registry
-from backends.interface import Engine, Layout, Request, Shape
+from backends.interface import Engine, Layout, Request, Shape, Task
 from backends.plug_in import PlugInEngine
 from backends.registry import DeclinedError, EngineSource
-from bench.measure.clock import Clock
-from bench.measure.layout import arrange, for_predicting
 from bench.prepare.inputs import Inputs
 from bench.runs.records import Config
 from bench.suite.grids import as_arguments
+from bench.timing.clock import Clock
+from bench.timing.layout import arrange, for_predicting
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Trial:
     ) -> None:
         self.inputs, self._pca = inputs, config.pca
         shape = _shape(inputs, config)
-        task = "classification" if inputs.classes else "regression"
+        task: Task = "classification" if inputs.classes else "regression"
         self.request = Request(
             config.model, task, as_arguments(config.params), shape, seed, threads
-        )  # type: ignore[arg-type]
+        )
         self.engine, self.notes = _place(self.request, offer)
         self.layout = self.engine.layout(self.request)
         self.clock = Clock(self.engine.synchronise)

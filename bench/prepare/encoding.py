@@ -14,6 +14,11 @@ from bench.tables.table import MAX_LEVELS
 
 Floats: TypeAlias = NDArray[np.float64]
 
+# Encoded at once. This bounds the float64 copies, and cuDF refuses 2**31 dummies.
+CHUNK_CELLS = 2**26
+# Frames are stored by column. In blocks that fit the cache, dummies transpose ten times faster.
+BLOCK_ROWS = 1024
+
 
 @dataclass(frozen=True)
 class Levels:
@@ -68,7 +73,7 @@ class Encoding:
 
 def kinds(frame: pd.DataFrame) -> tuple[list[str], list[str], list[str]]:
     """The names of the number, category and text columns."""
-    numbers, categories, texts = [], [], []
+    numbers, categories, texts = list[str](), list[str](), list[str]()
     for name, dtype in frame.dtypes.items():
         is_category = isinstance(dtype, pd.CategoricalDtype)
         (categories if is_category else numbers if dtype == np.float64 else texts).append(name)
@@ -77,7 +82,11 @@ def kinds(frame: pd.DataFrame) -> tuple[list[str], list[str], list[str]]:
 
 def means(values: Floats) -> Floats:
     """Of each column's known values; 0 where there are none."""
-    return np.nansum(values, axis=0) / np.maximum(len(values) - np.isnan(values).sum(axis=0), 1)
+    result = values.mean(axis=0)
+    for column in np.flatnonzero(np.isnan(result)):
+        known = values[~np.isnan(values[:, column]), column]
+        result[column] = known.mean() if len(known) else 0
+    return result
 
 
 def filled(values: Floats, fill: Floats) -> Floats:
@@ -123,43 +132,55 @@ def learn(train: pd.DataFrame, experiment: Experiment, scale: Scale) -> Encoding
 
 def apply(encoding: Encoding, frame: pd.DataFrame, engine: Engine) -> Any:
     """A C-ordered host array or, if there is text, a CSR matrix."""
-    dense = _dense(encoding, frame, engine)
+    width = len(encoding.numbers) + sum(len(encoding.levels[n].names) for n in encoding.one_hot)
+    dense = np.empty((len(frame), width), encoding.dtype)
+    step = max(CHUNK_CELLS // max(width, 1), 1)
+    for first in range(0, len(frame), step):
+        rows, start = slice(first, first + step), len(encoding.numbers)
+        if encoding.numbers:
+            _copy(_scaled_numbers(encoding, frame.iloc[rows], engine), dense[rows, :start])
+        if encoding.one_hot:
+            _copy(_dummies(encoding, frame.iloc[rows], engine), dense[rows, start:])
     if not encoding.words:
         return dense
     words = [vectorizer.transform(frame[name]) for name, vectorizer in encoding.words.items()]
     return sparse.hstack([sparse.csr_matrix(dense), *words], "csr", encoding.dtype)
 
 
-def _dense(encoding: Encoding, frame: pd.DataFrame, engine: Engine) -> NDArray[Any]:
+def _scaled_numbers(encoding: Encoding, frame: pd.DataFrame, engine: Engine) -> Any:
+    values = filled(_number_values(frame, encoding.numbers, encoding.levels), encoding.fill)
+    numbers = engine.move_table(pd.DataFrame(values, copy=False))
+    return encoding.scaling.apply(numbers, engine.frames)
+
+
+def _dummies(encoding: Encoding, frame: pd.DataFrame, engine: Engine) -> Any:
     """cuDF mirrors these calls so long as categories are declared and no null is left."""
-    frames, start = engine.frames, len(encoding.numbers)
-    counts = [len(encoding.levels[name].names) for name in encoding.one_hot]
-    matrix = np.empty((len(frame), start + sum(counts)), encoding.dtype)
-    if start:
-        values = filled(_number_values(frame, encoding.numbers, encoding.levels), encoding.fill)
-        numbers = engine.move_table(pd.DataFrame(values, copy=False))
-        matrix[:, :start] = encoding.scaling.apply(numbers, frames).to_numpy()
-    if counts:
-        declared = {
-            f"c{i}": pd.Categorical.from_codes(
-                encoding.levels[name].codes(frame[name]), range(n + 1)
-            )
-            for i, (name, n) in enumerate(zip(encoding.one_hot, counts, strict=True))
-        }
-        dummies = frames.get_dummies(engine.move_table(pd.DataFrame(declared)))
-        dummies = dummies.drop(columns=[f"c{i}_{unseen}" for i, unseen in enumerate(counts)])
-        if encoding.dummy_scaling:
-            dummies = encoding.dummy_scaling.apply(dummies.astype("float64"), frames)
-        matrix[:, start:] = dummies.to_numpy()
-    return matrix
+    declared, unseen = {}, []
+    for place, name in enumerate(encoding.one_hot):
+        levels = encoding.levels[name]
+        count = len(levels.names)
+        codes = levels.codes(frame[name])
+        declared[f"c{place}"] = pd.Categorical.from_codes(codes, range(count + 1))
+        unseen.append(f"c{place}_{count}")
+    dummies = engine.frames.get_dummies(engine.move_table(pd.DataFrame(declared)))
+    dummies = dummies.drop(columns=unseen)
+    if encoding.dummy_scaling:
+        return encoding.dummy_scaling.apply(dummies.astype("float64"), engine.frames)
+    return dummies
+
+
+def _copy(frame: Any, into: NDArray[Any]) -> None:
+    values = frame.to_numpy()
+    for first in range(0, len(values), BLOCK_ROWS):
+        into[first : first + BLOCK_ROWS] = values[first : first + BLOCK_ROWS]
 
 
 def _number_values(frame: pd.DataFrame, names: list[str], levels: dict[str, Levels]) -> Floats:
-    codes = {name: levels[name].codes(frame[name]) for name in names if name in levels}
-    columns = frame[names]
-    for name, values in codes.items():
-        columns[name] = values
-    return columns.to_numpy(np.float64)
+    """The named columns, with ordinal codes in place of any category."""
+    if levels.keys().isdisjoint(names):
+        return frame[names].to_numpy(np.float64)
+    columns = [levels[name].codes(frame[name]) if name in levels else frame[name] for name in names]
+    return np.array(columns, np.float64).T
 
 
 def _learn_levels(column: pd.Series, limit: int | None) -> Levels:

@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from backends.registry import EngineSource
-from bench.measure.step import Step
 from bench.prepare.encoding import filled, kinds, learn_scaling, means
 from bench.runs.records import Timed
 from bench.suite.schema import Experiment
+from bench.timing.step import Step
 
 
 @dataclass(frozen=True)

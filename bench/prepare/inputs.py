@@ -13,9 +13,6 @@ from backends import registry
 from backends.interface import Request, Shape
 from backends.registry import EngineSource
 from bench.execute.tasks import Keep, describe
-from bench.measure.clock import Clock
-from bench.measure.step import Step
-from bench.measure.warm_up import warm_up
 from bench.prepare import encoding
 from bench.prepare.gaps import fill_categories
 from bench.prepare.splits import split_rows
@@ -23,6 +20,9 @@ from bench.runs.files import StoredArray, array_key
 from bench.runs.records import Fold, Prepared, TableInfo, Timed
 from bench.suite.schema import Experiment, Scale
 from bench.tables.table import Table
+from bench.timing.clock import Clock
+from bench.timing.step import Step
+from bench.timing.warm_up import warm_up
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from bench.errors import InputError
@@ -44,7 +45,8 @@ class StoredArray(msgspec.Struct, array_like=True):
 
 def array_key(problem: Problem, fold: Fold, of: Config | int) -> str:
     """Names a configuration's predictions or, given a row count, the true values."""
-    identity = msgspec.json.encode((problem, fold, of.key if isinstance(of, Config) else of))
+    parts = *astuple(problem), *astuple(fold), of.key if isinstance(of, Config) else of
+    identity = msgspec.json.encode(parts)
     return hashlib.blake2b(identity, digest_size=12).hexdigest()
 
 

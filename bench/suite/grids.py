@@ -72,10 +72,8 @@ def _range(name: str, written: Mapping[str, Any]) -> list[Any]:
         raise InputError(f"the logarithmic range of {name!r} needs a count and from > 0")
     count = span.count or int((span.last - span.first) / step + 1e-9) + 1
     check_size(count, f"values of {name!r}")
-    if span.count:
-        values = (np.geomspace if span.log else np.linspace)(span.first, span.last, count)
-    else:
-        values = span.first + step * np.arange(count)
-    if all(isinstance(number, int) for number in (span.first, span.last, step)):
-        return list(dict.fromkeys(round(value) for value in values.tolist()))
-    return [float(f"{value:.10g}") for value in values]  # 0.3, not 0.30000000000000004
+    last = span.last if span.count else span.first + step * (count - 1)
+    values = (np.geomspace if span.log else np.linspace)(span.first, last, count)
+    tidy = [float(f"{value:.10g}") for value in values]  # 0.3, not 0.30000000000000004
+    written_whole = all(isinstance(number, int) for number in (span.first, span.last, step))
+    return list(map(int, tidy)) if written_whole and all(v.is_integer() for v in tidy) else tidy

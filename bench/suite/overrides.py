@@ -77,7 +77,7 @@ def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, 
         sizes = [_whole_number(size, "--rows", "all") for size in as_list(options.rows)]
         changes["rows"] = sizes[0] if len(sizes) == 1 else sizes
     if options.pca is not None:
-        changes["pca"] = [_whole_number(n or "none", "--pca", "none") for n in as_list(options.pca)]
+        changes["pca"] = [_whole_number(n, "--pca", "none") for n in as_list(options.pca)]
         changes["models"] = [{**grid, "pca": None} for grid in written["models"]]
     return {key: value for key, value in changes.items() if value is not None}
 

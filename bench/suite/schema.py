@@ -30,7 +30,7 @@ Plot: TypeAlias = Literal["profile", "confusion", "tree"]
 Grid: TypeAlias = dict[str, Any]
 
 
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 

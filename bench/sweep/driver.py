@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from backends import catalogue
 from bench.execute.tasks import Ended, Executor, Failure, Task
-from bench.measure.clock import Allowance
 from bench.measure.fit import FitJob, Placed, Spent, run_fit
 from bench.measure.trial import Offer
 from bench.runs.files import StoredArray
@@ -21,6 +20,7 @@ from bench.sweep.progress import Progress
 from bench.sweep.protocol import Round, rounds
 from bench.sweep.shelf import InputKey, Shelf, waves
 from bench.sweep.subjects import Subject
+from bench.timing.clock import Allowance
 
 # What a case costs the harness, so that trivial ones still move the progress bar.
 LEAST_EFFORT_S = 0.002

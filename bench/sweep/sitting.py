@@ -9,7 +9,6 @@ from rich.console import Console
 
 from backends import registry
 from bench.execute.tasks import Executor
-from bench.measure.clock import Allowance
 from bench.measure.trial import Offer, PlugIn
 from bench.runs.records import FORMAT_VERSION, AnyRecord, End, SkippedExperiment, Start
 from bench.runs.resume import check_resumable
@@ -22,6 +21,7 @@ from bench.sweep.platform import Platform
 from bench.sweep.progress import Progress
 from bench.sweep.shelf import Shelf
 from bench.sweep.subjects import Subject, check_subjects, make_subjects
+from bench.timing.clock import Allowance
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 from backends.interface import Engine, Request
-from bench.measure.clock import Clock
+from bench.timing.clock import Clock
 
 # A GPU needs enough rows to reach every kernel; a CPU only has to load its code.
 ROWS = {"cpu": 64, "gpu": 2_000}

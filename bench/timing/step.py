@@ -9,10 +9,10 @@ from scipy import sparse
 from backends import registry
 from backends.interface import Request, Shape
 from backends.registry import EngineSource
-from bench.measure.clock import Clock
-from bench.measure.layout import arrange
-from bench.measure.warm_up import warm_up
 from bench.runs.records import Timed
+from bench.timing.clock import Clock
+from bench.timing.layout import arrange
+from bench.timing.warm_up import warm_up
 
 T = TypeVar("T")
 

@@ -1,0 +1,26 @@
+"""The CuPy engine on the emulator, for workers to load by import path."""
+
+from contextlib import ExitStack
+from unittest.mock import patch
+
+from backends import cuda, registry
+from backends.cupy_engine.engine import CupyEngine
+from backends.interface import Device
+from tests.emulation.devices import emulated
+
+SOURCE = registry.EngineSource("cupy", "tests.emulation.engine:EmulatedEngine", "cupy")
+
+
+class EmulatedEngine(CupyEngine):
+    """Emulates for the rest of the process's life, so load it only in a worker."""
+
+    def __init__(self):
+        self._stack = ExitStack()
+        device = self._stack.enter_context(emulated())
+        self._stack.enter_context(patch.object(cuda, "cp", device.cp))
+
+    def describe(self):
+        return Device("emulated GPU", 0)
+
+    def reset_peak_memory(self):
+        pass

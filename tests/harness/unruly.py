@@ -1,0 +1,55 @@
+"""Estimators that misbehave. Tests copy this file into a working folder, as a user's own."""
+
+import ctypes
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+
+class Unruly:
+    """A tree that first does `deed`, on all but a warm-up's few rows."""
+
+    def __init__(self, deed="nothing", depth=3, pause=0.0):
+        self.deed, self.depth, self.pause = deed, depth, pause
+
+    def fit(self, x, y):
+        self.tree = DecisionTreeClassifier(max_depth=self.depth, random_state=0).fit(x, y)
+        if len(y) > 100:
+            time.sleep(self.pause)
+            DEEDS[self.deed](x)
+        return self
+
+    def predict(self, x):
+        return self.tree.predict(x)
+
+
+def hold_the_interpreter(_):
+    Path("worker.pid").write_text(str(os.getpid()))
+    re.match("(a*)*b", "a" * 100)
+
+
+def fail_until_mended(_):
+    if not Path("mended").exists():
+        raise RuntimeError("not mended yet")
+
+
+DEEDS = {
+    "nothing": lambda _: None,
+    "segfault": lambda _: ctypes.string_at(0),
+    "killed": lambda _: os.kill(os.getpid(), signal.SIGKILL),
+    "exit": lambda _: os._exit(7),
+    "hang": hold_the_interpreter,
+    "print": lambda _: os.write(1, b"noise\n" * 50_000),
+    "scribble": lambda x: x.fill(0),
+    "hog": lambda _: np.ones(40_000_000),
+    "flaky": fail_until_mended,
+}
+
+
+def not_a_class():
+    Path("called").touch()
