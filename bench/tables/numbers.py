@@ -15,6 +15,7 @@ _UNIT = r"^(?P<number>[-+]?[\d.,]*\d)(?P<unit> [a-zA-Zµ°][a-zA-Z/²³]{0,7})$"
 _SPACING = " '\u2019"
 # Spellings looked at in each column when judging a whole file or trying a short cut.
 _GLANCE = 200
+_LARGEST = 1e150  # a variance of larger numbers would overflow
 
 
 def _pattern(decimal: str, grouping: str) -> str:
@@ -74,8 +75,8 @@ def usual_decimal_mark(columns: Iterable[pa.Array], delimiter: str) -> str:
 
 
 def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """`values` with NaN for infinities."""
-    infinite = np.isinf(values)
+    """`values` with NaN for infinities, and for the largest floats, which stand in for them."""
+    infinite = np.abs(values) > _LARGEST
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 

@@ -24,7 +24,8 @@ def typed(cells, **options):
 
 
 @pytest.mark.parametrize(
-    "gap", ["?", "NA", "", " ", "inf", "-Infinity", "1e999", "None", "n/a", "-", "#DIV/0!", "oops"]
+    "gap",
+    ["?", "NA", "", " ", "inf", "-Infinity", "1.79e308", "None", "n/a", "-", "#DIV/0!", "oops"],
 )
 @pytest.mark.parametrize("numbers", [MEASURED, np.arange(60) % 3], ids=["many", "few"])
 def test_one_odd_cell_leaves_a_column_numeric(numbers, gap):
