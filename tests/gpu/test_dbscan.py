@@ -56,7 +56,7 @@ def test_launches_and_syncs(emulator):
     emulator.counters.array_calls = 0
     DBSCAN(eps=1, min_samples=2).fit_predict(x)
     counters = emulator.counters
-    assert (counters.launches, counters.array_calls, counters.syncs) == (5, 22, 3)
+    assert (counters.launches, counters.array_calls, counters.syncs) == (5, 20, 3)
 
 
 def test_bad_input_names_its_cause(emulator):

@@ -16,7 +16,7 @@ slow = pytest.mark.slow
 @pytest.fixture
 def small_sets(monkeypatch):
     """Working sets much smaller than a test's few rows, as the real ones are beside real data."""
-    monkeypatch.setattr(dual, "MEMBERS", 64)
+    monkeypatch.setattr(dual, "MOST_MEMBERS", 64)
 
 
 def projected(rows, target, components):
@@ -45,10 +45,10 @@ def assert_same_classes(device, x, queries, y, **params):
 )
 def test_two_classes_get_scikit_learns_scores(device, small_sets, params):
     x, queries, y, _ = adult(430)
-    ours, theirs = assert_same_classes(device, x, queries, y, tol=1e-4, **params)
+    ours, theirs = assert_same_classes(device, x, queries, y, tol=1e-6, **params)
     expected = theirs.decision_function(queries)[:, None] * [-1, 1]
     scores = ours.decision_function(device.put(queries)).get()
-    np.testing.assert_allclose(scores, expected, atol=2e-3)
+    np.testing.assert_allclose(scores, expected, atol=2e-4)
 
 
 def test_working_sets_of_full_size(device):
@@ -115,9 +115,10 @@ def test_constant_columns_and_one_query(device):
 )
 def test_regression_matches_scikit_learn(device, small_sets, params):
     x, queries, y = projected(300, "age", 10)
-    ours, theirs = SVR(**params).fit(*device.put(x, y)), svm.SVR(**params).fit(x, y)
+    ours = SVR(tol=1e-5, **params).fit(*device.put(x, y))
+    theirs = svm.SVR(tol=1e-5, **params).fit(x, y)
     predicted = ours.predict(device.put(queries)).get()
-    np.testing.assert_allclose(predicted, theirs.predict(queries), atol=0.02)
+    np.testing.assert_allclose(predicted, theirs.predict(queries), atol=0.005)
 
 
 def test_fits_repeat_exactly_and_chunks_change_nothing(device, small_sets, monkeypatch):
@@ -165,7 +166,7 @@ def test_launches_and_syncs_do_not_grow_with_class_pairs(emulator, target):
     counters = emulator.counters
     counters.array_calls = 0
     model = SVC().fit(x, y)
-    assert (counters.launches, counters.array_calls, counters.syncs) == (32, 37, 6)
+    assert (counters.launches, counters.array_calls, counters.syncs) == (12, 37, 7)
     counters.launches = counters.array_calls = counters.syncs = 0
     model.predict(queries)
     assert (counters.launches, counters.array_calls, counters.syncs) == (2, 6, 1)

@@ -102,7 +102,7 @@ class DBSCAN(Estimator):
         parents = cp.arange(count + 1, dtype=cp.int32)
         while True:  # passes grow with the logarithm of the rows, however long a cluster is
             lowest = lowest_near(roots)
-            joins_up = bool((core & (lowest != roots)).any())
+            joins_up = (core & (lowest != roots)).get().any()
             # Also after the last pass, so that a warm-up with no core row compiles these too.
             cp.minimum.at(parents, roots, lowest)
             follow_parents((blocks_for(count, 256),), (256,), (parents, roots))

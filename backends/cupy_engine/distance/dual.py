@@ -19,16 +19,21 @@ from backends.cupy_engine.distance.checks import require_finite
 from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
 from backends.cupy_engine.distance.smo import optimise_members
 from backends.cupy_engine.distance.svm_sums import KernelFunction, fill_grams, update_gradient
-from backends.cupy_engine.distance.working_set import BOTTOM, DOWN, STEPS, TOP, UP, choose_members
+from backends.cupy_engine.distance.working_set import (
+    BOTTOM,
+    DOWN,
+    MOST_MEMBERS,
+    STEPS,
+    TOP,
+    UP,
+    choose_members,
+)
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.memory import chunk_size
-from backends.cupy_engine.warp import blocks_for
+from backends.cupy_engine.trees.launching import recorded
 
-MEMBERS = 512
-KEPT_SHARE = 0.5
-STEPS_PER_MEMBER = 4  # in a round; beyond that, fresh members help more
-GAP_SHARE = 0.1  # a round ends once its set's gap is down to this share of the problem's
-STRICT = 0.0
+FEWEST_MEMBERS = 128
+MOST_GRAM_BYTES = 1 << 29  # with many pairs of classes, working sets shrink to fit
 ROUNDS_PER_SYNC = 8
 VARIABLE_BYTES = 80
 
@@ -58,7 +63,10 @@ class Problems:
             sides += [plus, minus, Side(np.zeros(padding, np.int32), 0.0)]
         lengths = np.array([len(side.rows) for side in sides])
         sizes = lengths.reshape(-1, 3).sum(axis=1)
-        members = min(MEMBERS, int(sizes.max()))
+        members = MOST_MEMBERS
+        while members > FEWEST_MEMBERS and len(pairs) * members * members * 4 > MOST_GRAM_BYTES:
+            members //= 2
+        members = min(members, int(sizes.max()))
         needed = int(sizes.sum()) * VARIABLE_BYTES + len(pairs) * members * members * 4
         chunk_size(1, needed, f"an SVM with {len(pairs):,} pairs of classes")
         return cls(
@@ -89,20 +97,21 @@ def solve(
     limits = (np.float64(tol), np.float64(max_iter if max_iter >= 0 else math.inf))
 
     choose = (starts, rows, gradient, moves, state, members, member_rows, counts, *limits)
+    fill = (x, member_rows, counts, grams, *function)
     optimise = (members, grams, bounds, gradient, weights, moves, state, member_rows, changes)
     update = (x, rows, problems.owners, member_rows, changes, counts, gradient, *function)
-    pace = (size * STEPS_PER_MEMBER, GAP_SHARE, STRICT)
-    tiles = blocks_for(size, TILE)
-    while True:
+
+    def one_round() -> None:
+        choose_members((count,), (size,), choose)
+        fill_grams((count, size // TILE, size // TILE), (TILE_THREADS,), fill)
+        optimise_members((count,), (size,), (*optimise, counts, *limits))
+        update_gradient((len(problems.owners),), (TILE_THREADS,), update)
+
+    one_round()  # runs while the next is recorded
+    replay = recorded(one_round)
+    while counts.get().any():
         for _ in range(ROUNDS_PER_SYNC):
-            choose_members((count,), (size,), (*choose, int(size * KEPT_SHARE)))
-            fill_grams(
-                (count, tiles, tiles), (TILE_THREADS,), (x, member_rows, counts, grams, *function)
-            )
-            optimise_members((count,), (size,), (*optimise, counts, *limits, *pace))
-            update_gradient((len(problems.owners),), (TILE_THREADS,), update)
-        if not counts.get().any():
-            break
+            replay()
 
     require_finite(float(gradient.sum()))
     final = state.get()

@@ -1,4 +1,9 @@
-"""Sequential minimal optimisation within a working set, by one block."""
+"""Sequential minimal optimisation within a working set, by one block.
+
+A step raises member i and lowers member j, chosen as libsvm chooses them. Its direction is also
+made conjugate to the last one, unless that ended at a bound: this saves most of the steps on
+unscaled data. Slopes here are float32 offsets that last one round; weights are float64.
+"""
 
 import cupy as cp
 from cupyx import jit
@@ -15,8 +20,12 @@ from backends.cupy_engine.distance.working_set import (
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.warp import WARP, Scalar, thread_index
 
+GAP_SHARE = 0.2  # a round ends once its set's gap is down to this share of the problem's,
+ROUND_STEPS = 4096  # or after this many steps: fresh members then help more
 LEAST_CURVATURE = 1e-12  # libsvm's, for equal rows and kernels that are not positive definite
+FLATTEST = 1e-3  # a conjugate direction that keeps less of the curvature is lost in rounding
 LEVELS = 1 << 21  # what an int32 has left beside the index of a member
+RISER, FALLER, BLOCKED = range(3)  # the best bids for i and j; how many members meet a bound
 
 
 @jit.rawkernel(device=True)
@@ -40,69 +49,91 @@ def optimise_members(
     counts: DeviceArray,
     tol: Scalar,
     most_steps: Scalar,
-    round_steps: Scalar,
-    gap_share: Scalar,
-    strict: Scalar,
 ) -> None:
-    """A thread for each member. A step raises member i and lowers j, chosen as libsvm does.
+    """A block for each problem and a thread for each member.
 
     Leaves the `counts` members that changed at the front of `member_rows` and `changes`.
     """
-    slopes = jit.shared_memory(cp.float64, MOST_MEMBERS)
-    rooms = jit.shared_memory(cp.float64, MOST_MEMBERS)
-    lengths = jit.shared_memory(cp.float64, MOST_MEMBERS)
+    slopes = jit.shared_memory(cp.float32, MOST_MEMBERS)
+    bends = jit.shared_memory(cp.float32, MOST_MEMBERS)
     diagonal = jit.shared_memory(cp.float32, MOST_MEMBERS)
-    best = jit.shared_memory(
-        cp.int32, 8
-    )  # bids for i and j, and whether to go on; two steps' worth
+    curvatures = jit.shared_memory(cp.float32, MOST_MEMBERS)
+    reaches = jit.shared_memory(cp.float64, MOST_MEMBERS)
+    board = jit.shared_memory(cp.int32, 3)
     scratch = jit.shared_memory(cp.int32, WARP)
     problem, thread = cp.int32(jit.blockIdx.x), thread_index()
     if counts[problem] == 0:
         return
-    gram, member, row = grams[problem], members[problem, thread], member_rows[problem, thread]
-    slope, before, bound = cp.float64(0), cp.float64(0), cp.float64(0)
+    gram, column = grams[problem], min(thread, counts[problem] - 1)
+    member, row = members[problem, thread], member_rows[problem, thread]
+    slope, before, bound = 0.0, cp.float64(0), cp.float64(0)
     if member >= 0:
-        slope, before, bound = gradient[member], weights[member], bounds[member]
+        slope = gradient[member] - state[problem, TOP]
+        before, bound = weights[member], bounds[member]
     lower, upper, weight = min(bound, 0), max(bound, 0), before
-    own = gram[thread, thread]
+    may_rise, may_fall, own = weight < upper, weight > lower, gram[column, column]
     diagonal[thread] = own
-    if thread < 8:
-        best[thread] = 0
-    top, gap = state[problem, TOP], cp.float32(state[problem, TOP] - state[problem, BOTTOM])
-    enough, per_gap = max(0.9 * cp.float32(tol), gap_share * gap), 1 / gap
-    steps, allowed = 0, cp.int32(min(most_steps - state[problem, STEPS], round_steps))
+    if thread < 3:
+        board[thread] = 0
+    gap = cp.float32(state[problem, TOP] - state[problem, BOTTOM])
+    enough, per_gap = max(0.9 * cp.float32(tol), GAP_SHARE * gap), 1 / gap
+    steps, allowed = 0, cp.int32(min(most_steps - state[problem, STEPS], ROUND_STEPS))
+    # The direction d, K·d, and 1 / d·K·d or 0 to start afresh.
+    direction, bend, flatness = cp.float64(0), 0.0, 0.0
     jit.syncthreads()
 
     while steps < allowed:
-        now = (steps & 1) * 4
-        slopes[thread], rooms[thread] = slope, upper - weight
-        jit.atomic_max(best, now, bid(cp.float32(slope - top) * per_gap, weight < upper))
+        slopes[thread], bends[thread] = slope, bend
+        jit.atomic_max(board, RISER, bid(slope * per_gap, may_rise))
         jit.syncthreads()  # i is known
-        i = best[now] & (MOST_MEMBERS - 1)
-        with_i, drop = gram[i, thread], cp.float32(slopes[i] - slope)
-        ideal = drop / cp.fmax((diagonal[i] - with_i) + (own - with_i), LEAST_CURVATURE)
-        useful = best[now] > 0 and weight > lower and drop > strict * enough
-        room = rooms[i] if rooms[i] < weight - lower else weight - lower
-        lengths[thread] = room if room < ideal else cp.float64(ideal)
-        jit.atomic_max(best, now + 1, bid(cp.log2(drop * ideal), useful))
-        jit.atomic_max(best, now + 2, cp.int32(useful and drop > enough))
-        if thread < 4:
-            best[4 - now + thread] = 0
+        i = board[RISER] & (MOST_MEMBERS - 1)
+        with_i, drop = gram[i, column], slopes[i] - slope
+        curvature = cp.fmax((diagonal[i] - with_i) + (own - with_i), LEAST_CURVATURE)
+        curvatures[thread] = curvature
+        useful = board[RISER] > 0 and may_fall and drop > enough
+        jit.atomic_max(board, FALLER, bid(cp.log2(drop * drop / curvature), useful))
+        if thread == 0:
+            board[BLOCKED] = 0
         jit.syncthreads()  # j is known
-        if best[now + 2] == 0:
+        if board[FALLER] == 0:
             break
-        j = best[now + 1] & (MOST_MEMBERS - 1)
-        length = lengths[j]
-        slope -= length * (cp.float64(with_i) - cp.float64(gram[j, thread]))
+        j = board[FALLER] & (MOST_MEMBERS - 1)
+        with_j, curvature = gram[j, column], curvatures[j]
+        carry = (bends[j] - bends[i]) * flatness
+        left = curvature - carry * (bends[j] - bends[i])
+        if left > FLATTEST * curvature:
+            curvature = left
+        else:
+            carry = 0
+        flatness = 1 / curvature
+        length, reach = cp.float64((slopes[i] - slopes[j]) * flatness), cp.float64(cp.inf)
+        direction *= carry
         if thread == i:
-            weight = upper if length >= upper - weight else weight + length
-        if thread == j:
-            weight = lower if length >= weight - lower else weight - length
+            direction += 1
+        elif thread == j:
+            direction -= 1
+        ahead = upper if direction > 0 else lower
+        if direction != 0 and length * cp.absolute(direction) >= cp.absolute(ahead - weight):
+            reach = (ahead - weight) / direction
+            reaches[jit.atomic_add(board, BLOCKED, 1)] = reach
+        if thread == 0:
+            board[RISER] = 0
+        jit.syncthreads()  # the bounds in the way are known
+        for other in jit.range(MOST_MEMBERS, unroll=False):  # unrolled, it takes many registers
+            if other >= board[BLOCKED]:
+                break
+            length, flatness = reaches[other] if reaches[other] < length else length, 0
+        if direction != 0:
+            weight = ahead if reach <= length else weight + length * direction
+            may_rise, may_fall = weight < upper, weight > lower
+        bend = carry * bend + (with_i - with_j)
+        slope -= cp.float32(length) * bend
+        if thread == 0:
+            board[FALLER] = 0
         steps += 1
 
     if member >= 0:
-        weights[member] = weight
-        moves[member] = UP * cp.int32(weight < upper) + DOWN * cp.int32(weight > lower)
+        weights[member], moves[member] = weight, UP * cp.int32(may_rise) + DOWN * cp.int32(may_fall)
     place, count = place_among(weight != before, scratch)
     if weight != before:
         member_rows[problem, place], changes[problem, place] = row, weight - before

@@ -88,7 +88,7 @@ def fill_grams(
     tile = jit.shared_memory(cp.float32, TILE_CELLS, 16)
     problem = cp.int32(jit.blockIdx.x)
     top, side = cp.int32(jit.blockIdx.y) * TILE, cp.int32(jit.blockIdx.z) * TILE
-    if counts[problem] == 0:
+    if max(top, side) >= counts[problem]:
         return
     low, high = staged_rows(member_rows[problem], top, top + TILE)
     side_low, side_high = staged_rows(member_rows[problem], side, side + TILE)

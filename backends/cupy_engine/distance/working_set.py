@@ -4,6 +4,7 @@ import cupy as cp
 from cupyx import jit
 
 from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.hashing import draw
 from backends.cupy_engine.warp import (
     ALL_LANES,
     WARP,
@@ -16,6 +17,8 @@ from backends.cupy_engine.warp import (
 )
 
 MOST_MEMBERS = 1024
+STEEPEST_EVERY = 8  # one stripe in so many gives its steepest variables
+UNROLLED = 8  # loads in flight for each thread
 UP, DOWN, HELD = 1, 2, 4  # bits of `moves`: may rise, may fall, is in the set already
 # Columns of `state`: the steepest gradient that may rise and that may fall, and the steps taken.
 TOP, BOTTOM, STEPS = range(3)
@@ -47,6 +50,41 @@ def best_of_two(score: Scalar, variable: Scalar) -> tuple[Scalar, Scalar]:
     return score, variable
 
 
+@jit.rawkernel(device=True)
+def scan_stripe(
+    gradient: DeviceArray,
+    moves: DeviceArray,
+    start: Scalar,
+    stop: Scalar,
+    stride: Scalar,
+    at_random: Scalar,
+    middle: Scalar,
+    key: Scalar,
+) -> tuple[Scalar, Scalar, Scalar, Scalar]:
+    """The score and index of the best variable to raise, then to lower; two threads a stripe.
+
+    The score is the slope in that direction or, `at_random`, a draw among those beyond `middle`.
+    """
+    rise, fall, riser, faller = cp.float64(-cp.inf), cp.float64(-cp.inf), -1, -1
+    thread = thread_index()
+    for first in range(start + thread, stop if thread < stride else 0, UNROLLED * stride):
+        for step in jit.range(UNROLLED, unroll=True):
+            variable = min(first + step * stride, stop - 1)
+            up, may = gradient[variable], cp.int32(moves[variable])
+            down, may = -up, may if first + step * stride < stop else 0
+            if at_random:
+                may &= UP if up > middle else (DOWN if up < middle else 0)
+                up = draw(key, variable)
+                down = up
+            if may & UP != 0 and up > rise:
+                rise, riser = up, variable
+            if may & DOWN != 0 and down > fall:
+                fall, faller = down, variable
+    rise, riser = best_of_two(rise, riser)
+    fall, faller = best_of_two(fall, faller)
+    return rise, riser, fall, faller
+
+
 @jit.rawkernel()
 def choose_members(
     starts: DeviceArray,
@@ -59,13 +97,15 @@ def choose_members(
     counts: DeviceArray,
     tol: Scalar,
     most_steps: Scalar,
-    most_kept: Scalar,
 ) -> None:
     """A block for each problem and a thread for each member; -1 is an empty place.
 
-    The newest members between their bounds stay, or the rounds would zigzag. The other variables
-    are dealt into stripes, each of which gives its steepest in each direction: that includes the
-    worst pair of all, with no sort. A solved problem gets a count of 0.
+    The newest members between their bounds keep up to half the places, or rounds would zigzag. The
+    other variables are dealt into stripes, which each give one to raise and one to lower. The
+    worst pair of all is among them, but most are drawn at random from those that should move:
+    the steepest are much alike, so a few steps would use them all up.
+
+    Sets `counts` to the places in use, or 0 for a problem that has ended.
     """
     chosen = jit.shared_memory(cp.int32, MOST_MEMBERS)
     scores = jit.shared_memory(cp.float64, WARP)
@@ -74,35 +114,32 @@ def choose_members(
     if counts[problem] == 0:
         return
     start, stop, old = starts[problem], starts[problem + 1], members[problem, thread]
+    steps = state[problem, STEPS]
     chosen[thread] = -1
     free = old >= 0 and moves[max(old, 0)] == UP + DOWN
     place, kept = place_among(free, scratch)
-    place -= max(kept - most_kept, 0)
-    kept = min(kept, most_kept)
+    place -= max(kept - size // 2, 0)
+    kept = min(kept, size // 2)
     top, bottom = cp.float64(-cp.inf), cp.float64(-cp.inf)  # bottom is negated
     if free and place >= 0:
         chosen[place], moves[old] = old, HELD
         top, bottom = gradient[old], -gradient[old]
     jit.syncthreads()  # held
 
-    stride = (size - kept) & ~1
-    rise, fall, riser, faller = cp.float64(-cp.inf), cp.float64(-cp.inf), -1, -1
-    if thread < stride:
-        for first in range(start + thread, stop, 8 * stride):
-            for step in jit.range(8, unroll=True):  # so that the loads overlap
-                variable = min(first + step * stride, stop - 1)
-                slope, may = gradient[variable], cp.int32(moves[variable])
-                may = may if first + step * stride < stop else 0
-                if may & UP != 0 and slope > rise:
-                    rise, riser = slope, variable
-                if may & DOWN != 0 and -slope > fall:
-                    fall, faller = -slope, variable
-    rise, riser = best_of_two(rise, riser)
-    fall, faller = best_of_two(fall, faller)
+    stride, key = (size - kept) & ~1, cp.uint32(cp.int64(steps))
+    rise, riser, fall, faller = scan_stripe(gradient, moves, start, stop, stride, False, top, key)
+    top, worst_up = block_argmax(max(top, rise), thread >> 1, scores, scratch)
+    bottom, worst_down = block_argmax(max(bottom, fall), thread >> 1, scores, scratch)
+    middle = (top - bottom) / 2
+    rise, any_up, fall, any_down = scan_stripe(
+        gradient, moves, start, stop, stride, True, middle, key
+    )
+    if (thread >> 1) % STEEPEST_EVERY != 0:
+        riser = any_up if any_up >= 0 and thread >> 1 != worst_up else riser
+        faller = any_down if any_down >= 0 and thread >> 1 != worst_down else faller
     if thread < stride:
         chosen[kept + thread] = riser if thread & 1 == 0 else (faller if faller != riser else -1)
-    top, _ = block_argmax(max(top, rise), thread, scores, scratch)
-    bottom, _ = block_argmax(max(bottom, fall), thread, scores, scratch)
+    jit.syncthreads()  # chosen
 
     member = chosen[thread]
     if stop - start <= size:
@@ -111,5 +148,5 @@ def choose_members(
     member_rows[problem, thread] = rows[max(member, start)]
     if thread == 0:
         state[problem, TOP], state[problem, BOTTOM] = top, -bottom
-        if not top + bottom >= tol or state[problem, STEPS] >= most_steps:
-            counts[problem] = 0
+        goes_on = top + bottom >= tol and steps < most_steps
+        counts[problem] = min(stop - start, size) if goes_on else 0
