@@ -23,7 +23,7 @@ def test_reaches_scikit_learns_optimum(device, case):
     check(device, *CASES[case](400)[:3])
 
 
-@pytest.mark.parametrize("target", ["income", "race"])
+@pytest.mark.parametrize("target", ["income", pytest.param("race", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "params", [{"C": 0.01}, {"C": 10, "class_weight": "balanced"}, {"fit_intercept": False}]
 )
@@ -35,6 +35,19 @@ def test_settings(device, target, params):
 def test_wide_tables_use_the_diagonal(device, monkeypatch, target):
     monkeypatch.setattr(objective, "FULL_CURVATURE_COLUMNS", 0)
     check(device, *adult(300, target)[:3])
+
+
+@pytest.mark.slow
+def test_fifty_classes(device):
+    x_train, x_test, age, _ = adult(700, "age")
+    check(device, x_train[:, :20].copy(), x_test[:, :20].copy(), age.astype(np.int32) % 50)
+
+
+@pytest.mark.slow
+def test_two_thousand_columns(device):
+    x_train, x_test, y_train, _ = adult(300)
+    mixing = np.random.default_rng(0).normal(size=(x_train.shape[1], 2100)).astype(np.float32) / 50
+    check(device, x_train @ mixing, x_test @ mixing, y_train)
 
 
 def test_default_settings_predict_as_scikit_learn(device):
@@ -78,7 +91,7 @@ def test_other_objectives_are_declined():
 def test_cost_and_memory_limit(emulator):
     x, y = emulator.put(*adult(700)[::2])
     model = LogisticRegression()
-    assert cost(emulator, model.fit, x, y) == (45, 15, 18)
+    assert cost(emulator, model.fit, x, y) == (41, 14, 14)
     assert cost(emulator, model.predict, x) == (2, 0, 0)
     emulator.counters.free_bytes = 1 << 12
     with pytest.raises(MemoryError, match="logistic regression on 490 rows"):

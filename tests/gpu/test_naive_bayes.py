@@ -8,7 +8,6 @@ from backends.cupy_engine.naive_bayes import BernoulliNB, ComplementNB, Gaussian
 from tests.gpu.awkward_tables import CASES, assert_same_classifier, cost
 from tests.real_rows import adult
 
-COUNTING = [MultinomialNB, ComplementNB, BernoulliNB]
 SETTINGS = [
     (GaussianNB, {"var_smoothing": 0.01}),
     (MultinomialNB, {"alpha": 0.065, "fit_prior": False}),
@@ -29,7 +28,7 @@ def check(device, model, params, x_train, x_test, y_train):
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("model", [GaussianNB, *COUNTING])
+@pytest.mark.parametrize("model", [GaussianNB, MultinomialNB, ComplementNB, BernoulliNB])
 def test_equals_scikit_learn(device, model, case):
     x_train, x_test, y_train, _ = CASES[case](700)
     if model in (MultinomialNB, ComplementNB):
@@ -48,7 +47,9 @@ def test_bernoulli_takes_ready_made_bits(device):
     check(device, BernoulliNB, {"binarize": None}, *bits, y_train)
 
 
-@pytest.mark.parametrize("model", COUNTING)
+@pytest.mark.parametrize(
+    "model", [MultinomialNB, ComplementNB, pytest.param(BernoulliNB, marks=pytest.mark.slow)]
+)
 def test_sparse_equals_dense(device, model):
     x_train, x_test, y_train, _ = map(np.abs, CASES["missing classes"](700))
     dense = model().fit(*device.put(x_train, y_train)).predict_proba(device.put(x_test))

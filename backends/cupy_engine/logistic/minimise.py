@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from backends.cupy_engine.logistic.objective import Objective, Point
 
 MEMORY = 10  # pairs of step and change of gradient
+FIRST_GAP = 4  # curvature costs several steps and soon settles: it is taken at 0, 4, 8, 16...
 SUFFICIENT_DECREASE = 1e-4
 MOST_TRIALS = 50
 STALLED = 64 * np.finfo(float).eps  # scikit-learn's least relative fall of the loss
@@ -20,13 +21,16 @@ Pair: TypeAlias = tuple[NDArray[Any], NDArray[Any], float]  # step, change, thei
 def minimise(objective: Objective, tol: float, max_iter: int) -> tuple[NDArray[Any], int, bool]:
     """The coefficients, the steps taken, and whether the gradient fell to `tol` or rounding."""
     point = objective.at(np.zeros(objective.shape))
-    exact = objective.full and objective.shape[0] == 1  # then every step is Newton's
-    history: deque[Pair] = deque(maxlen=0 if exact else MEMORY)
+    history: deque[Pair] = deque(maxlen=MEMORY)
+    next_curvature = 0
     for steps in range(max_iter):
         if np.abs(point.gradient).max() <= tol:
             return point.coefficients, steps, True
-        if exact or steps & (steps - 1) == 0:  # the curvature settles: 0, 1, 2, 4, 8 and so on
+        if steps == next_curvature:
             inverse = objective.inverse_curvature()
+            next_curvature = max(FIRST_GAP, 2 * steps)
+            if objective.exact_curvature:
+                history.clear()  # it could only spoil Newton's step
         better = _search(objective, point, _direction(point.gradient, history, inverse))
         if point.loss - better.loss <= STALLED * max(point.loss, 1):
             return better.coefficients, steps + 1, better is not point

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from backends.cupy_engine.estimator import DeviceArray
-from backends.cupy_engine.products.classes import require_scores, softmax
+from backends.cupy_engine.products.classes import log_sum_exp, require_scores
 from backends.cupy_engine.products.columns import column_sums
 from backends.cupy_engine.products.rows import RowSums
 from backends.cupy_engine.products.scatter import scatter
@@ -51,7 +51,8 @@ class Objective:
         require_scores(rows, 3 * count + 1, what)
         self.x, self.y, self.penalty, self.fit_intercept = x, y, penalty, fit_intercept
         self.shape = (count, columns + 1)
-        self.full = columns <= FULL_CURVATURE_COLUMNS
+        self._full = columns <= FULL_CURVATURE_COLUMNS
+        self.exact_curvature = self._full and count == 1
         by_code = np.stack([np.full(len(row_weights), -1), row_weights])
         by_code[0, scored] = np.arange(count)
         self._by_code = cp.asarray(by_code)
@@ -92,7 +93,7 @@ class Objective:
     def _solver(
         self, means: DeviceArray, floor: NDArray[Any]
     ) -> Callable[[NDArray[Any]], NDArray[Any]]:
-        if not self.full:
+        if not self._full:
             squares = column_sums(self.x, self._curvatures, means, squared_deviation)
             diagonal = squares.get()[:, :-1] + floor
             return lambda right: right / diagonal
@@ -117,16 +118,11 @@ def _derivatives(
     row, count = grid_index(), cp.int32(scores.shape[1])
     if row < y.size:
         own, weight = cp.int32(by_code[0, y[row]]), by_code[1, y[row]]
-        chances = scores[row]
-        own_score = chances[own] if own >= 0 else cp.float64(0)
-        if count == 1:
-            score = chances[0]
-            lesser = cp.exp(-cp.absolute(score))
-            chances[0] = (cp.float64(1) if score > 0 else lesser) / (1 + lesser)
-            loss = max(score, cp.float64(0)) - own_score + cp.log1p(lesser)
-        else:
-            loss = softmax(chances, count) - own_score
-        slopes[row, count] = weight * loss
+        total = log_sum_exp(scores[row], count)
+        if count == 1:  # the other class scores zero
+            total = max(total, cp.float64(0)) + cp.log1p(cp.exp(-cp.absolute(total)))
+        slopes[row, count] = weight * (total - scores[row, own] if own >= 0 else total)
         for k in range(count):
-            slopes[row, k] = weight * (chances[k] - cp.float64(k == own))
-            curvatures[row, k] = weight * chances[k] * (1 - chances[k])
+            chance = cp.exp(scores[row, k] - total)
+            slopes[row, k] = weight * (chance - cp.float64(k == own))
+            curvatures[row, k] = weight * chance * (1 - chance)

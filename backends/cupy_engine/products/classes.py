@@ -58,18 +58,24 @@ def require_scores(rows: int, columns: int, what: str) -> None:
 
 
 @jit.rawkernel(device=True)
-def softmax(values: DeviceArray, count: Scalar) -> Scalar:
-    """Turn the first `count` values into probabilities; return the log of the sum of their exps."""
+def log_sum_exp(values: DeviceArray, count: Scalar) -> Scalar:
+    """Of the first `count` values."""
     top = values[0]
     for k in range(1, count):
         top = max(top, values[k])
     total = cp.float64(0)
     for k in range(count):
-        values[k] = cp.exp(values[k] - top)
-        total += values[k]
-    for k in range(count):
-        values[k] /= total
+        total += cp.exp(values[k] - top)
     return top + cp.log(total)
+
+
+@jit.rawkernel(device=True)
+def softmax(values: DeviceArray, count: Scalar) -> Scalar:
+    """Turn the first `count` values into probabilities; return their `log_sum_exp`."""
+    total = log_sum_exp(values, count)
+    for k in range(count):
+        values[k] = cp.exp(values[k] - total)
+    return total
 
 
 @jit.rawkernel()
