@@ -108,7 +108,7 @@ def write_split(
     record: Scalar,
     child: Scalar,
 ) -> None:
-    """The threshold is in the gap between the two sides: halfway, or anywhere if cuts are random."""
+    """The threshold is in the gap between the sides: halfway, or anywhere if cuts are random."""
     low, high = value_of(records[record, at.LEFT_MOST]), value_of(records[record, at.RIGHT_LEAST])
     if rules[at.RANDOM_CUTS]:
         threshold = random_cut(records[record, at.KEY], -1, low, high)
@@ -118,7 +118,8 @@ def write_split(
         if threshold > middle:
             threshold = cp.nextafter(threshold, low)
     nodes[records[record, at.NODE], at.CHILD] = child
-    thresholds[records[record, at.NODE], at.THRESHOLD] = threshold
+    # CuPy's kernels read a subnormal threshold as zero, which may be `high`.
+    thresholds[records[record, at.NODE], at.THRESHOLD] = threshold if threshold < high else low
 
 
 @jit.rawkernel()

@@ -66,7 +66,7 @@ class _Averaged(TreeModel):
         progress = self._resume(x, y, growth, warm)
         self._require_more(trees, self._trees)
         self._start = cp.zeros(len(class_weights))
-        goals, bound = as_float32(y).reshape(1, rows), cp.asarray(np.float32([largest]))
+        goals, bound = as_float32(y).reshape(1, rows), cp.asarray(np.array([largest], np.float32))
         while self._trees < trees:
             batch = batch_size(growth, rows, trees - self._trees)
             grower = Grower(
@@ -160,12 +160,12 @@ class _Forest(_Averaged):
 
 @dataclass(kw_only=True)
 class DecisionTreeClassifier(_Classifier, _Tree):
-    choices: ClassVar = FOR_CLASSES | SPLITTERS
+    choices: ClassVar = {**FOR_CLASSES, **SPLITTERS}
 
 
 @dataclass(kw_only=True)
 class DecisionTreeRegressor(_Regressor, _Tree):
-    choices: ClassVar = FOR_VALUES | SPLITTERS
+    choices: ClassVar = {**FOR_VALUES, **SPLITTERS}
 
 
 @dataclass(kw_only=True)

@@ -88,7 +88,8 @@ def require(holds: bool, name: str, value: Any, wanted: str) -> None:
 
 
 def whole(name: str, value: Any, least: int = 1) -> int:
-    require(isinstance(value, Integral) and value >= least, name, value, f"an integer from {least}")
+    holds = isinstance(value, Integral) and int(value) >= least
+    require(holds, name, value, f"an integer from {least}")
     return int(value)
 
 
