@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
+from backends import catalogue
+from backends.interface import Shape
 from backends.registry import EngineSource
 from bench.prepare.encoding import filled, kinds, learn_scaling, means
 from bench.runs.records import Timed
@@ -78,7 +81,11 @@ def _cluster(
         return [best.predict(part) for part in (train, *others)], bic
 
     sizes = range(1, min(most, len(parts[0])) + 1)
-    with warnings.catch_warnings(action="ignore"):  # a poor mixture shows in its BIC
+    step.estimator()  # loads its libraries, outside the clock and before their threads are limited
+    # Thousands of small products: threads only wait for each other, at length on a busy machine.
+    threaded = catalogue.entry("gaussian_mixture").uses_threads(Shape(*parts[0].shape))
+    quiet = warnings.catch_warnings(action="ignore")  # a poor mixture shows in its BIC
+    with quiet, threadpool_limits(None if threaded else 1):
         step.warm_up(lambda *few: search(sizes[:2], *few), *parts)
         (clusters, bic), timed = step.time(lambda *moved: search(sizes, *moved), *parts)
     return [step.engine.to_host(part).astype(np.intp) for part in clusters], timed, tuple(bic)

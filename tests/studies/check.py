@@ -1,0 +1,92 @@
+"""Prints published beside measured figures as Markdown, for finished runs of the studies.
+
+Exits 1 if a figure is missed or was not run.
+"""
+
+import argparse
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.errors import InputError
+from bench.report import markdown
+from bench.runs.files import load_run
+from bench.runs.records import Problem
+from tests.studies.figures import STUDIES, Figure
+
+
+@dataclass(frozen=True)
+class Measured:
+    problem: Problem
+    figure: Figure
+    value: float | None
+
+    @property
+    def is_met(self):
+        return self.value is not None and self.figure.is_met(self.value)
+
+
+def measure(run, study):
+    measured = []
+    for problem, figures in STUDIES[study].items():
+        table = run.tables.get(problem)
+        if table and table.sampled_from:
+            raise InputError(f"{run.folder} ran on a sample; the figures need every row")
+        measured += (
+            Measured(problem, figure, table and figure.reading(run, problem))
+            for figure in figures
+            if table is None or figure.source in (None, table.source)
+        )
+        if table and not any(found.problem == problem for found in measured):
+            raise InputError(f"there are no figures for {problem.experiment} on {table.source}")
+    return measured
+
+
+def as_table(measured):
+    rows = [
+        [
+            _label(found, measured),
+            found.figure.published + " †" * found.figure.differs,
+            found.figure.checked,
+            "not run" if found.value is None else found.figure.show(found.value),
+            str(found.figure.tolerance),
+            "NO" if not found.is_met else "" if found.figure.tolerance == "none" else "yes",
+        ]
+        for found in measured
+    ]
+    return markdown.table(["Figure", "Published", "Checked", "Measured", "Tolerance", "Met"], rows)
+
+
+def _label(found, measured):
+    """Named by its target if an experiment has several, else by its experiment if there are."""
+    problems = {other.problem for other in measured}
+    if len(problems) == 1:
+        return found.figure.name
+    many_targets = len({problem.experiment for problem in problems}) < len(problems)
+    part = found.problem.target if many_targets else found.problem.experiment
+    return f"{part}: {found.figure.name}"
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser("python -m tests.studies.check", description=__doc__)
+    parser.add_argument("folders", metavar="RUN_FOLDER", nargs="+", type=Path)
+    missed = 0
+    try:
+        for run in map(load_run, parser.parse_args(arguments).folders):
+            studies = [name for name, problems in STUDIES.items() if problems.keys() & run.tables]
+            if not studies or not run.finished:
+                raise InputError(f"{run.folder} is not a finished run of a study")
+            for study in studies:
+                measured = measure(run, study)
+                device = run.start.machine.gpu or run.start.machine.cpu
+                print(f"`{study}` on {device}:\n\n{as_table(measured)}\n")
+                missed += sum(not found.is_met for found in measured)
+    except InputError as error:
+        parser.error(str(error))
+    if missed:
+        print(f"Figures missed or not run: {missed}", file=sys.stderr)
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
