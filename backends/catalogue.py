@@ -155,6 +155,7 @@ MODELS: Mapping[str, Model] = {
         takes_sparse=True,
         ladder="n_estimators",
         brief={"n_estimators": 2},
+        cpu_row_limit=1_000_000,
     ),
     "mlp": Model(
         "multi-layer perceptron",

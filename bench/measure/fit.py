@@ -17,10 +17,11 @@ from bench.measure import extras, host_memory
 from bench.measure.trial import Offer, Trial
 from bench.prepare.inputs import Inputs
 from bench.runs.files import StoredArray, array_key
-from bench.runs.records import Case, Config, Fold
+from bench.runs.records import Case, Config, Fold, Usage
 from bench.scoring import score
 from bench.timing.clock import Repeats
 from bench.timing.layout import arrange
+from bench.timing.usage import usage_so_far
 from bench.timing.warm_up import is_warm, warm_up
 
 # Compiling for a GPU is start-up, and must not use up a short timeout.
@@ -57,7 +58,18 @@ class _Sample:
     predicted: Any
     fit_s: float
     predict_s: float
+    fit_usage: Usage
+    predict_usage: Usage
     notes: tuple[str, ...]
+
+    def added_to(self, case: Case) -> Case:
+        return replace(
+            case,
+            fit_s=(*case.fit_s, self.fit_s),
+            predict_s=(*case.predict_s, self.predict_s),
+            fit_usage=(*case.fit_usage, self.fit_usage),
+            predict_usage=(*case.predict_usage, self.predict_usage),
+        )
 
 
 def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
@@ -93,7 +105,7 @@ def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
         yield Deadline(job.timeout_s)
         (x, y, x_test), _ = trial.move(trial.x_train, inputs.y_train, trial.x_test)
         cases = [
-            replace(case, fit_s=(*case.fit_s, s.fit_s), predict_s=(*case.predict_s, s.predict_s))
+            s.added_to(case)
             for case, s in zip(cases, _climb(trial, job, x, y, x_test), strict=True)
         ]
         samples += 1
@@ -148,7 +160,7 @@ def _climb(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_
     """One sample of each rung. A laddered rung's fit time is the running total."""
     parameter = catalogue.entry(trial.request.name).ladder
     grows = len(job.rungs) > 1 and bool(_ladder(trial))
-    estimator, fit_s, heights = None, 0.0, []
+    estimator, fit_s, fit_usage, heights = None, 0.0, Usage(), []
     for config, *_ in job.rungs:
         height = {}
         if parameter:
@@ -156,17 +168,23 @@ def _climb(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_
             height[parameter] = config.params.get(parameter, usual)
             heights.append(str(height[parameter]))
         if estimator is None or not grows:
-            estimator, fit_s = trial.estimator(**height), 0.0
+            estimator, fit_s, fit_usage = trial.estimator(**height), 0.0, Usage()
         if grows:
             estimator.set_params(warm_start=True, **height)
         with warnings.catch_warnings(record=True, action="ignore") as caught:
             warnings.simplefilter("always", ConvergenceWarning)
+            start = usage_so_far()
             fit_s += trial.clock.time(estimator.fit, x, y)[1]
+            fitted = usage_so_far()
             predicted, predict_s = trial.clock.time(estimator.predict, x_test)
+            predict_usage = Usage().plus(fitted, usage_so_far())
+        fit_usage = fit_usage.plus(start, fitted)
         notes = ["did not converge"] if caught else []
         if grows and len(heights) > 1:
             notes.append(f"ladder: running total of growing {parameter} to {', '.join(heights)}")
-        yield _Sample(estimator, predicted, fit_s, predict_s, tuple(notes))
+        yield _Sample(
+            estimator, predicted, fit_s, predict_s, fit_usage, predict_usage, tuple(notes)
+        )
 
 
 def _first_pass(trial: Trial, job: FitJob, placed: Case) -> Iterator[tuple[NDArray[Any], Case]]:
@@ -180,12 +198,10 @@ def _first_pass(trial: Trial, job: FitJob, placed: Case) -> Iterator[tuple[NDArr
             raise ValueError(f"it made {len(predicted)} predictions for {len(inputs.y_test)} rows")
         scores, confusion = score(inputs.y_test, predicted, inputs.classes, inputs.positive)
         case = replace(
-            placed,
+            sample.added_to(placed),
             notes=(*placed.notes, *sample.notes),
             scores=scores,
             confusion=() if confusion is None else tuple(map(tuple, confusion.tolist())),
-            fit_s=(sample.fit_s,),
-            predict_s=(sample.predict_s,),
             fit_transfer_s=fit_transfer_s,
             predict_transfer_s=outward_s + homeward_s,
             peak_host_bytes=host_memory.peak_bytes(),

@@ -193,6 +193,21 @@ class TreeNode(Part, frozen=True):
     children: tuple["TreeNode", ...] = ()  # (<=, >); empty at a leaf or where the picture ends
 
 
+class Usage(Struct, frozen=True, array_like=True):
+    """The host's processors during one timing sample, in microseconds."""
+
+    cpu_us: int = 0  # all of the worker's threads
+    own_cpu_us: int = 0  # the calling thread
+    waited_us: int = 0  # the calling thread was ready to run, but had no core
+
+    def plus(self, start: "Usage", end: "Usage") -> "Usage":
+        return Usage(
+            self.cpu_us + end.cpu_us - start.cpu_us,
+            self.own_cpu_us + end.own_cpu_us - start.own_cpu_us,
+            self.waited_us + end.waited_us - start.waited_us,
+        )
+
+
 class Case(Record, frozen=True, tag="case"):
     """One configuration on one fold. A later record of the same case replaces an earlier one."""
 
@@ -212,6 +227,8 @@ class Case(Record, frozen=True, tag="case"):
     confusion: tuple[tuple[int, ...], ...] = ()  # true class by predicted; kept up to 50 classes
     fit_s: tuple[float, ...] = ()
     predict_s: tuple[float, ...] = ()
+    fit_usage: tuple[Usage, ...] = ()  # one for each sample
+    predict_usage: tuple[Usage, ...] = ()
     fit_transfer_s: float = 0  # training rows to the device
     predict_transfer_s: float = 0  # test rows there, and predictions back
     warm_up_s: float = 0

@@ -1,19 +1,20 @@
 """Applying the user's options to a suite."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from bench.errors import InputError
-from bench.options import DEFAULT_SUITE, Options, as_list
+from bench.options import Options, as_list
 from bench.suite.load import convert
 from bench.suite.plug_ins import name_object
 from bench.suite.schema import Experiment, ModelGrid, Suite
 from bench.tables.sources import BUILT_IN
 
-FRAME = "(data frame)"  # stands for data that was passed from Python
+FRAME = "a data frame"  # stands for data that was passed from Python
 
 
 def data_name(data: Any) -> str:
@@ -53,11 +54,8 @@ def _for_other_data(suite: Suite, experiment: Experiment, options: Options) -> d
         changes["rows"] = "all"  # the suite's sample size was chosen for its own data
     if experiment.data in BUILT_IN and experiment.targets == _default_target(experiment.data):
         changes["target"] = _default_target(data) or experiment.targets
-        if suite.name in (DEFAULT_SUITE, "full", "scaling"):
-            if options.target is None and data not in BUILT_IN:
-                raise InputError("--target must name the column to predict")
-            shown = data.replace("\\", "/").rpartition("/")[2]
-            changes |= {"title": f"{suite.name} on {shown}", "description": ""}
+    if len(suite.experiments) == 1:
+        changes |= {"title": f"The {suite.name} suite on {Path(data).name}", "description": ""}
     return changes
 
 

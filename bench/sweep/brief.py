@@ -11,7 +11,7 @@ import cloudpickle
 from msgspec.structs import replace
 
 from bench.errors import DataUnavailableError, InputError
-from bench.options import Options
+from bench.options import DEFAULT_SUITE, Options
 from bench.suite.checks import find_plug_ins
 from bench.suite.overrides import FRAME, apply_options, data_name
 from bench.suite.plug_ins import is_local
@@ -48,6 +48,10 @@ def make_brief(suite: Suite, options: Options) -> Brief:
         return read[key]
 
     takes_data = set() if options.data is None else {e.name for e in suite.experiments}
+    is_own_data = options.data is not None and data_name(options.data) not in BUILT_IN
+    if is_own_data and options.target is None and options.suite == DEFAULT_SUITE:
+        given = source_of(data_name(options.data), None)
+        raise InputError(f"--target must name the column of {given.name} to predict")
     if takes_data and len({experiment.data for experiment in suite.experiments}) > 1:
         given = source_of(data_name(options.data), None)
         takes_data = {e.name for e in suite.experiments if has_column(given, e.targets[0])}

@@ -38,7 +38,8 @@ def _survivors(subject: Subject, run: Run, holdout: int | None, stage: int) -> l
     searched = summary.phase_results(run, subject.problem, "search", holdout)
     families: dict[str, list[Config]] = defaultdict(list)
     earlier = (r for r in searched if r.stage == stage - 1 and r.config.rows == subject.sizes[-1])
-    for result in summary.ranking(run, subject.problem).order(earlier):
+    # By the mean alone: the first few seeds say little about the deviation.
+    for result in summary.Ranking(summary.ranking(run, subject.problem).metric).order(earlier):
         families[result.config.model].append(result.config)
     keep = subject.experiment.select.stages[stage - 1].keep
     return [c for family in families.values() for c in family[: ceil(keep * len(family) - 1e-9)]]

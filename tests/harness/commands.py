@@ -38,7 +38,9 @@ def unruly_suite(grid, extra=""):
 
 
 def results(folder):
-    return pd.read_csv(Path(folder, "results.csv"), dtype={"pca": str}).fillna({"note": ""})
+    return pd.read_csv(Path(folder, "results.csv"), dtype={"pca": str, "note": str}).fillna(
+        {"note": ""}
+    )
 
 
 def searched(folder):

@@ -6,6 +6,7 @@ import pytest
 
 import bench
 from tests.harness.commands import command, write_suite
+from tests.real_rows import DATA
 
 TREE = '[[models]]\nname = "tree"\n'
 OPTIONS = [
@@ -22,7 +23,7 @@ OPTIONS = [
         {"data": "boston", "pca": "4,none"},
         "PCA of 4 is wider than the data; the most it allows is 3",
     ),
-    ({"data": "unruly.py"}, "--target"),
+    ({"data": str(DATA / "boston.csv")}, "--target"),
     ({"pca": "2,zero"}, "--pca takes whole numbers"),
     ({"pca": 0}, "--pca takes whole numbers"),
     ({"rows": "-5"}, "--rows takes whole numbers"),
@@ -60,7 +61,7 @@ def refused(message, **options):
     assert not any(Path(name).exists() for name in ("reports", "called"))
 
 
-@pytest.mark.parametrize(("options", "message"), OPTIONS, ids=str)
+@pytest.mark.parametrize(("options", "message"), OPTIONS)
 def test_bad_option(here, options, message):
     refused(message, **options)
 

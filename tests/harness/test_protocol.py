@@ -47,9 +47,7 @@ def selected(tmp_path_factory):
 def test_the_best_share_of_each_family_goes_on(selected, holdout):
     searched = summary.phase_results(*selected, "search", holdout)
     trees = [r for r in searched if r.config.model == "tree"]
-    merit = {
-        r.config.key: r.mean("accuracy") - r.deviation("accuracy") for r in trees if not r.stage
-    }
+    merit = {r.config.key: r.mean("accuracy") for r in trees if not r.stage}
     survivors = [r for r in trees if r.stage == 1]
     assert sorted(merit[r.config.key] for r in survivors) == sorted(merit.values())[-3:]
     assert {r.config.model for r in searched if r.stage == 1} == {"tree", "gaussian_nb", "dummy"}
