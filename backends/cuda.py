@@ -11,6 +11,23 @@ from backends.interface import Backend, Device, EngineUnavailableError
 IDLE_MEMORY_SHARE = 0.25
 
 
+class _CountingCompiler:
+    """Wraps the one function through which CuPy builds or loads a kernel; it has no public hook."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self._compile = getattr(cp.cuda.compiler, "_compile_module_with_cache", None)
+        if self._compile:
+            cp.cuda.compiler._compile_module_with_cache = self
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        self.calls += 1
+        return self._compile and self._compile(*args, **kwargs)
+
+
+_compiler = _CountingCompiler()
+
+
 def require_gpu() -> None:
     runtime = cp.cuda.runtime
     try:
@@ -49,6 +66,9 @@ class CudaDevice:
     def synchronise(self) -> None:
         # The whole device: cuML works on streams of its own.
         cp.cuda.runtime.deviceSynchronize()
+
+    def compilations(self) -> int:
+        return _compiler.calls
 
     def reset_peak_memory(self) -> None:
         pool = cp.get_default_memory_pool()

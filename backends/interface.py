@@ -82,6 +82,9 @@ class Engine(Protocol):
     def synchronise(self) -> None:
         """Return once the device has finished all that it was given."""
 
+    def compilations(self) -> int:
+        """How many kernels this process has built. A sample in which that grew is taken again."""
+
     def reset_peak_memory(self) -> None: ...
 
     def peak_memory(self) -> int | None:

@@ -64,6 +64,9 @@ class SklearnEngine:
     def synchronise(self) -> None:
         pass
 
+    def compilations(self) -> int:
+        return 0
+
     def reset_peak_memory(self) -> None:
         pass
 

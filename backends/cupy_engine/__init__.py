@@ -2,4 +2,6 @@
 
 import warnings
 
+from backends.cupy_engine import quick_launch  # noqa: F401
+
 warnings.filterwarnings("ignore", "cupyx.jit.rawkernel is experimental")

@@ -1,7 +1,7 @@
 """The task that times one configuration, or one ladder of them, on one fold."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -89,15 +89,11 @@ def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
         warm_up_s = warm_up(trial.engine, trial.request, lambda rows: _rehearse(trial, rows))
     trial.engine.reset_peak_memory()
 
-    cases: list[Case] = []
-    yield Deadline(job.timeout_s)
-    for rung, (predicted, case) in zip(job.rungs, _first_pass(trial, job, placed), strict=True):
-        cases.append(replace(case, warm_up_s=0 if cases else warm_up_s))
-        if job.fold.phase in ("search", "final"):
-            for config in rung:
-                yield StoredArray.of(array_key(case.problem, job.fold, config), predicted)
-        if len(cases) < len(job.rungs):
-            yield from _twins(cases[-1], rung)
+    compiled = trial.engine.compilations()
+    cases = yield from _scored_pass(trial, job, replace(placed, warm_up_s=warm_up_s))
+    if trial.engine.compilations() != compiled:  # the few rows missed a kernel
+        warm_up_s += _pass_seconds(cases, trial)
+        cases = yield from _scored_pass(trial, job, replace(placed, warm_up_s=warm_up_s))
     each_s = _pass_seconds(cases, trial)
 
     samples = 1
@@ -114,6 +110,20 @@ def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
     # Compilation is not charged: without a warm-up, the first fit would pay it.
     charged_s = warm_up_s if trial.engine.backend == "cpu" else 0
     yield Spent(each_s, charged_s + max(samples - job.repeats.least, 0) * each_s)
+
+
+def _scored_pass(trial: Trial, job: FitJob, placed: Case) -> Generator[object, None, list[Case]]:
+    """Yields all but the last rung's cases at once, so that a timeout loses only higher ones."""
+    cases: list[Case] = []
+    yield Deadline(job.timeout_s)
+    for rung, (predicted, case) in zip(job.rungs, _score_rungs(trial, job, placed), strict=True):
+        cases.append(replace(case, warm_up_s=0) if cases else case)
+        if job.fold.phase in ("search", "final"):
+            for config in rung:
+                yield StoredArray.of(array_key(case.problem, job.fold, config), predicted)
+        if len(cases) < len(job.rungs):
+            yield from _twins(cases[-1], rung)
+    return cases
 
 
 def _placed(trial: Trial, job: FitJob) -> Case:
@@ -187,7 +197,7 @@ def _climb(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_
         )
 
 
-def _first_pass(trial: Trial, job: FitJob, placed: Case) -> Iterator[tuple[NDArray[Any], Case]]:
+def _score_rungs(trial: Trial, job: FitJob, placed: Case) -> Iterator[tuple[NDArray[Any], Case]]:
     """Each rung's predictions, and its case with scores and a first sample."""
     inputs = trial.inputs
     (x, y), fit_transfer_s = trial.move(trial.x_train, inputs.y_train)

@@ -43,7 +43,11 @@ class Step:
             )
 
     def time(self, action: Callable[..., T], *arrays: Any) -> tuple[T, Timed]:
-        result, seconds = Clock(self.engine.synchronise).time(action, *self._move(arrays))
+        clock, moved = Clock(self.engine.synchronise), self._move(arrays)
+        compiled = self.engine.compilations()
+        result, seconds = clock.time(action, *moved)
+        if self.engine.compilations() != compiled:
+            result, seconds = clock.time(action, *moved)
         return result, Timed(engine=self.engine.name, seconds=seconds)
 
     def _move(self, arrays: Any) -> list[Any]:

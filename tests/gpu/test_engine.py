@@ -77,6 +77,16 @@ def test_no_shipped_row_falls_to_the_cpu(name):
 
 
 @needs_gpu
+def test_each_new_kernel_is_counted_once():
+    engine, counts = CupyEngine(), []
+    values, kernel = cupy.ones(3), cupy.ElementwiseKernel("T x", "T y", "y = x + 41", "counted")
+    for _ in range(3):
+        counts.append(engine.compilations())
+        kernel(values)
+    assert counts[0] < counts[1] == counts[2]
+
+
+@needs_gpu
 def test_doctor_finds_that_every_model_agrees():
     checks = list(check_engine("cupy"))
     assert {check.model for check in checks} == catalogue.MODELS.keys() - {"dummy"}

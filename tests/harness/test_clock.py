@@ -29,6 +29,9 @@ class LateDevice(SklearnEngine):
     def synchronise(self):
         self.time, self.queued = self.time + self.queued, 0.0
 
+    def compilations(self):
+        return int(self.compiled)
+
     def to_device(self, array):
         self.queued += 1000
         return array
@@ -93,6 +96,14 @@ def test_compiling_transfer_fit_and_predict_are_timed_apart(inputs, device):
     assert (case.fit_transfer_s, case.predict_transfer_s) == (2000, 1000)
     assert case.warm_up_s > 3600
     assert measure(inputs, [20])[0][20].warm_up_s == 0
+
+
+def test_a_sample_that_compiled_is_taken_again(inputs, device):
+    measure(inputs, [10])
+    device.compiled = False
+    case = measure(inputs, [10])[0][10]
+    assert case.fit_s == (10,)
+    assert case.warm_up_s > 3600
 
 
 def test_each_sample_has_a_fresh_estimator(inputs, device):

@@ -3,4 +3,3 @@
 Sums are taken in a fixed order, so results repeat exactly.
 """
 
-from backends.cupy_engine import quick_launch  # noqa: F401
