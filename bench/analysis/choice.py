@@ -10,7 +10,7 @@ from bench.errors import InputError, unknown
 from bench.runs import summary
 from bench.runs.records import Problem
 from bench.runs.run import Run
-from bench.runs.summary import BASELINE, Ranking, Result
+from bench.runs.summary import BASELINE, LOWER_IS_BETTER, Ranking, Result
 from bench.scoring import CLASS_METRICS, POSITIVE_METRICS, REGRESSION_METRICS, metrics_for
 
 __all__ = ["Choice", "Question", "choose", "frontier", "interval"]
@@ -38,7 +38,7 @@ class Choice:
     ranked: tuple[Result, ...]  # ok and within the budget, best first, the baseline among them
     best: Result  # the baseline only if nothing else is ranked
     tied: tuple[Result, ...]  # with the best, which comes first; never the baseline beside it
-    close: tuple[Result, ...]  # the tied whose own paired interval of the gap includes 0
+    close: tuple[Result, ...]  # tied even with no allowance for many, and in the best's interval
     recommended: Result  # of those, the quickest to fit and predict
     baseline: Result | None
     beats_baseline: bool | None  # None if unknown
@@ -63,7 +63,9 @@ def choose(run: Run, problem: Problem, question: Question = Question()) -> Choic
     lead, *behind = gaps(run, best, [baseline or best, *rivals], ranking.metric)
     standing = _not_shown_worse(behind)
     tied = {r: gap for r, gap in zip(rivals, behind, strict=True) if gap and gap in standing}
-    close = (best, *(r for r, gap in tied.items() if gap.chance > LEVEL / 2))
+    # A test with little power ties far worse models, so the best's own interval caps the gap.
+    reach = _reach(run, problem, best, ranking.metric)
+    close = (best, *(r for r, gap in tied.items() if gap.chance > LEVEL / 2 and gap.value <= reach))
     tested = None not in behind
     return Choice(
         ranking=ranking,
@@ -124,6 +126,12 @@ def _not_shown_worse(behind: Sequence[Estimate | None]) -> set[Estimate]:
     return {Estimate(0, 0), *chances}
 
 
+def _reach(run: Run, problem: Problem, best: Result, metric: str) -> float:
+    """How far the best's interval extends on the worse side."""
+    bounds = interval(run, problem, best, metric)
+    return abs(bounds[metric in LOWER_IS_BETTER] - (best.mean(metric) or 0)) if bounds else inf
+
+
 def _beats(
     ranking: Ranking, best: Result, baseline: Result | None, lead: Estimate | None, tries: int
 ) -> bool | None:
@@ -147,5 +155,5 @@ def _name_test(run: Run, problem: Problem, best: Result, tested: bool) -> str:
     return (
         f"Tied means not shown to be worse by {test} at the {LEVEL:.0%} level for each model, "
         "allowing for the best having been picked from many. The one recommended must pass even "
-        "without that allowance."
+        "without that allowance, and score within the best's interval."
     )

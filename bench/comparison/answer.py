@@ -6,8 +6,9 @@ from math import floor
 
 from bench.comparison.compare import Comparison
 from bench.comparison.contrast import Contrast, mean_speedup, missed_gpu
+from bench.comparison.crowding import CROWDED, STEPS
 from bench.comparison.differences import SPLITS
-from bench.comparison.rows import STEPS, Row, distinct
+from bench.comparison.rows import Row, distinct
 from bench.comparison.timing import Speedup
 from bench.report.wording import capital, counted, listed, metric_name, number, seconds
 from bench.runs.run import Run
@@ -71,6 +72,16 @@ def cautions(each: Contrast) -> list[str]:
             found.append(f"{name} asked for the GPU but ran on the CPU{reason}.")
         if not run.finished:
             found.append(f"{name} did not run to its end.")
+    for name, waiting in zip(each.names, each.waiting, strict=True):
+        if waiting > CROWDED:
+            found.append(
+                f"The machine was busy: {name} waited for a core {waiting:.0%} of the time."
+            )
+    if adjusted := sum(b != "wall time" for row in each.rows for b in row.bases.values()):
+        found.append(
+            f"{counted(adjusted, 'time')} that other processes disturbed "
+            f"{'is' if adjusted == 1 else 'are'} compared without the wait for a core."
+        )
     differing = {difference.what for difference in each.differences}
     if apart := sum(not row.pair.same_splits for row in each.finished):
         found.append(

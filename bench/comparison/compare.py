@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from bench.comparison.contrast import Contrast, contrast
+from bench.comparison.crowding import STEPS, samples
 from bench.comparison.gates import Gates
-from bench.comparison.rows import STEPS, Row, samples, transfer_s
+from bench.comparison.rows import Row, transfer_s
 from bench.errors import InputError
 from bench.runs.run import Run
 from bench.scoring import CLASS_METRICS, POSITIVE_METRICS, REGRESSION_METRICS
@@ -79,6 +80,7 @@ def _flat(each: Contrast, row: Row, gates: Gates) -> dict[str, Any]:
             speedup, name = row.claimed(step, transfer=transfer), f"{step}_speedup{suffix}"
             low, high = speedup.interval if speedup else (None, None)
             flat |= {name: speedup and speedup.ratio, f"{name}_low": low, f"{name}_high": high}
+        flat[f"{step}_speedup_of"] = row.bases.get(step)
         flat[f"{step}_verdict"] = (plain := row.claimed(step)) and plain.verdict
         flat |= {f"{step}_transfer_s_{w}": r and transfer_s(r, step) for w, r in sides.items()}
         flat |= {f"{step}_samples_{w}": r and len(samples(r, step)) for w, r in sides.items()}

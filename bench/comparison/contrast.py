@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bench.comparison.crossover import Crossover, crossovers
+from bench.comparison.crowding import CROWDED, Step, waiting_share
 from bench.comparison.differences import Difference, differences
 from bench.comparison.pairs import match
-from bench.comparison.rows import Row, Step, distinct, measure
+from bench.comparison.rows import Row, distinct, measure
 from bench.comparison.timing import Speedup, geometric_mean
 from bench.report import wording
 from bench.runs.run import Run
@@ -20,6 +21,7 @@ class Contrast:
     after: Run
     names: tuple[str, str]
     across_backends: bool  # the question is which engine is faster, not whether a change is
+    waiting: tuple[float, ...]  # for each run, the share of its timed work spent without a core
     rows: tuple[Row, ...]
     differences: tuple[Difference, ...]
     crossovers: tuple[Crossover, ...]
@@ -68,12 +70,16 @@ class Contrast:
 def contrast(before: Run, after: Run, names: tuple[str, str]) -> Contrast:
     pairs = match(before, after, names)
     across = _engines(before) != _engines(after)
-    rows = measure(before, after, pairs, across_backends=across)
+    finished = [pair.sides for pair in pairs if pair.sides]
+    waiting = tuple(waiting_share(sides[side] for sides in finished) for side in (0, 1))
+    rows = measure(before, after, pairs, across_backends=across, crowded=max(waiting) > CROWDED)
     sweeps: Sequence[Crossover] = ()
     if before.start.backend != after.start.backend:
         sweeps = crossovers(rows, gpu_is_after=after.start.backend == "gpu")
     differing = differences(before, after, pairs)
-    return Contrast(before, after, names, across, tuple(rows), tuple(differing), tuple(sweeps))
+    return Contrast(
+        before, after, names, across, waiting, tuple(rows), tuple(differing), tuple(sweeps)
+    )
 
 
 def mean_speedup(rows: Iterable[Row], step: Step, *, transfer: bool = False) -> Speedup | None:

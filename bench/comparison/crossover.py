@@ -4,7 +4,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import hypot
 
-from bench.comparison.rows import STEPS, Row, Step
+from bench.comparison.crowding import STEPS, Step
+from bench.comparison.rows import Row
 from bench.comparison.timing import Speedup
 from bench.runs.summary import BASELINE, Result
 

@@ -36,7 +36,8 @@ class Gates:
             if self.slower and speedup.verdict == "slower" and 1 / speedup.ratio > self.slower:
                 was, now = wording.seconds(speedup.before_s), wording.seconds(speedup.after_s)
                 factor = wording.number(1 / speedup.ratio)
-                found.append(f"takes {factor}x as long to {step} ({was} to {now})")
+                basis = "" if row.bases[step] == "wall time" else f", in {row.bases[step]}"
+                found.append(f"takes {factor}x as long to {step} ({was} to {now}{basis})")
         drop = -(pair.gain or 0)
         # A drop of exactly the limit passes, whichever way the subtraction rounds.
         if pair.sides and self.worse is not None and drop > self.worse + 1e-12:

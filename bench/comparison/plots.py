@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.lines import Line2D
 
 from bench.comparison.contrast import Contrast, mean_speedup
-from bench.comparison.rows import STEPS
+from bench.comparison.crowding import STEPS
 from bench.report.plots import canvas
 from bench.report.wording import capital, number
 from bench.runs.summary import BASELINE

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from statistics import median
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from bench.analysis.influence import predictions_of
+from bench.comparison.crowding import STEPS, Basis, Step, fair_basis, samples
 from bench.comparison.pairs import Pair
 from bench.comparison.timing import Speedup, drift, sample_noise, speedup
 from bench.runs.files import Predictions
 from bench.runs.run import Run
 from bench.runs.summary import Result
-
-Step: TypeAlias = Literal["fit", "predict"]
-STEPS: tuple[Step, ...] = ("fit", "predict")
 
 # Two predicted numbers are the same within this share of the target's standard deviation, which
 # is well above float32 rounding.
@@ -26,6 +24,7 @@ SAME_NUMBER = 1e-4
 class Row:
     pair: Pair
     speedups: Mapping[Step, Speedup]  # without transfer; empty unless both sides are ok
+    bases: Mapping[Step, Basis]  # which time each speed-up is of
     agreement: float | None  # the share of identical predictions
     cpu_both: bool  # in a comparison of backends, it ran on the CPU both times
 
@@ -41,10 +40,6 @@ def transfer_s(result: Result, step: Step) -> float:
     return median(c.fit_transfer_s if step == "fit" else c.predict_transfer_s for c in result.cases)
 
 
-def samples(result: Result, step: Step) -> list[float]:
-    return result.fit_samples if step == "fit" else result.predict_samples
-
-
 def distinct(rows: Iterable[Row]) -> list[Row]:
     """The timed rows, less those that repeat an equal setting's samples."""
     firsts: dict[object, Row] = {}
@@ -55,31 +50,36 @@ def distinct(rows: Iterable[Row]) -> list[Row]:
     return list(firsts.values())
 
 
-def measure(before: Run, after: Run, pairs: Sequence[Pair], *, across_backends: bool) -> list[Row]:
-    finished = [pair.sides for pair in pairs if pair.sides]
-    typical = [
-        sample_noise(samples(sides[side], step) for sides in finished for step in STEPS)
-        for side in (0, 1)
-    ]
+def measure(
+    before: Run, after: Run, pairs: Sequence[Pair], *, across_backends: bool, crowded: bool
+) -> list[Row]:
+    """Backends are always compared by wall time, which is all that they have in common."""
+    bases: dict[Pair, dict[Step, Basis]] = {pair: {} for pair in pairs}
+    timings = {}
+    for pair, step in product(pairs, STEPS):
+        if pair.sides and all(samples(side, step) for side in pair.sides):
+            basis = (
+                "wall time" if across_backends else fair_basis(pair.sides, step, crowded=crowded)
+            )
+            bases[pair][step] = basis
+            timings[pair, step] = [samples(side, step, basis) for side in pair.sides]
+    typical = [sample_noise(both[side] for both in timings.values()) for side in (0, 1)]
+    ratios = {
+        (pair, step): speedup(was, now, typical, busy=crowded or bases[pair][step] != "wall time")
+        for (pair, step), (was, now) in timings.items()
+    }
     stored = predictions_of(before), predictions_of(after)
     rows = [
         Row(
             pair,
-            _speedups(pair, typical),
+            {step: ratios[pair, step] for step in bases[pair]},
+            bases[pair],
             _agreement(pair, *stored),
-            across_backends
-            and all(r and r.ran_on("backend") == "cpu" for r in (pair.before, pair.after)),
+            across_backends and all(r.ran_on("backend") == "cpu" for r in pair.sides or ()),
         )
         for pair in pairs
     ]
     return _judged_together(rows, alike=not across_backends)
-
-
-def _speedups(pair: Pair, typical: Sequence[float]) -> dict[Step, Speedup]:
-    if not pair.sides:
-        return {}
-    timed = {step: [samples(side, step) for side in pair.sides] for step in STEPS}
-    return {step: speedup(was, now, typical) for step, (was, now) in timed.items() if was and now}
 
 
 def _judged_together(rows: Sequence[Row], *, alike: bool) -> list[Row]:

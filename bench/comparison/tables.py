@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from bench.comparison.answer import share, signed, times, with_interval
 from bench.comparison.contrast import Contrast, mean_speedup
-from bench.comparison.rows import STEPS, Row, Step, samples
+from bench.comparison.crowding import STEPS, Step, samples
+from bench.comparison.rows import Row
 from bench.report.wording import ABSENT, capital, counted, metric_name, score, seconds, shortened
 from bench.runs.summary import Result
 

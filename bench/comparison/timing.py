@@ -13,8 +13,8 @@ Verdict: TypeAlias = Literal["faster", "slower", "same", "inconclusive"]
 # Noise is a standard deviation of log time: 0.1 is about 10%.
 # One time slice lost to another process is about this long, so less proves nothing.
 LEAST_DIFFERENCE_S = 1e-3
-# Cache and scheduler jitter on any call, however short.
-JITTER_S = 5e-5
+# Cache and scheduler jitter on any call, however short. A busy machine also empties the caches.
+QUIET_JITTER_S, BUSY_JITTER_S = 5e-5, 1e-3
 # A ratio whose whole interval is within this factor of 1 is called the same.
 SAME_WITHIN = 1.25
 # Assumed where a run has no repeated samples to measure it by.
@@ -72,10 +72,17 @@ class Speedup:
         return replace(self, before_s=self.before_s + before_s, after_s=self.after_s + after_s)
 
 
-def speedup(before: Sequence[float], after: Sequence[float], typical: Sequence[float]) -> Speedup:
+def speedup(
+    before: Sequence[float], after: Sequence[float], typical: Sequence[float], *, busy: bool
+) -> Speedup:
     """The ratio of the medians. `typical` is each run's `sample_noise`."""
     was, now = _positive(before), _positive(after)
-    noise = hypot(_median_error(was, typical[0]), _median_error(now, typical[1]))
+    jitter_s = BUSY_JITTER_S if busy else QUIET_JITTER_S
+    noise = hypot(
+        _median_error(was, typical[0]),
+        _median_error(now, typical[1]),
+        *(min(jitter_s / median(side), 1) for side in (was, now)),
+    )
     return Speedup(median(was), median(now), noise)
 
 
@@ -121,4 +128,4 @@ def _median_error(samples: Sequence[float], typical: float) -> float:
     pooled = (own * _spread(samples) ** 2 + BORROWED_SAMPLES * typical**2) / (
         own + BORROWED_SAMPLES
     )
-    return hypot(sqrt(pooled / len(samples)), JITTER_S / max(median(samples), JITTER_S))
+    return sqrt(pooled / len(samples))

@@ -47,6 +47,16 @@ def test_a_model_tied_only_by_the_allowance_is_not_recommended(tmp_path):
     assert choice.recommended.config.params == {"n": 3}
 
 
+def test_a_far_worse_model_is_not_recommended_for_want_of_power(tmp_path):
+    made = MadeUpRun(tmp_path, classes=0, split=Split(folds=2))
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    for index, error in enumerate([0.1, 0.45]):
+        made.add("svm", truth + noise / 50, truth, fold=Fold(index=index))
+        made.add("tree", truth + noise * error, truth, fold=Fold(index=index), fit_s=(0.1,))
+    choice = choose(made.save(), PROBLEM)
+    assert (models(choice.tied), models([choice.recommended])) == (["svm", "tree"], ["svm"])
+
+
 def test_without_predictions_ties_are_unknown(made):
     choice = choose(made.save(predictions=False), PROBLEM)
     assert (models(choice.tied), choice.tested, choice.beats_baseline) == (["svm"], False, None)

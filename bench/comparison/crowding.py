@@ -1,0 +1,72 @@
+"""Taking other processes' interference out of timing samples.
+
+On a shared machine the wall time of the same work can double from one run to the next, on every
+row alike. No statistic tells that from a real slow-down; the scheduler's own accounts do.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeAlias
+
+from bench.runs.records import Usage
+from bench.runs.summary import Result
+
+Step: TypeAlias = Literal["fit", "predict"]
+STEPS: tuple[Step, ...] = ("fit", "predict")
+Basis: TypeAlias = Literal["wall time", "time less waiting", "CPU time"]
+
+# Less waiting than this share of the time is within the usual drift between runs.
+CROWDED = 0.05
+# Work is on one thread if the caller did this share of it.
+ONE_THREAD = 0.9
+
+
+def samples(result: Result, step: Step, basis: Basis = "wall time") -> list[float]:
+    walls = result.fit_samples if step == "fit" else result.predict_samples
+    if basis == "wall time":
+        return walls
+    used = _usage(result, step)
+    if basis == "CPU time":
+        return [usage.cpu_us / 1e6 for usage in used]
+    # The wait is read just outside the clock, so it can exceed what the sample lost.
+    return [
+        min(wall, max(wall - usage.waited_us / 1e6, usage.own_cpu_us / 1e6))
+        for wall, usage in zip(walls, used, strict=True)
+    ]
+
+
+def waiting_share(results: Iterable[Result], steps: Sequence[Step] = STEPS) -> float:
+    """The share of the timed work for which the caller waited for a core.
+
+    Threaded work is left out, since its threads also wait for each other.
+    """
+    alone = [
+        (r, step) for r in results for step in steps if _accounted(r, step) and _alone(r, step)
+    ]
+    wall = sum(sum(samples(*each)) for each in alone)
+    return 1 - sum(sum(samples(*each, "time less waiting")) for each in alone) / wall if wall else 0
+
+
+def fair_basis(sides: Sequence[Result], step: Step, *, crowded: bool) -> Basis:
+    """Wall time, unless the case or its run was kept waiting."""
+    if not all(_accounted(side, step) for side in sides):
+        return "wall time"
+    if all(_alone(side, step) for side in sides):
+        waited = any(waiting_share([side], [step]) > CROWDED for side in sides)
+        return "time less waiting" if waited else "wall time"
+    # Only the caller's wait is known, not its helper threads'.
+    return "CPU time" if crowded else "wall time"
+
+
+def _usage(result: Result, step: Step) -> list[Usage]:
+    return [u for c in result.cases for u in (c.fit_usage if step == "fit" else c.predict_usage)]
+
+
+def _accounted(result: Result, step: Step) -> bool:
+    """A GPU works on while its caller waits."""
+    whole = len(_usage(result, step)) == len(samples(result, step))
+    return whole and result.ran_on("backend") == "cpu"
+
+
+def _alone(result: Result, step: Step) -> bool:
+    used = _usage(result, step)
+    return sum(u.own_cpu_us for u in used) >= ONE_THREAD * sum(u.cpu_us for u in used)
