@@ -1,7 +1,6 @@
 """CSV, TSV and other delimited text."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -86,7 +85,7 @@ def _parse_regular(text: str, delimiter: str, width: int) -> list[pa.ChunkedArra
     names = list(map(str, range(width)))
     try:
         return arrow_csv.read_csv(
-            io.BytesIO(text.encode()),
+            pa.py_buffer(text.encode()),
             arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
             arrow_csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
