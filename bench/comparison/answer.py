@@ -2,39 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from math import floor
 
 from bench.comparison.compare import Comparison
 from bench.comparison.contrast import Contrast, mean_speedup, missed_gpu
 from bench.comparison.crowding import CROWDED, STEPS
 from bench.comparison.differences import SPLITS
+from bench.comparison.figures import share, signed, times, with_interval
 from bench.comparison.rows import Row, distinct
 from bench.comparison.timing import Speedup
-from bench.report.wording import capital, counted, listed, metric_name, number, seconds
+from bench.report.wording import capital, counted, listed, metric_name, seconds
 from bench.runs.run import Run
 from bench.runs.summary import BASELINE
-
-
-def times(ratio: float) -> str:
-    if ratio < 0.1:
-        return f"{number(ratio, 2)}x"
-    return f"{ratio:,.{(ratio < 9.995) + (ratio < 99.95)}f}x"
-
-
-def with_interval(speedup: Speedup) -> str:
-    bounds = "\N{EN DASH}".join(times(bound).removesuffix("x") for bound in speedup.interval)
-    return f"{times(speedup.ratio)} ({bounds})"
-
-
-def share(agreement: float) -> str:
-    """Rounded down, so that 100% means every one."""
-    return "100%" if agreement == 1 else f"{floor(agreement * 1000 + 1e-9) / 10:.1f}%"
-
-
-def signed(change: float) -> str:
-    if abs(change) < 1e-12:
-        return "0"
-    return f"{change:+,.4f}" if 5e-5 <= abs(change) < 100 else f"{change:+.3g}"
 
 
 def gate_verdict(comparison: Comparison) -> str:
@@ -72,16 +50,15 @@ def cautions(each: Contrast) -> list[str]:
             found.append(f"{name} asked for the GPU but ran on the CPU{reason}.")
         if not run.finished:
             found.append(f"{name} did not run to its end.")
-    for name, waiting in zip(each.names, each.waiting, strict=True):
-        if waiting > CROWDED:
-            found.append(
-                f"The machine was busy: {name} waited for a core {waiting:.0%} of the time."
-            )
+    waits = [
+        f"{w:.0%} of the time in {name}"
+        for name, w in zip(each.names, each.waiting, strict=True)
+        if w > CROWDED
+    ]
+    if waits:
+        found.append(f"The machine was busy: models waited for a core {listed(waits)}.")
     if adjusted := sum(b != "wall time" for row in each.rows for b in row.bases.values()):
-        found.append(
-            f"{counted(adjusted, 'time')} that other processes disturbed "
-            f"{'is' if adjusted == 1 else 'are'} compared without the wait for a core."
-        )
+        found.append(f"Waiting for a core is left out of {counted(adjusted, 'timing')}.")
     differing = {difference.what for difference in each.differences}
     if apart := sum(not row.pair.same_splits for row in each.finished):
         found.append(
@@ -105,10 +82,12 @@ def headline(each: Contrast) -> str:
     fit, predict = (mean_speedup(rows, step, transfer=each.across_backends) for step in STEPS)
     if each.across_backends:
         baseline, name = _on_backend(baseline, each.before), _on_backend(name, each.after)
-    return (
-        f"Against {baseline}, {name} fits {_pace(fit)} and predicts {_pace(predict)} on average"
-        f"{', transfers included' if each.across_backends else ''}."
-    )
+        ending = ", transfers included"
+    else:
+        slower = [r for r in each.rows if any(s.verdict == "slower" for s in r.speedups.values())]
+        ending = f", with {counted(len(slower), 'configuration')} clearly slower" if slower else ""
+    paces = f"fits {_pace(fit)} and predicts {_pace(predict)} on average"
+    return f"Against {baseline}, {name} {paces}{ending}."
 
 
 def findings(each: Contrast) -> list[str]:

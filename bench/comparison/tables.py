@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.comparison.answer import share, signed, times, with_interval
 from bench.comparison.contrast import Contrast, mean_speedup
 from bench.comparison.crowding import STEPS, Step, samples
+from bench.comparison.figures import share, signed, times, with_interval
 from bench.comparison.rows import Row
 from bench.report.wording import ABSENT, capital, counted, metric_name, score, seconds, shortened
 from bench.runs.summary import Result

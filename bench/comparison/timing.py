@@ -13,8 +13,9 @@ Verdict: TypeAlias = Literal["faster", "slower", "same", "inconclusive"]
 # Noise is a standard deviation of log time: 0.1 is about 10%.
 # One time slice lost to another process is about this long, so less proves nothing.
 LEAST_DIFFERENCE_S = 1e-3
-# Cache and scheduler jitter on any call, however short. A busy machine also empties the caches.
+# Cache and scheduler jitter on any call. A busy machine also empties the caches.
 QUIET_JITTER_S, BUSY_JITTER_S = 5e-5, 1e-3
+MOST_JITTER = 0.3  # of a call's time, however short
 # A ratio whose whole interval is within this factor of 1 is called the same.
 SAME_WITHIN = 1.25
 # Assumed where a run has no repeated samples to measure it by.
@@ -81,7 +82,7 @@ def speedup(
     noise = hypot(
         _median_error(was, typical[0]),
         _median_error(now, typical[1]),
-        *(min(jitter_s / median(side), 1) for side in (was, now)),
+        *(min(jitter_s / median(side), MOST_JITTER) for side in (was, now)),
     )
     return Speedup(median(was), median(now), noise)
 

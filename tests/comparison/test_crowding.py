@@ -43,5 +43,5 @@ def test_backends_are_compared_by_wall_time_with_a_warning(tmp_path):
     comparison = compare_runs([cpu.save(), gpu.save()], Gates())
     assert comparison.rows()[0]["fit_speedup"] == 3
     assert cautions(comparison.contrasts[0]) == [
-        "The machine was busy: cpu waited for a core 67% of the time."
+        "The machine was busy: models waited for a core 67% of the time in cpu."
     ]
