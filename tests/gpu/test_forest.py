@@ -90,7 +90,7 @@ def cost_of(counters, work, *arguments):
 def test_launches_do_not_grow_with_the_trees(emulator, trees):
     x, x_test, y, _ = emulator.put(*adult(900))
     model = RandomForestClassifier(n_estimators=trees, max_depth=5, warm_start=True)
-    assert cost_of(emulator.counters, model.fit, x, y) == (11, 15, 3)
+    assert cost_of(emulator.counters, model.fit, x, y) == (12, 15, 3)
     assert cost_of(emulator.counters, model.predict, x_test) == (2, 2, 0)
     model.set_params(n_estimators=2 * trees)
     assert cost_of(emulator.counters, model.fit, x, y)[0] == 9  # no binning

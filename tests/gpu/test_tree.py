@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import xlogy
 from sklearn import tree as reference
+from sklearn.metrics import r2_score
 
 from backends.cupy_engine.trees import DecisionTreeClassifier, DecisionTreeRegressor, plan
 from tests.real_rows import DATA, adult
@@ -117,6 +118,21 @@ def test_an_outlier_costs_the_other_targets_no_precision(device):
     y = np.where(x[:, 0] == 199, 1e15, np.sin(x[:, 0]) * 1e-3).astype(np.float32)
     model = fitted(device, DecisionTreeRegressor, x, y)
     np.testing.assert_array_equal(predicted(device, model, x), y)
+
+
+def test_rows_that_share_a_bin_are_still_told_apart(device):
+    x = np.arange(9001, dtype=np.float32)[:, None]
+    y = np.arange(9001, dtype=np.int32) // 10 % 2
+    assert (predicted(device, fitted(device, DecisionTreeClassifier, x, y), x) == y).all()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_long_tail_beyond_the_sampled_rows_is_not_one_bin(device, sign):
+    x = sign * np.random.default_rng(0).lognormal(0, 2, (60_000, 1)).astype(np.float32)
+    y = x[:, 0].copy()
+    model = fitted(device, DecisionTreeRegressor, x, y, max_depth=4)
+    theirs = reference.DecisionTreeRegressor(max_depth=4).fit(x, y).score(x, y)
+    assert r2_score(y, predicted(device, model, x)) >= theirs - 0.005
 
 
 def test_neighbouring_and_extreme_floats_are_told_apart(device):

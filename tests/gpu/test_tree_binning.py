@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from cupyx import jit
 
-from backends.cupy_engine.trees.binning import SAMPLE, bin_columns
+from backends.cupy_engine.trees.binning import bin_columns
+from backends.cupy_engine.trees.edges import SAMPLE
 from backends.cupy_engine.trees.float_keys import key_of, value_of
 from backends.cupy_engine.warp import grid_index
 
@@ -39,7 +40,8 @@ def test_bins_follow_the_values(device, rows):
     bins, widths = binned.bins.get().T, binned.widths.get()
     edges = [row[: width + 1] for row, width in zip(binned.edges.get(), widths, strict=True)]
     for column, its_edges, its_bins in zip(x.T, edges, bins, strict=True):
-        np.testing.assert_array_equal(its_bins, np.searchsorted(its_edges[:-1], column))
+        np.testing.assert_array_equal(its_bins, np.searchsorted(its_edges, column))
+    assert binned.coarse.get().tolist() == [False, False, True, True]
     assert edges[0].tolist() == [-3, 0, 8]
     assert edges[1].tolist() == list(range(256))
     assert np.bincount(bins[2]).max() < rows / 100

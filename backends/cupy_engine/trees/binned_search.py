@@ -9,123 +9,26 @@ from backends.cupy_engine.trees.criteria import (
     FORBIDDEN,
     NO_RANK,
     NOTHING,
-    class_term,
-    gain_of,
-    random_cut,
     regression_gain,
     report,
     tie_rank,
 )
+from backends.cupy_engine.trees.cuts import (
+    class_gain,
+    halve_a_bin,
+    mark_cuts,
+    sum_from_the_right,
+    weight_right,
+    wide_value,
+)
 from backends.cupy_engine.trees.histograms import fill, first_entry, lay_out, stored_at
-from backends.cupy_engine.warp import WARP, Scalar, Shared, block_argmax, thread_index
-
-NO_SLOT = 1 << 30
-
-
-@jit.rawkernel(device=True)
-def sum_from_the_right(rules: DeviceArray, taken: Scalar, starts: Shared, words: Shared) -> None:
-    """Afterwards a slot holds its own bin and all above: the right side of the cut below it."""
-    used, regression = starts[taken], rules[at.CRITERION] >= at.SQUARED_ERROR
-    for task in range(jit.threadIdx.x, cp.uint32(taken * rules[at.CHANNELS]), jit.blockDim.x):
-        channel, mine = cp.int32(task // cp.uint32(taken)), task % cp.uint32(taken)
-        first, last = channel * used + starts[mine], channel * used + starts[mine + 1] - 1
-        if not regression or channel == at.WEIGHT_CHANNEL or channel > at.HIGH_WORD_CHANNEL:
-            count = 0
-            for i in range(last, first - 1, -1):
-                count += words[i]
-                words[i] = count
-        elif channel == at.LOW_WORD_CHANNEL:
-            total = cp.int64(0)
-            for i in range(last, first - 1, -1):
-                total += wide_value(words, used, i)
-                words[i] = cp.int32(total)
-                words[i + used] = cp.int32((total - cp.int32(total)) >> 32)
-
-
-@jit.rawkernel(device=True)
-def wide_value(words: Shared, used: Scalar, low: Scalar) -> Scalar:
-    return cp.int64(words[low + used]) * (1 << 32) + words[low]
-
-
-@jit.rawkernel(device=True)
-def weight_right(rules: DeviceArray, words: Shared, used: Scalar, slot: Scalar) -> Scalar:
-    weight = words[slot]
-    if rules[at.CRITERION] < at.SQUARED_ERROR:
-        for channel in range(1, rules[at.CHANNELS] - cp.int32(rules[at.ROW_CHANNEL] > 0)):
-            weight += words[channel * used + slot]
-    return weight
-
-
-@jit.rawkernel(device=True)
-def class_gain(
-    counts: DeviceArray,
-    class_weights: DeviceArray,
-    criterion: Scalar,
-    node: Scalar,
-    parent_purity: Scalar,
-    words: Shared,
-    used: Scalar,
-    slot: Scalar,
-) -> Scalar:
-    left, right, left_terms, right_terms = (
-        cp.float64(0),
-        cp.float64(0),
-        cp.float64(0),
-        cp.float64(0),
-    )
-    for label in range(cp.int32(len(class_weights))):
-        if counts[node, label] > 0:
-            moved = words[label * used + slot]
-            to_left = class_weights[label] * (counts[node, label] - moved)
-            to_right = class_weights[label] * moved
-            left, left_terms = left + to_left, left_terms + class_term(criterion, to_left)
-            right, right_terms = right + to_right, right_terms + class_term(criterion, to_right)
-    return gain_of(criterion, left_terms, left, right_terms, right, parent_purity)
-
-
-@jit.rawkernel(device=True)
-def mark_cuts(
-    edges: DeviceArray,
-    rules: DeviceArray,
-    key: Scalar,
-    weight: Scalar,
-    taken: Scalar,
-    features: Shared,
-    starts: Shared,
-    words: Shared,
-    lowest: Shared,
-    highest: Shared,
-) -> None:
-    """For each feature, the range of slots to try: empty if it is constant in the node."""
-    used, mine = starts[taken], 0
-    if thread_index() < taken:
-        lowest[thread_index()] = NO_SLOT
-        highest[thread_index()] = -1
-    jit.syncthreads()
-    for slot in range(thread_index(), used, cp.int32(jit.blockDim.x)):
-        while slot >= starts[mine + 1]:
-            mine += 1
-        right = weight_right(rules, words, used, slot)
-        if right > 0 and right < weight:
-            if slot == starts[mine] or weight_right(rules, words, used, slot - 1) == weight:
-                lowest[mine] = slot
-            if slot + 1 == starts[mine + 1] or weight_right(rules, words, used, slot + 1) == 0:
-                highest[mine] = slot
-    jit.syncthreads()
-    mine = thread_index()
-    if rules[at.RANDOM_CUTS] and mine < taken and highest[mine] >= 0:
-        feature, bin_ = features[mine], lowest[mine] - starts[mine]
-        top = edges[feature, highest[mine] - starts[mine] + 1]
-        cut = random_cut(key, feature, edges[feature, bin_], top)
-        while edges[feature, bin_ + 1] <= cut:
-            bin_ += 1
-        lowest[mine] = starts[mine] + bin_
-        highest[mine] = starts[mine] + bin_
-    jit.syncthreads()
+from backends.cupy_engine.warp import WARP, block_argmax, thread_index
 
 
 @jit.rawkernel()
 def search_binned(
+    x: DeviceArray,
+    coarse: DeviceArray,
     bins: DeviceArray,
     edges: DeviceArray,
     widths: DeviceArray,
@@ -151,7 +54,7 @@ def search_binned(
     ):
         record, group = binned_queue[item // groups], cp.int32(item % groups)
         key, count = records[record, at.KEY], records[record, at.COUNT]
-        weight = cp.int32(facts[record, at.WEIGHT])
+        first, weight = first_entry(entries, records, record), cp.int32(facts[record, at.WEIGHT])
         place = group * rules[at.GROUP]
         last = min(place + rules[at.GROUP], rules[at.DRAWN])
         best, best_rank, best_at = cp.float64(NOTHING), cp.int64(NO_RANK) + thread_index(), 0
@@ -166,7 +69,6 @@ def search_binned(
                     store[base + i] = 0
                 jit.syncthreads()
             else:
-                first = first_entry(entries, records, record)
                 fill(
                     bins, entries, targets, facts, rules, record, first, first + count, taken,
                     features, starts, words,
@@ -207,6 +109,10 @@ def search_binned(
                 break
             if place == last and group == 0 and not varied and not spare:
                 place, last, spare = rules[at.DRAWN], cp.int32(len(widths)), True
+        cut = edges[best_at, best_rank & 0xFF] if best >= 0 else 0
+        if spare and not varied:
+            feature, cut = halve_a_bin(x, coarse, entries, rules[at.MIN_LEAF], first, count)
+            if feature >= 0:
+                best, best_rank, best_at = 0, tie_rank(key, feature), feature
         if block_argmax(best, best_rank, scores, ranks)[1] == best_rank:
-            cut = edges[best_at, best_rank & 0xFF]
             report(found, record - counters[at.LEVEL_START], group, spare, best, best_at, cut)

@@ -7,7 +7,7 @@ from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.hashing import draw
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.criteria import class_term, purity, random_cut
-from backends.cupy_engine.trees.float_keys import INFINITE_KEY, value_of
+from backends.cupy_engine.trees.float_keys import INFINITE_KEY, KEY_BIAS, value_of
 from backends.cupy_engine.trees.partition import grain_for
 from backends.cupy_engine.warp import Scalar, grid_index
 
@@ -64,8 +64,8 @@ def settle_targets(
 ) -> Scalar:
     """Write a node's mean or Newton step, times `step`. Return as `settle_classes` does."""
     weight, total = cp.float64(moments[node, at.MASS]), cp.float64(cp.int64(moments[node, at.SUM]))
-    high = cp.float64(value_of(cp.int64(moments[node, at.HIGHEST]) - at.KEY_BIAS))
-    low = cp.float64(-value_of(cp.int64(moments[node, at.LOWEST]) - at.KEY_BIAS))
+    high = cp.float64(value_of(cp.int64(moments[node, at.HIGHEST]) - KEY_BIAS))
+    low = cp.float64(-value_of(cp.int64(moments[node, at.LOWEST]) - KEY_BIAS))
     mean = min(max(total / grain / weight, low), high)
     if criterion == at.NEWTON:
         curvature = cp.float64(moments[node, at.CURVATURE])

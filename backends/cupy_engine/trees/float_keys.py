@@ -12,6 +12,13 @@ from backends.cupy_engine.warp import Scalar
 FRACTION_BITS = 23
 LEAST_EXPONENT = -126
 INFINITE_KEY = 0x7F800000
+KEY_BIAS = 1 << 31  # makes any key positive, so that a maximum can start from zeroed memory
+
+
+@jit.rawkernel(device=True)
+def key_from_bits(bits: Scalar) -> Scalar:
+    """The key of a float that was loaded through an int32 view."""
+    return -(bits & 0x7FFFFFFF) if bits < 0 else bits
 
 
 @jit.rawkernel(device=True)

@@ -10,8 +10,8 @@ from cupyx import jit
 
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees import layout as at
-from backends.cupy_engine.trees.binning import MAX_BINS
 from backends.cupy_engine.trees.criteria import feature_at, scaled
+from backends.cupy_engine.trees.edges import MAX_BINS
 from backends.cupy_engine.warp import (
     WARP,
     Scalar,

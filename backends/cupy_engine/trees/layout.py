@@ -26,9 +26,8 @@ GRAIN = 5  # its children's moments are in units of 1 / GRAIN
 FACT_WIDTH = 6
 
 # moments: what a regression node holds in place of class counts.
-MASS, SUM, CURVATURE, HIGHEST, LOWEST = range(5)
+MASS, SUM, CURVATURE, HIGHEST, LOWEST = range(5)  # the last two: biased keys, LOWEST negated
 MOMENT_WIDTH = 5
-KEY_BIAS = 1 << 31  # makes the float keys of HIGHEST and (negated) LOWEST positive
 
 # found: the best split of each group of features of each open node.
 SCORE, ON_FEATURE, CUT = range(3)

@@ -9,7 +9,7 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.criteria import NO_RANK, NOTHING, SPARE, tie_rank
-from backends.cupy_engine.trees.float_keys import key_of
+from backends.cupy_engine.trees.float_keys import KEY_BIAS, key_of
 from backends.cupy_engine.trees.histograms import ROW_MASK, first_entry, halves
 from backends.cupy_engine.warp import (
     ALL_LANES,
@@ -92,7 +92,7 @@ def move_chosen(
             jit.atomic_add(moments, (node, lane), cp.uint64(amount))
         elif lane <= at.LOWEST:
             key = key_of(high if lane == at.HIGHEST else -low)
-            jit.atomic_max(moments, (node, lane), cp.uint64(key + at.KEY_BIAS))
+            jit.atomic_max(moments, (node, lane), cp.uint64(key + KEY_BIAS))
     else:
         jit.syncwarp()
         for label in range(lane, classes, WARP):

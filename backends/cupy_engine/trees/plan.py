@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from backends.cupy_engine.memory import chunk_size, working_bytes
 from backends.cupy_engine.trees import layout as at
-from backends.cupy_engine.trees.binning import MAX_BINS
+from backends.cupy_engine.trees.edges import MAX_BINS
 from backends.cupy_engine.trees.partition import MAX_PIECE_ROWS
 from backends.cupy_engine.trees.settings import Growth
 
