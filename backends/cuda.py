@@ -1,5 +1,6 @@
 """The GPU as both GPU engines use it: finding it, moving arrays, waiting, counting memory."""
 
+from functools import cached_property
 from typing import Any
 
 import cupy as cp
@@ -48,6 +49,10 @@ class CudaDevice:
     _peak_bytes = 0
 
     def describe(self) -> Device:
+        return self._device
+
+    @cached_property
+    def _device(self) -> Device:
         runtime = cp.cuda.runtime
         properties = runtime.getDeviceProperties(runtime.getDevice())
         driver = runtime.driverGetVersion()
@@ -72,8 +77,7 @@ class CudaDevice:
 
     def reset_peak_memory(self) -> None:
         pool = cp.get_default_memory_pool()
-        _, total = cp.cuda.runtime.memGetInfo()
-        if pool.free_bytes() > IDLE_MEMORY_SHARE * total:
+        if pool.free_bytes() > IDLE_MEMORY_SHARE * self._device.memory_bytes:
             pool.free_all_blocks()
         self._peak_bytes = pool.used_bytes()
 

@@ -25,7 +25,7 @@ class SklearnEngine:
     frames = pd
 
     def describe(self) -> Device:
-        return Device(_processor_name(), psutil.virtual_memory().total)
+        return _host()
 
     def declines(self, request: Request) -> str | None:
         return None
@@ -83,8 +83,9 @@ def _exact_pca_solver(request: Request) -> str:
 
 
 @cache
-def _processor_name() -> str:
+def _host() -> Device:
     listing = Path("/proc/cpuinfo")
     lines = listing.read_text().splitlines() if listing.exists() else []
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, "") or platform.processor() or platform.machine()
+    name = next(names, "") or platform.processor() or platform.machine()
+    return Device(name, psutil.virtual_memory().total)

@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
+import atexit
 import csv
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -154,6 +156,10 @@ def doctor() -> None:
 
 
 def main() -> None:
+    # Imports and records make millions of lasting objects. Scanning them again and again, and
+    # once more at exit, would take a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:

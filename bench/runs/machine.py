@@ -2,12 +2,14 @@
 
 import platform
 from importlib.metadata import version
+from pathlib import Path
 
 import psutil
 
 import bench
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
+_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 def usable_cores() -> int:
@@ -16,6 +18,13 @@ def usable_cores() -> int:
 
     usable: int = joblib.cpu_count()
     return min(usable, psutil.cpu_count(logical=False) or usable)
+
+
+def usable_memory() -> int:
+    """In bytes, within any container limit."""
+    limit = _CONTAINER_MEMORY.read_text().strip() if _CONTAINER_MEMORY.exists() else ""
+    total = psutil.virtual_memory().total
+    return min(total, int(limit)) if limit.isdecimal() else total
 
 
 def system() -> str:

@@ -1,6 +1,7 @@
 """The records of a run: the source of truth for every report. docs/records.md has the format."""
 
 import json
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
@@ -155,14 +156,14 @@ class Fold(Part, frozen=True):
     train_share: float = 1.0
 
 
-class Config(Part, frozen=True):
+class Config(Part, frozen=True, dict=True):
     model: str
     params: dict[str, Any]
     pca: int | None
     scale: Scale
     rows: int
 
-    @property
+    @cached_property
     def key(self) -> tuple[str, str, int | None, str, int]:
         return self.model, json.dumps(self.params, sort_keys=True), self.pca, self.scale, self.rows
 

@@ -85,7 +85,7 @@ class Ranking:
         if mean is None:
             return -inf
         signed = -mean if self.metric in LOWER_IS_BETTER else mean
-        return signed - self.deviations * result.deviation(self.metric)
+        return signed - (self.deviations and self.deviations * result.deviation(self.metric))
 
     def order(self, results: Iterable[Result]) -> list[Result]:
         """The ok results: later stages first, then by merit.

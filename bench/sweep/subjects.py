@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import psutil
 from msgspec import structs
 
 from backends import catalogue
@@ -17,6 +16,7 @@ from bench.execute.tasks import Ended, Executor, Task
 from bench.prepare.encoding import kinds
 from bench.prepare.outliers import OutlierJob, find_outliers
 from bench.prepare.splits import search_folds, split_rows
+from bench.runs.machine import usable_memory
 from bench.runs.records import Config, Problem
 from bench.runs.summary import BASELINE
 from bench.scoring import metrics_for
@@ -163,7 +163,7 @@ def _check_size(subject: Subject) -> None:
             f"{info.source} would encode into {width:,} columns, over the limit of "
             f'{MAX_DENSE_COLUMNS:,}; use --drop, or encoding = "ordinal" in a suite'
         )
-    needed, memory = info.rows * width * BYTES_A_CELL, psutil.virtual_memory().total
+    needed, memory = info.rows * width * BYTES_A_CELL, usable_memory()
     if needed > memory:
         raise InputError(
             f"{info.rows:,} rows of {width:,} encoded columns need about {needed / 1e9:,.0f} GB "

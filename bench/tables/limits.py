@@ -1,16 +1,11 @@
 """What is too large to read."""
 
-import psutil
-
 from bench.errors import InputError
+from bench.runs.machine import usable_memory
 
 # The memory that reading takes at its peak: the bytes, their text, the cells and the typed table.
 BYTES_A_FILE_BYTE = 8
 BYTES_A_CELL = 24
-
-
-def memory_bytes() -> int:
-    return psutil.virtual_memory().total
 
 
 def require_file_size(size: int, name: str) -> None:
@@ -23,8 +18,8 @@ def require_cells(cells: int, name: str) -> None:
 
 
 def _require(needed: int, name: str) -> None:
-    if needed > memory_bytes():
+    if needed > usable_memory():
         raise InputError(
             f"reading {name} needs {needed / 1e9:,.1f} GB or more and this machine has "
-            f"{memory_bytes() / 1e9:,.1f} GB; give it fewer rows or columns"
+            f"{usable_memory() / 1e9:,.1f} GB; give it fewer rows or columns"
         )

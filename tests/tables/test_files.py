@@ -221,7 +221,7 @@ def test_a_wrong_name_offers_the_nearest(tmp_path):
 
 @pytest.mark.parametrize("name", ["crlf.csv", "table.csv.gz", "table.zip"])
 def test_a_file_too_large_for_the_memory_is_refused(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(limits, "memory_bytes", lambda: 4 * len(CLEAN))
+    monkeypatch.setattr(limits, "usable_memory", lambda: 4 * len(CLEAN))
     with pytest.raises(InputError, match="GB or more and this machine has"):
         read_source(save(tmp_path, SAVED[name], name))
 
