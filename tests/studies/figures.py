@@ -23,7 +23,8 @@ class Figure:
     source: str | None = None  # it holds for this data alone
 
     def show(self, value):
-        digits = max(len(text.partition(".")[2]) for text in (self.published, self.checked))
+        given = f"{self.published} {self.checked}".split()
+        digits = max(len(word.partition(".")[2]) for word in given)
         return f"{value:,.{digits}f}"
 
     def is_met(self, value):
