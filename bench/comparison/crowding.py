@@ -16,6 +16,8 @@ Basis: TypeAlias = Literal["wall time", "time less waiting", "CPU time"]
 
 # Less waiting than this share of the time is within the usual drift between runs.
 CROWDED = 0.05
+# Higher for a threaded case, whose caller also waits for its own helpers' cores.
+CROWDED_THREADS = 0.15
 # Work is on one thread if the caller did this share of it.
 ONE_THREAD = 0.9
 
@@ -54,7 +56,26 @@ def fair_basis(sides: Sequence[Result], step: Step, *, crowded: bool) -> Basis:
         waited = any(waiting_share([side], [step]) > CROWDED for side in sides)
         return "time less waiting" if waited else "wall time"
     # Only the caller's wait is known, not its helper threads'.
-    return "CPU time" if crowded else "wall time"
+    waited = any(_caller_wait(side, step) > CROWDED_THREADS for side in sides)
+    return "CPU time" if crowded or waited else "wall time"
+
+
+def spin_noise(result: Result, step: Step) -> float:
+    """The doubt, in log time, that waiting leaves on a threaded case.
+
+    OpenMP and BLAS threads spin while one of their team waits, which swells even their CPU time.
+    The caller is in such a team as far as it does a full share of the work.
+    """
+    if not _accounted(result, step) or _alone(result, step):
+        return 0
+    used, threads = _usage(result, step), max(case.threads for case in result.cases)
+    working = threads * sum(u.own_cpu_us for u in used) / sum(u.cpu_us for u in used)
+    return _caller_wait(result, step) * min(working, 1)
+
+
+def _caller_wait(result: Result, step: Step) -> float:
+    waited_s = sum(usage.waited_us for usage in _usage(result, step)) / 1e6
+    return min(waited_s / (sum(samples(result, step)) or 1), 1)
 
 
 def _usage(result: Result, step: Step) -> list[Usage]:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from math import hypot
 from statistics import median
 
 import numpy as np
 
 from bench.analysis.influence import predictions_of
-from bench.comparison.crowding import STEPS, Basis, Step, fair_basis, samples
+from bench.comparison.crowding import STEPS, Basis, Step, fair_basis, samples, spin_noise
 from bench.comparison.pairs import Pair
 from bench.comparison.timing import Speedup, drift, sample_noise, speedup
 from bench.runs.files import Predictions
@@ -64,10 +65,11 @@ def measure(
             bases[pair][step] = basis
             timings[pair, step] = [samples(side, step, basis) for side in pair.sides]
     typical = [sample_noise(both[side] for both in timings.values()) for side in (0, 1)]
-    ratios = {
-        (pair, step): speedup(was, now, typical, busy=crowded or bases[pair][step] != "wall time")
-        for (pair, step), (was, now) in timings.items()
-    }
+    ratios = {}
+    for (pair, step), (was, now) in timings.items():
+        ratio = speedup(was, now, typical, busy=crowded or bases[pair][step] != "wall time")
+        spins = (spin_noise(side, step) for side in pair.sides or () if not across_backends)
+        ratios[pair, step] = replace(ratio, noise=hypot(ratio.noise, *spins))
     stored = predictions_of(before), predictions_of(after)
     rows = [
         Row(

@@ -37,6 +37,13 @@ def test_waiting_for_a_core_is_not_a_slow_down(tmp_path, before, after, neighbou
     assert len(comparison.tripped) == (speedup < 1)
 
 
+def test_threads_that_spin_on_a_busy_machine_prove_nothing(tmp_path):
+    old = MadeUpRun(tmp_path / "old").add("knn", threads=2, **timed(1.0, 2.0, own=1.0))
+    new = MadeUpRun(tmp_path / "new").add("knn", threads=2, **timed(9.0, 6.0, own=3.0, waited=6.0))
+    comparison = compare_runs([old.save(), new.save()], Gates(slower=1.3))
+    assert comparison.rows()[0]["fit_verdict"] == "inconclusive"
+
+
 def test_backends_are_compared_by_wall_time_with_a_warning(tmp_path):
     cpu = MadeUpRun(tmp_path / "cpu").add("knn", **KEPT_WAITING)
     gpu = MadeUpRun(tmp_path / "gpu", backend="gpu").add("knn", **ALONE)
