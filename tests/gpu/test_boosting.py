@@ -5,7 +5,7 @@ import pytest
 from sklearn import ensemble
 
 from backends.cupy_engine.trees import GradientBoostingClassifier, GradientBoostingRegressor, plan
-from tests.gpu.test_forest import cost_of
+from tests.gpu.awkward_tables import cost
 from tests.gpu.test_tree import fitted, predicted
 from tests.real_rows import adult
 
@@ -72,5 +72,5 @@ def test_one_class_is_refused(device):
 def test_rounds_need_no_sync_and_classes_no_launches(emulator, rounds, target):
     x, x_test, y, _ = emulator.put(*adult(900, target))
     model = GradientBoostingClassifier(n_estimators=rounds)
-    assert cost_of(emulator.counters, model.fit, x, y) == (4 + 4 * rounds, 16, 3)
-    assert cost_of(emulator.counters, model.predict, x_test) == (2, 2, 0)
+    assert cost(emulator, model.fit, x, y) == (4 + 4 * rounds, 16, 3)
+    assert cost(emulator, model.predict, x_test) == (2, 2, 0)

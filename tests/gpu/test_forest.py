@@ -6,6 +6,7 @@ from sklearn import ensemble
 from sklearn.metrics import r2_score
 
 from backends.cupy_engine.trees import RandomForestClassifier, RandomForestRegressor, grove
+from tests.gpu.awkward_tables import cost
 from tests.gpu.test_tree import fitted, predicted
 from tests.real_rows import adult
 
@@ -79,31 +80,24 @@ def test_a_warm_start_refuses_fewer_trees_or_other_rows(device):
         model.set_params(n_estimators=1).fit(x, y)
 
 
-def cost_of(counters, work, *arguments):
-    """Launches (a replayed graph is one), array calls and syncs."""
-    counters.launches = counters.array_calls = counters.syncs = 0
-    work(*arguments)
-    return counters.launches, counters.array_calls, counters.syncs
-
-
 @pytest.mark.parametrize("trees", [1, 30])
 def test_launches_do_not_grow_with_the_trees(emulator, trees):
     x, x_test, y, _ = emulator.put(*adult(900))
     model = RandomForestClassifier(n_estimators=trees, max_depth=5, warm_start=True)
-    assert cost_of(emulator.counters, model.fit, x, y) == (12, 15, 3)
-    assert cost_of(emulator.counters, model.predict, x_test) == (2, 2, 0)
+    assert cost(emulator, model.fit, x, y) == (12, 15, 3)
+    assert cost(emulator, model.predict, x_test) == (2, 2, 0)
     model.set_params(n_estimators=2 * trees)
-    assert cost_of(emulator.counters, model.fit, x, y)[0] == 9  # no binning
+    assert cost(emulator, model.fit, x, y)[0] == 9  # no binning
 
 
 def test_little_memory_means_batches_and_the_same_forest(emulator, monkeypatch):
     x, x_test, y, _ = emulator.put(*adult(900))
     model = RandomForestClassifier(n_estimators=9, max_depth=6, random_state=0)
-    launches = cost_of(emulator.counters, model.fit, x, y)[0]
+    launches = cost(emulator, model.fit, x, y)[0]
     expected = model.predict_proba(x_test).get()
     emulator.counters.free_bytes = 500_000
     monkeypatch.setattr(grove, "MAX_LEAVES", 200)
-    assert cost_of(emulator.counters, model.fit, x, y)[0] > 2 * launches
+    assert cost(emulator, model.fit, x, y)[0] > 2 * launches
     np.testing.assert_array_equal(model.predict_proba(x_test).get(), expected)
     emulator.counters.free_bytes = 400_000
     with pytest.raises(MemoryError, match="growing one tree on 630 rows"):

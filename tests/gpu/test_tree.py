@@ -151,6 +151,14 @@ def test_more_classes_than_leave_room_for_every_bin(device):
     assert model.predict_proba(device.put(x[:1])).get().tolist() == [np.eye(60)[y[0]].tolist()]
 
 
+@pytest.mark.parametrize("splitter", ["best", "random"])
+def test_the_one_telling_column_of_a_wide_table_is_found(device, splitter):
+    x = np.random.default_rng(0).integers(0, 2, (600, 1101)).astype(np.float32)
+    y = x[:, -1].astype(np.int32)
+    tree = fitted(device, DecisionTreeClassifier, x, y, splitter=splitter).tree_
+    assert tree.feature.tolist() == [1100, -2, -2]
+
+
 @pytest.mark.parametrize("rows", [1, 600])
 def test_rows_that_cannot_be_split_make_one_leaf(device, rows):
     x, y = np.ones((rows, 40)), (np.arange(rows, dtype=np.int32) % 3 < 2).astype(np.int32)

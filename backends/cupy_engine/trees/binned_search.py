@@ -49,9 +49,8 @@ def search_binned(
     lowest, highest = jit.shared_memory(cp.int32, WARP), jit.shared_memory(cp.int32, WARP)
     scores, ranks = jit.shared_memory(cp.float64, WARP), jit.shared_memory(cp.int64, WARP)
     threads, groups = cp.int32(jit.blockDim.x), cp.uint32(found.shape[1])
-    for item in range(
-        jit.blockIdx.x, cp.uint32(counters[at.BINNED_QUEUED]) * groups, jit.gridDim.x
-    ):
+    items = cp.uint32(counters[at.BINNED_QUEUED]) * groups
+    for item in range(jit.blockIdx.x, items, jit.gridDim.x):
         record, group = binned_queue[item // groups], cp.int32(item % groups)
         key, count = records[record, at.KEY], records[record, at.COUNT]
         first, weight = first_entry(entries, records, record), cp.int32(facts[record, at.WEIGHT])

@@ -179,9 +179,8 @@ def count_chunks(
         counters[at.PIECES_QUEUED] = 0
     groups = cp.uint32(found.shape[1])
     regression = rules[at.CRITERION] >= at.SQUARED_ERROR
-    for item in range(
-        jit.blockIdx.x, cp.uint32(counters[at.CHUNKS_QUEUED]) * groups, jit.gridDim.x
-    ):
+    items = cp.uint32(counters[at.CHUNKS_QUEUED]) * groups
+    for item in range(jit.blockIdx.x, items, jit.gridDim.x):
         record, skipped = halves(chunk_queue[item // groups])
         first = first_entry(entries, records, record) + skipped
         stop = first + min(records[record, at.COUNT] - skipped, rules[at.CHUNK_ROWS])

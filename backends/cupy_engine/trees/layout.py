@@ -1,4 +1,4 @@
-"""Where the grower's kernels find things in the tables of a `Workspace`."""
+"""Where the grower's kernels find things in its tables, which `plan.tables_for` sizes."""
 
 # nodes: a tree's root is the node of its own number. Siblings are neighbours, the left one first.
 FEATURE, CHILD, THRESHOLD, ROWS = range(4)  # CHILD is 0 at a leaf; THRESHOLD holds a float32
