@@ -1,5 +1,7 @@
 """The shipped suites meet the studies' figures. check.py covers those too costly for a test."""
 
+import re
+
 import pytest
 
 import bench
@@ -94,4 +96,5 @@ def test_part_of_a_study(tmp_path, study, experiment, target, without):
 @slow
 def test_incomes_report_calls_knn_and_the_forest_tied(tmp_path):
     assert_part_met(tmp_path, "income", "rematch", "income")
-    assert "of 2 configurations in a statistical tie" in (tmp_path / "report.md").read_text("utf-8")
+    report = (tmp_path / "report.md").read_text("utf-8")
+    assert re.search("statistically tied with (knn|random_forest)", report)
