@@ -5,6 +5,7 @@ row alike. No statistic tells that from a real slow-down; the scheduler's own ac
 """
 
 from collections.abc import Iterable, Sequence
+from math import hypot
 from typing import Literal, TypeAlias
 
 from bench.runs.records import Usage
@@ -18,6 +19,8 @@ Basis: TypeAlias = Literal["wall time", "time less waiting", "CPU time"]
 CROWDED = 0.05
 # Higher for a threaded case, whose caller also waits for its own helpers' cores.
 CROWDED_THREADS = 0.15
+# Threads use more CPU time when they truly overlap, sharing caches and locks: noise in log time.
+OVERLAP_NOISE = 0.1
 # Work is on one thread if the caller did this share of it.
 ONE_THREAD = 0.9
 
@@ -60,7 +63,7 @@ def fair_basis(sides: Sequence[Result], step: Step, *, crowded: bool) -> Basis:
     return "CPU time" if crowded or waited else "wall time"
 
 
-def spin_noise(result: Result, step: Step) -> float:
+def thread_noise(result: Result, step: Step, basis: Basis) -> float:
     """The doubt, in log time, that waiting leaves on a threaded case.
 
     OpenMP and BLAS threads spin while one of their team waits, which swells even their CPU time.
@@ -70,7 +73,8 @@ def spin_noise(result: Result, step: Step) -> float:
         return 0
     used, threads = _usage(result, step), max(case.threads for case in result.cases)
     working = threads * sum(u.own_cpu_us for u in used) / sum(u.cpu_us for u in used)
-    return _caller_wait(result, step) * min(working, 1)
+    spinning = _caller_wait(result, step) * min(working, 1)
+    return hypot(spinning, OVERLAP_NOISE if basis == "CPU time" else 0)
 
 
 def _caller_wait(result: Result, step: Step) -> float:

@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from bench.analysis.influence import predictions_of
-from bench.comparison.crowding import STEPS, Basis, Step, fair_basis, samples, spin_noise
+from bench.comparison.crowding import STEPS, Basis, Step, fair_basis, samples, thread_noise
 from bench.comparison.pairs import Pair
 from bench.comparison.timing import Speedup, drift, sample_noise, speedup
 from bench.runs.files import Predictions
@@ -67,9 +67,12 @@ def measure(
     typical = [sample_noise(both[side] for both in timings.values()) for side in (0, 1)]
     ratios = {}
     for (pair, step), (was, now) in timings.items():
-        ratio = speedup(was, now, typical, busy=crowded or bases[pair][step] != "wall time")
-        spins = (spin_noise(side, step) for side in pair.sides or () if not across_backends)
-        ratios[pair, step] = replace(ratio, noise=hypot(ratio.noise, *spins))
+        basis = bases[pair][step]
+        ratio = speedup(was, now, typical, busy=crowded or basis != "wall time")
+        doubts = (
+            thread_noise(side, step, basis) for side in pair.sides or () if not across_backends
+        )
+        ratios[pair, step] = replace(ratio, noise=hypot(ratio.noise, *doubts))
     stored = predictions_of(before), predictions_of(after)
     rows = [
         Row(

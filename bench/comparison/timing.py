@@ -15,7 +15,7 @@ Verdict: TypeAlias = Literal["faster", "slower", "same", "inconclusive"]
 LEAST_DIFFERENCE_S = 1e-3
 # Cache and scheduler jitter on any call. A busy machine also empties the caches.
 QUIET_JITTER_S, BUSY_JITTER_S = 5e-5, 1e-3
-MOST_JITTER = 0.3  # of a call's time, however short
+MOST_JITTER = 0.5  # of a call's time, however short
 # A ratio whose whole interval is within this factor of 1 is called the same.
 SAME_WITHIN = 1.25
 # Assumed where a run has no repeated samples to measure it by.
