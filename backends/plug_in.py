@@ -13,14 +13,21 @@ def is_estimator(template: Any) -> bool:
     return all(callable(getattr(template, method, None)) for method in ("fit", "predict"))
 
 
-def parameter_names(template: Any) -> set[str] | None:
-    """Those that a class or an estimator object takes; None if it takes any."""
-    if not isinstance(template, type):
-        return set(template.get_params()) if hasattr(template, "get_params") else set()
-    parameters = inspect.signature(template).parameters.values()
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return None
-    return {parameter.name for parameter in parameters}
+def parameter_names(template: Any) -> tuple[set[str], bool]:
+    """Those that a class or an estimator object is known to take, and whether it takes any."""
+    names = set()
+    is_class = isinstance(template, type)
+    if not is_class and hasattr(template, "get_params"):
+        names = set(template.get_params())
+    takes_any = False
+    for kind in (template if is_class else type(template)).__mro__[:-1]:
+        if "__init__" in vars(kind):
+            _, *parameters = inspect.signature(vars(kind)["__init__"]).parameters.values()
+            names |= {parameter.name for parameter in parameters}
+            if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+                break
+            takes_any = True
+    return names, takes_any
 
 
 def package_of(template: Any) -> str:

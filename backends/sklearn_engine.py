@@ -15,7 +15,7 @@ from backends.one_hot_targets import OneHotTargets
 
 # Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables.
 SPARSE_BOOSTING_DENSITY = 0.2
-_READS_COLUMNS = {"tree", "random_forest", "gradient_boosting", "lasso"}
+_READS_COLUMNS = {"tree", "random_forest", "gradient_boosting", "lasso", "gaussian_mixture"}
 
 
 class SklearnEngine:

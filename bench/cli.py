@@ -168,7 +168,8 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
-        print(f"error: {error}. Finished cases are kept; the same --out resumes.", file=sys.stderr)
+        advice = ". Finished cases are kept; the same --out resumes" * (sys.argv[1] == "run")
+        print(f"error: {error}{advice}", file=sys.stderr)
         sys.exit(FAILED)
 
 

@@ -5,13 +5,14 @@ from rich.table import Table
 from rich.text import Text
 
 from backends.catalogue import MODELS
+from bench import resources
 from bench.suite.load import load_suite, shipped
 from bench.tables.sources import BUILT_IN
 
 
 def show_lists(console: Console) -> None:
     sections = {
-        "Suites": {name: load_suite(name).title for name in shipped()},
+        "Suites": {name: load_suite(resources.folder("suites") / name).title for name in shipped()},
         "Models": {
             name: model.summary + ("" if model.regressor else " (classes only)")
             for name, model in MODELS.items()

@@ -15,7 +15,7 @@ class Options:
     suite: str | Path = DEFAULT_SUITE
     backend: str | Sequence[str] = "auto"
     data: Any = None  # a built-in name, a path or a data frame
-    target: str | int | None = None
+    target: str | int | Sequence[str] | None = None
     task: str | None = None
     positive: object = None
     drop: str | Sequence[str] | None = None
@@ -33,4 +33,6 @@ class Options:
 def as_list(given: Any) -> list[Any]:
     if isinstance(given, str):
         return [part.strip() for part in given.split(",") if part.strip()]
-    return list(given) if isinstance(given, list | tuple | range) else [given]
+    if hasattr(given, "tolist"):  # an array, or a frame's columns
+        given = given.tolist()
+    return list(given) if isinstance(given, list | tuple | range) else [given] * (given is not None)

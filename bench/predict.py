@@ -1,5 +1,6 @@
 """Refitting a run's winner and applying it to new rows."""
 
+import sys
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from backends import catalogue
-from backends.registry import DeclinedError
 from bench.errors import InputError, unknown
 from bench.execute.inline import InlineExecutor
+from bench.execute.tasks import describe
 from bench.measure.trial import Offer, PlugIn, Trial
 from bench.prepare.inputs import PrepareJob, prepare
 from bench.prepare.splits import split_rows
@@ -21,10 +22,11 @@ from bench.runs import summary
 from bench.runs.records import Config, Fold, Problem
 from bench.runs.run import Run
 from bench.suite.overrides import FRAME
-from bench.suite.plug_ins import import_class
+from bench.suite.plug_ins import import_class, version_of
 from bench.sweep.platform import Platform, find_platform
 from bench.sweep.subjects import Subject, make_subjects, most_rows
 from bench.tables.build import features_for
+from bench.tables.names import loosen
 from bench.tables.sources import BUILT_IN, read_source
 
 
@@ -46,24 +48,26 @@ def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
     holdouts, info = summary.holdout_seeds(run, problem), run.tables[problem]
     if choice.spread and len(holdouts) < 2:
         raise InputError("--spread needs a suite with several seeds in [select.holdout]")
-    features = features_for(read_source(rows), info)
+    source = read_source(rows)
+    features = features_for(source, info)
+    for note in source.notes:  # such as skipped empty rows, which get no prediction
+        print(f"{source.name}: {note}", file=sys.stderr)
     asked = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
     platform = find_platform(choice.backend or asked, InlineExecutor())
     subject = _subject(run, problem, choice.data, platform)
     each = np.array(
         [
-            _refit(subject, config or _winner(run, problem, holdout), holdout, features, platform)
+            _refit(run, subject, config, holdout, features, platform)
             for holdout in (holdouts if choice.spread else holdouts[:1])
         ]
     )
     first = np.array(info.classes, object)[each[0]] if info.classes else each[0]
     predictions = pd.DataFrame({problem.target: first})
     if choice.spread:
-        low, high = each.min(axis=0), each.max(axis=0)
-        moves = {"lowest": low, "highest": high, "range": high - low}
-        for name, values in (
-            {"agreement": (each == each[0]).mean(0)} if info.classes else moves
-        ).items():
+        moves = {"lowest": each.min(0), "highest": each.max(0), "range": np.ptp(each, 0)}
+        if info.classes:
+            moves = {"agreement": (each == each[0]).mean(0)}
+        for name, values in moves.items():
             predictions[f"{problem.target}_{name}"] = values
     return predictions
 
@@ -77,12 +81,17 @@ def _chosen(run: Run, choice: Choice) -> tuple[Problem, Config | None]:
         if result.status != "ok":
             raise InputError(f"row {choice.row} has the status {result.status}; choose an ok one")
         return problem, result.config
+    if not run.finished:
+        raise InputError(
+            f"{run.folder} was cut short, so it has no winner; resume it, or use --row"
+        )
     problems = list(run.tables)
     for kind, wanted in (("experiment", choice.experiment), ("target", choice.target)):
         names = list(dict.fromkeys(getattr(problem, kind) for problem in problems))
-        if wanted is not None and wanted not in names:
-            raise unknown(kind, wanted, names)
-        problems = [p for p in problems if wanted in (None, getattr(p, kind))]
+        if wanted is not None:
+            problems = [p for p in problems if loosen(getattr(p, kind)) == loosen(wanted)]
+            if not problems:
+                raise unknown(kind, wanted, names)
     if len(problems) != 1:
         ways = "; ".join(f"--experiment {p.experiment} --target {p.target}" for p in problems)
         raise InputError(f"this run has {len(problems)} winners, so choose one: {ways}")
@@ -113,27 +122,43 @@ def _subject(run: Run, problem: Problem, data: Any, platform: Platform) -> Subje
 
 
 def _refit(
-    subject: Subject, config: Config, holdout: int | None, new: pd.DataFrame, platform: Platform
+    run: Run,
+    subject: Subject,
+    config: Config | None,
+    holdout: int | None,
+    new: pd.DataFrame,
+    platform: Platform,
 ) -> NDArray[Any]:
     experiment, table = subject.experiment, subject.table
+    config = config or _winner(run, subject.problem, holdout)
     seed = experiment.split.seeds[0] if holdout is None else holdout
     fold = Fold(phase="final", holdout=holdout, seed=seed)
     train = np.arange(len(table.y)) if holdout is None else split_rows(table, experiment, fold)[0]
     job = PrepareJob(experiment, fold, config.scale, [config.pca or 0], platform.engines)
-    unknown_y = np.zeros(len(new))
-    inputs = prepare(table.info, table.features.take(train), new, table.y[train], unknown_y, job)
-    plug_in = None
-    if config.model not in catalogue.MODELS:
-        on_gpu = any(grid.gpu for grid in experiment.models if grid.name == config.model)
-        plug_in = PlugIn(import_class(config.model), on_gpu)
+    offer = Offer(
+        platform.engines,
+        plug_in=_plug_in(run, subject, config.model),
+        standardise_target=config.model in experiment.standardise_target,
+    )
     try:
-        trial = Trial(
-            inputs, config, seed, Offer(platform.engines, False, plug_in), platform.machine.cores
-        )
-    except DeclinedError as reason:
-        raise InputError(f"{config.model} cannot be refitted: {reason}") from None
-    (x, y, x_new), _ = trial.move(trial.x_train, inputs.y_train, trial.x_test)
-    with warnings.catch_warnings(action="ignore"):
-        estimator = trial.estimator()
-        estimator.fit(x, y)
-        return trial.fetch(estimator.predict(x_new))[0]
+        with warnings.catch_warnings(action="ignore"):
+            known, unknown_y = table.features.take(train), np.zeros(len(new))
+            inputs = prepare(table.info, known, new, table.y[train], unknown_y, job)
+            trial = Trial(inputs, config, seed, offer, platform.machine.cores)
+            (x, y, x_new), _ = trial.move(trial.x_train, trial.target.values, trial.x_test)
+            estimator = trial.estimator()
+            estimator.fit(x, y)
+            return trial.fetch(estimator.predict(x_new))[0]
+    except Exception as error:  # a user's model may raise anything
+        raise InputError(f"{config.model} cannot predict these rows: {describe(error)}") from error
+
+
+def _plug_in(run: Run, subject: Subject, model: str) -> PlugIn | None:
+    if model in catalogue.MODELS:
+        return None
+    if "(" in model or model.startswith("__main__:"):
+        raise InputError(f"{model} came from Python and is not stored in the run; try --row")
+    template = import_class(model)
+    if (now := version_of(template)) != (then := run.versions[model]):
+        raise InputError(f"{model} has changed since the run (version {now}, not {then})")
+    return PlugIn(template, any(g.gpu for g in subject.experiment.models if g.name == model))

@@ -99,7 +99,7 @@ def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
     samples = 1
     while job.repeats.wants_another(samples, each_s):
         yield Deadline(job.timeout_s)
-        (x, y, x_test), _ = trial.move(trial.x_train, inputs.y_train, trial.x_test)
+        (x, y, x_test), _ = trial.move(trial.x_train, trial.target.values, trial.x_test)
         cases = [
             s.added_to(case)
             for case, s in zip(cases, _climb(trial, job, x, y, x_test), strict=True)
@@ -127,11 +127,12 @@ def _scored_pass(trial: Trial, job: FitJob, placed: Case) -> Generator[object, N
 
 
 def _placed(trial: Trial, job: FitJob) -> Case:
-    config, notes = job.rungs[0][0], list(trial.notes)
+    config, notes = job.rungs[0][0], [*trial.notes, *trial.target.notes]
     fitted = len(trial.inputs.record.explained_variance)
     if config.pca and config.pca < fitted:
         notes.append(f"PCA: the first columns of one fit of {fitted}")
-    asked = config.params.get("n_jobs")
+    own = job.offer.plug_in and getattr(job.offer.plug_in.template, "n_jobs", None)
+    asked = config.params.get("n_jobs", own)
     return Case(
         problem=trial.inputs.record.problem,
         config=config,
@@ -147,7 +148,7 @@ def _placed(trial: Trial, job: FitJob) -> Case:
 
 
 def _rehearse(trial: Trial, count: int) -> None:
-    y = trial.inputs.y_train
+    y = trial.target.values
     rows = np.arange(min(count, len(y)))
     if trial.request.shape.classes:
         rows = np.union1d(rows, np.unique(y, return_index=True)[1])
@@ -200,7 +201,7 @@ def _climb(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_
 def _score_rungs(trial: Trial, job: FitJob, placed: Case) -> Iterator[tuple[NDArray[Any], Case]]:
     """Each rung's predictions, and its case with scores and a first sample."""
     inputs = trial.inputs
-    (x, y), fit_transfer_s = trial.move(trial.x_train, inputs.y_train)
+    (x, y), fit_transfer_s = trial.move(trial.x_train, trial.target.values)
     (x_test,), outward_s = trial.move(trial.x_test)
     for sample in _climb(trial, job, x, y, x_test):
         predicted, homeward_s = trial.fetch(sample.predicted)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -13,6 +12,7 @@ from backends import catalogue, registry
 from backends.interface import Engine, Layout, Request, Shape, Task
 from backends.plug_in import PlugInEngine
 from backends.registry import DeclinedError, EngineSource
+from bench.measure.targets import target_of
 from bench.prepare.inputs import Inputs
 from bench.runs.records import Config
 from bench.suite.grids import as_arguments
@@ -34,6 +34,7 @@ class Offer:
     pinned: bool = False  # only the first may run models
     plug_in: PlugIn | None = None
     limit_rows: bool = False  # skip what would take hours on a CPU
+    standardise_target: bool = False
 
 
 class Trial:
@@ -44,10 +45,12 @@ class Trial:
     ) -> None:
         self.inputs, self._pca = inputs, config.pca
         shape = _shape(inputs, config)
+        self.target = target_of(inputs, offer.standardise_target)
+        params = as_arguments(config.params)
+        if isinstance(weights := params.get("class_weight"), dict):
+            params["class_weight"] = self.target.numbered(weights, inputs.labels)
         task: Task = "classification" if inputs.classes else "regression"
-        self.request = Request(
-            config.model, task, as_arguments(config.params), shape, seed, threads
-        )
+        self.request = Request(config.model, task, params, shape, seed, threads)
         self.engine, self.notes = _place(self.request, offer)
         self.layout = self.engine.layout(self.request)
         self.clock = Clock(self.engine.synchronise)
@@ -69,15 +72,7 @@ class Trial:
     def fetch(self, predicted: Any) -> tuple[NDArray[Any], float]:
         """Predictions on the host, as the table's codes or values, and the seconds of transfer."""
         values, seconds = self.clock.time(self.engine.to_host, predicted)
-        values, classes = values.ravel(), self.inputs.trained_classes
-        if classes is not None:
-            numbers = values.astype(np.intp)
-            if (numbers != values).any() or numbers.min() < 0 or numbers.max() >= len(classes):
-                raise ValueError("it predicted values that are not classes; is it a regressor?")
-            values = classes[numbers]
-        elif not np.isfinite(values).all():
-            raise ValueError("it predicted values that are not finite")
-        return values, seconds if self.engine.backend == "gpu" else 0
+        return self.target.restore(values.ravel()), seconds if self.engine.backend == "gpu" else 0
 
     def training_rows(self, rows: Any = slice(None)) -> Any:
         """Some of them, laid out for predicting."""

@@ -47,8 +47,12 @@ class Inputs:
     y_train: NDArray[Any]  # classes are numbered from 0 with no gap, as some estimators insist
     trained_classes: NDArray[np.int32] | None  # the table's code for each of those numbers
     y_test: NDArray[Any]  # the table's own codes or values
-    classes: int
+    labels: tuple[str, ...]  # of the table's classes, by code
     positive: int | None
+
+    @property
+    def classes(self) -> int:
+        return len(self.labels)
 
 
 def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object]:
@@ -116,10 +120,10 @@ def prepare(
         density=filled_cells / max(x_train.shape[0] * x_train.shape[1], 1),
         components=components,
         pca_failure=pca_failure,
-        y_train=y_train.astype(np.int32 if info.classes else job.experiment.dtype),
+        y_train=y_train.astype(np.int32) if info.classes else y_train,
         trained_classes=trained_classes,
         y_test=y_test,
-        classes=len(info.classes),
+        labels=info.classes,
         positive=info.positive,
     )
 

@@ -17,10 +17,9 @@ DEFAULT_TEST_SHARE = 0.3
 
 def search_folds(experiment: Experiment, holdout: int | None, stage: int) -> list[Fold]:
     split = experiment.split
-    seeds = experiment.select.stages[stage - 1].seeds if stage else split.seeds
     return [
         Fold(holdout=holdout, stage=stage, seed=seed, index=index)
-        for seed in dict.fromkeys(seeds)
+        for seed in experiment.seeds(stage)
         for index in range(split.folds_a_seed)
     ]
 

@@ -91,10 +91,11 @@ def _recommended(found: Findings, choice: Choice) -> Statement | None:
 def _baseline(found: Findings, choice: Choice) -> Statement | None:
     if choice.baseline is None or not found.families:
         return None
-    scores = f"which ignores the features, scores {found.score(choice.baseline)}."
-    if choice.beats_baseline is not False:
-        return Statement("", f"The baseline, {scores}")
-    return Statement("The winner is not shown to be better than the baseline,", scores)
+    scores = f"The baseline, which ignores the features, scores {found.score(choice.baseline)}."
+    beaten = choice.beats_baseline is not False
+    return Statement(
+        "" if beaten else "The winner is not shown to be better than the baseline.", scores
+    )
 
 
 def _budget(found: Findings, choice: Choice) -> Statement | None:

@@ -33,7 +33,7 @@ def _differences(run: Run, new: Start, tables: Iterable[TableInfo]) -> Iterator[
     cases = [case for problem in run.tables for case in run.cases(problem)]
     # A plug-in that never worked may be mended.
     unproven = {c.config.model for c in cases} - {c.config.model for c in cases if c.status == "ok"}
-    versions = {name: v for start in run.starts for name, v in start.versions.items()}
+    versions = run.versions
     for name, version in new.versions.items():
         if name not in unproven and versions.get(name, version) != version:
             yield f"another version of {name} ({versions[name]}, not {version})"

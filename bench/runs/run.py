@@ -28,6 +28,7 @@ class Run:
     finished: bool = False  # its last sitting ran to the end
     tables: dict[Problem, TableInfo] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
+    fresh_failures: list[Case] = field(default_factory=list)  # of its last sitting, timeouts too
     _prepared: dict[Problem, dict[Hashable, Prepared]] = field(
         default_factory=lambda: defaultdict(dict)
     )
@@ -37,6 +38,8 @@ class Run:
         match record:
             case Case():
                 self._cases[record.problem][record.config.key, record.fold] = record
+                if record.status in ("failed", "timeout"):
+                    self.fresh_failures.append(record)
             case Prepared():
                 self._prepared[record.problem][record.fold, record.rows, record.scale] = record
             case TableInfo():
@@ -46,7 +49,7 @@ class Run:
                 self.skipped[record.experiment] = record.reason
             case Start():
                 self.starts.append(record)
-                self.finished = False
+                self.finished, self.fresh_failures = False, []
             case End():
                 self.ends.append(record)
                 self.finished = not record.interrupted
@@ -54,6 +57,11 @@ class Run:
     @property
     def start(self) -> Start:
         return self.starts[-1]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of every library and plug-in that any sitting used."""
+        return {name: v for start in self.starts for name, v in start.versions.items()}
 
     @property
     def wall_s(self) -> float:

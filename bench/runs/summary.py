@@ -20,6 +20,7 @@ class Result:
     """One configuration over the folds of one stage. It is ok only if all of them are."""
 
     cases: tuple[Case, ...]
+    folds_wanted: int = 0  # more than it has only in a run that was cut short
 
     @property
     def config(self) -> Config:
@@ -31,11 +32,15 @@ class Result:
 
     @cached_property
     def status(self) -> Status:
-        return min((case.status for case in self.cases), key=_WORST_FIRST.index)
+        whole: Status = "ok" if len(self.cases) >= self.folds_wanted else "skipped"
+        return min(whole, *(case.status for case in self.cases), key=_WORST_FIRST.index)
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for case in self.cases for note in case.notes))
+        notes = list(dict.fromkeys(note for case in self.cases for note in case.notes))
+        if len(self.cases) < self.folds_wanted:
+            notes.append(f"stopped after {len(self.cases)} of {self.folds_wanted} splits")
+        return notes
 
     def ran_on(self, attribute: str) -> str:
         """backend, engine, device, threads or layout; joined by + if the folds differ."""
@@ -121,7 +126,11 @@ def group(cases: Iterable[Case]) -> list[Result]:
 
 def phase_results(run: Run, problem: Problem, phase: str, holdout: int | None) -> list[Result]:
     cases = run.cases(problem)
-    return group(c for c in cases if c.fold.phase == phase and c.fold.holdout == holdout)
+    found = group(c for c in cases if c.fold.phase == phase and c.fold.holdout == holdout)
+    if run.finished or phase != "search":
+        return found
+    experiment = run.experiment(problem)
+    return [Result(result.cases, experiment.fold_count(result.stage)) for result in found]
 
 
 def last_stages(results: Iterable[Result]) -> list[Result]:
@@ -151,13 +160,11 @@ def details(run: Run, problem: Problem) -> Mapping[Hashable, Case]:
 
 
 def has_failures(run: Run) -> bool:
-    """Timeouts count, except in a sweep over row counts, where models are meant to end in one."""
-    for problem in run.tables:
-        grows = isinstance(run.experiment(problem).rows, tuple)
-        bad = {"failed"} if grows else {"failed", "timeout"}
-        if any(case.status in bad for case in run.cases(problem)):
-            return True
-    return False
+    """In the last sitting. In a sweep over row counts, models are meant to end in a timeout."""
+    return any(
+        case.status == "failed" or not isinstance(run.experiment(case.problem).rows, tuple)
+        for case in run.fresh_failures
+    )
 
 
 def _by_name(config: Config) -> tuple[object, ...]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from backends import catalogue
@@ -29,16 +30,21 @@ def find_plug_ins(suite: Suite, objects: Mapping[str, Any]) -> dict[str, Any]:
     return found
 
 
-def check_grid(grid: ModelGrid, task: Task, plug_in: Any) -> None:
+def check_grid(grid: ModelGrid, task: Task, plug_in: Any, labels: Collection[str] = ()) -> None:
     """Each name and value, by the estimator's own rules where it has scikit-learn's kind."""
     if plug_in is None:
         task = task if catalogue.entry(grid.name).class_path(task) else "classification"
         plug_in = catalogue.sklearn_class(grid.name, task)
-    names, rules = parameter_names(plug_in), getattr(plug_in, "_parameter_constraints", {})
+    names, takes_any = parameter_names(plug_in)
+    rules = getattr(plug_in, "_parameter_constraints", {})
     settings = (item for params in expand(grid.grid) for item in as_arguments(params).items())
     for name, value in {(n, repr(v)): (n, v) for n, v in settings}.values():
-        if names is not None and name not in names:
+        # One that takes any keyword would ignore a misspelt one, so a near miss is refused too.
+        if name not in names and (not takes_any or get_close_matches(name, names, cutoff=0.85)):
             raise unknown("parameter", name, names, f"of {grid.name}")
+        if name == "class_weight" and isinstance(value, dict):
+            for label in value.keys() - set(labels):
+                raise unknown("class", label, labels, f"in {grid.name}'s class_weight")
         if not _storable(value):
             raise InputError(f"{grid.name}'s {name} = {value} is not a finite number, text or list")
         _check_value(grid.name, name, value, rules.get(name, "no_validation"))

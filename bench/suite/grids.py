@@ -48,7 +48,7 @@ def as_arguments(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _values(name: str, written: Any) -> list[Any]:
-    if isinstance(written, Mapping):
+    if isinstance(written, Mapping) and name != "class_weight":
         return _range(name, written)
     values = list(written) if isinstance(written, list | tuple) else [written]
     if not values:

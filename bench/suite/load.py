@@ -56,12 +56,12 @@ def convert(written: Mapping[str, Any], where: str) -> Experiment:
 
 def _find(name: str) -> Path:
     root = resources.folder("suites")
-    ours = [root / f"{name}.toml", root / name] if name.partition("/")[0] in shipped() else []
-    for path in (*ours, Path(name), Path(f"{name}.toml")):
-        if path.exists():
+    places = [Path(), root] if name.partition("/")[0] in shipped() else [Path()]
+    for path in (place / spelling for place in places for spelling in (name, f"{name}.toml")):
+        if path.is_file() or any(path.glob("*.toml")):
             return path.parent if path.name == STUDY_FILE else path
     parts = (f"{file.parent.name}/{file.stem}" for file in root.glob("*/*.toml") if "/" in name)
-    raise unknown("suite", name, [*shipped(), *parts], "(and no such file)")
+    raise unknown("suite", name, [*shipped(), *parts], "(and no such file, or folder of them)")
 
 
 def _experiment_files(folder: Path) -> list[Path]:

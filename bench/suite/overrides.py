@@ -25,7 +25,7 @@ def apply_options(
     suite: Suite, options: Options, takes_data: set[str], objects: dict[str, Any]
 ) -> Suite:
     """`takes_data` names the experiments that options.data is for. Fills `objects` by name."""
-    wanted = [_entry(given, objects) for given in as_list(options.models or [])]
+    wanted = [_entry(given, objects) for given in as_list(options.models)]
     in_suite = {grid.name for experiment in suite.experiments for grid in experiment.models}
     # In a study, a target that some experiments have picks those.
     picked = [e for e in suite.experiments if str(options.target) in e.targets]
@@ -65,11 +65,12 @@ def _default_target(data: str) -> tuple[str, ...]:
 
 def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, Any]:
     changes: dict[str, Any] = {"task": options.task, "timeout": options.timeout}
-    for key in ("target", "positive"):
-        if (value := getattr(options, key)) is not None:
-            changes[key] = str(value)
+    if options.positive is not None:
+        changes["positive"] = str(options.positive)
+    if (target := options.target) is not None:  # a comma may be part of one name
+        changes["target"] = target if isinstance(target, str) else list(map(str, as_list(target)))
     for key, opposite in (("drop", "keep"), ("keep", "drop")):
-        named, spared = (as_list(getattr(options, k) or []) for k in (key, opposite))
+        named, spared = (as_list(getattr(options, k)) for k in (key, opposite))
         changes[key] = [*(n for n in written.get(key, ()) if n not in spared), *map(str, named)]
     if options.rows is not None:
         sizes = [_whole_number(size, "--rows", "all") for size in as_list(options.rows)]
@@ -92,7 +93,7 @@ def _entry(given: Any, objects: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(entry.get("name", ""), str):
         entry["name"] = name_object(entry["name"], objects)
     try:
-        return msgspec.to_builtins(entry, enc_hook=_plain)
+        return msgspec.to_builtins(entry, enc_hook=_plain, str_keys=True)
     except (TypeError, AttributeError):
         raise InputError(
             f"a grid holds only numbers, text, booleans, None and lists of them: {entry!r}"

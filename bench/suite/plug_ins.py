@@ -2,8 +2,13 @@
 
 import hashlib
 import importlib
+import re
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from modulefinder import ModuleFinder
 from pathlib import Path
+from pickle import PicklingError
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
@@ -49,23 +54,60 @@ def name_object(template: Any, named: dict[str, Any]) -> str:
 
 
 def version_of(template: Any) -> str:
-    """Its package's version or, for the user's own code, a hash that changes when it does."""
-    module = sys.modules[template.__module__]
-    package = sys.modules.get(module.__name__.partition(".")[0])
-    parts = [str(getattr(package, "__version__", ""))]
-    if is_local(module) or not parts[0]:
-        file = Path(getattr(module, "__file__", None) or "")
-        parts.append(_digest(file.read_bytes() if file.is_file() else cloudpickle.dumps(template)))
-    if not isinstance(template, type):
-        settings = template.get_params() if hasattr(template, "get_params") else vars(template)
-        parts.append(_digest(repr(settings).encode()))
-    return "+".join(filter(None, parts))
+    """Its package's version and, for the user's own code or object, a hash that changes with it."""
+    package = sys.modules.get(template.__module__.partition(".")[0])
+    version = str(getattr(package, "__version__", ""))
+    # Without the random identifier that cloudpickle gives each class that it copies.
+    content = re.sub(rb"\x8c [0-9a-f]{32}", b"", _pickled(template))
+    finder = ModuleFinder([str(Path.cwd())])
+    for module in _local_modules(template):
+        with suppress(ImportError):  # it is under the working folder, but not imported from there
+            finder.import_hook(module.__name__)
+        content += Path(str(module.__file__)).read_bytes()
+    files = {getattr(m, "__file__", None) for n, m in finder.modules.items() if not _is_ours(n)}
+    content += b"".join(Path(file).read_bytes() for file in sorted(filter(None, files)))
+    if version and isinstance(template, type) and not files:
+        return version
+    return "+".join(filter(None, [version, hashlib.sha256(content).hexdigest()[:12]]))
 
 
-def is_local(module: ModuleType) -> bool:
-    path = Path(getattr(module, "__file__", None) or "/").resolve()
-    return path.is_relative_to(Path.cwd().resolve()) and "site-packages" not in path.parts
+@contextmanager
+def sent_whole(templates: Iterable[Any]) -> Iterator[None]:
+    """Meanwhile their local modules are pickled as code, and not by name."""
+    modules = {module for template in templates for module in _local_modules(template)}
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
+def _local_modules(template: Any) -> list[ModuleType]:
+    """The modules under the working folder that a class or an object is made of."""
+    content, here = _pickled(template), Path.cwd().resolve()
+    named = {
+        name: Path(file).resolve()
+        for name, module in sorted(sys.modules.items())
+        if bytes([0x8C, len(name) % 256]) + name.encode() in content  # as pickle writes a name
+        and isinstance(file := getattr(module, "__file__", None), str)
+        and not _is_ours(name)
+    }
+    installed = {Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()}
+    return [
+        sys.modules[name]
+        for name, file in named.items()
+        if here in file.parents and installed.isdisjoint(file.parents)
+    ]
+
+
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] in ("bench", "backends", "__main__")
+
+
+def _pickled(template: Any) -> bytes:
+    try:
+        return cloudpickle.dumps(template)
+    except (TypeError, PicklingError) as error:
+        raise InputError(f"{template!r} cannot be sent to a worker ({describe(error)})") from None

@@ -8,7 +8,7 @@ from backends.interface import Task
 
 Share: TypeAlias = Annotated[float, Meta(gt=0, lt=1)]
 Portion: TypeAlias = Annotated[float, Meta(gt=0, le=1)]
-Positive: TypeAlias = Annotated[float, Meta(gt=0)]
+Positive: TypeAlias = Annotated[float, Meta(gt=0, le=1e300)]  # JSON has no infinity
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 Seeds: TypeAlias = Annotated[tuple[Annotated[int, Meta(ge=0, lt=2**32)], ...], Meta(min_length=1)]
 PcaSizes: TypeAlias = Annotated[tuple[Count | Literal["none"], ...], Meta(min_length=1)]
@@ -54,7 +54,7 @@ class Filter(Section, frozen=True):
 
     column: str
     drop: Literal["==", "!=", "<", "<=", ">", ">="]
-    value: float | str
+    value: Annotated[float, Meta(ge=-1e300, le=1e300)] | str
 
 
 class Outliers(Section, frozen=True):
@@ -90,7 +90,9 @@ class Holdout(Section, frozen=True):
 
 class Select(Section, frozen=True):
     metric: Metric | None = None  # macro F1 for classes, else R²
-    deviations: Annotated[float, Meta(ge=0)] = 0  # rank by the mean less this many deviations
+    deviations: Annotated[float, Meta(ge=0, le=100)] = (
+        0  # rank by the mean less this many deviations
+    )
     stages: tuple[Stage, ...] = ()
     finalists: Count | None = None  # how many of each family the report names at the end
     holdout: Holdout | None = None
@@ -128,6 +130,7 @@ class Experiment(Section, frozen=True):
     encoding: Literal["onehot", "ordinal"] = "onehot"
     scale: Scale = "standard"
     scale_dummies: bool = False
+    standardise_target: tuple[str, ...] = ()  # for these models, when it is a number
     max_correlation: Portion | None = None
     dtype: Literal["float32", "float64"] = "float32"
     pca: PcaSizes = ("none",)
@@ -141,6 +144,13 @@ class Experiment(Section, frozen=True):
     @property
     def targets(self) -> tuple[str, ...]:
         return (self.target,) if isinstance(self.target, str) else self.target
+
+    def seeds(self, stage: int) -> list[int]:
+        seeds = self.select.stages[stage - 1].seeds if stage else self.split.seeds
+        return list(dict.fromkeys(seeds))
+
+    def fold_count(self, stage: int) -> int:
+        return len(self.seeds(stage)) * self.split.folds_a_seed
 
 
 class Suite(Section, frozen=True):

@@ -1,20 +1,18 @@
 """A suite with the user's options applied, its data read and its own models found."""
 
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 from msgspec.structs import replace
 
 from bench.errors import DataUnavailableError, InputError
 from bench.options import DEFAULT_SUITE, Options
 from bench.suite.checks import find_plug_ins
 from bench.suite.overrides import FRAME, apply_options, data_name
-from bench.suite.plug_ins import is_local
+from bench.suite.plug_ins import version_of
 from bench.suite.schema import Suite
 from bench.sweep.subjects import most_rows
 from bench.tables.source import Source
@@ -28,6 +26,7 @@ class Brief:
     sources: Mapping[str, Source]  # by experiment
     unavailable: Mapping[str, str]  # why any other experiment has no data
     plug_ins: Mapping[str, Any]
+    plug_in_versions: dict[str, str]
 
     def stored_suite(self, folder: Path) -> Suite:
         """With paths relative to the run, which then moves with its data and names no home."""
@@ -61,8 +60,7 @@ def make_brief(suite: Suite, options: Options) -> Brief:
     objects: dict[str, Any] = {}
     suite = apply_options(suite, options, takes_data, objects)
     plug_ins = find_plug_ins(suite, objects)
-    if options.scheduler:
-        _send_local_modules_whole(plug_ins)
+    versions = {name: version_of(template) for name, template in plug_ins.items()}
     sources, unavailable = {}, {}
     for experiment in suite.experiments:
         try:
@@ -71,14 +69,7 @@ def make_brief(suite: Suite, options: Options) -> Brief:
             if len(suite.experiments) == 1:
                 raise
             unavailable[experiment.name] = str(reason)
-    return Brief(suite, options, sources, unavailable, plug_ins)
-
-
-def _send_local_modules_whole(plug_ins: Mapping[str, Any]) -> None:
-    """A cluster's workers cannot import from this working folder."""
-    for template in plug_ins.values():
-        if is_local(module := sys.modules[template.__module__]):
-            cloudpickle.register_pickle_by_value(module)
+    return Brief(suite, options, sources, unavailable, plug_ins, versions)
 
 
 def _relative(data: str, folder: Path) -> str:

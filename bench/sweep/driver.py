@@ -147,9 +147,7 @@ class Driver:
         if job.fold.phase != "search":
             passes = DETAIL_PASSES if job.fold.phase == "detail" else 1
             return FitJob(job.rungs, job.fold, offer, experiment.timeout * passes)
-        split = experiment.split
-        folds = len(split.seeds) * split.folds_a_seed
-        repeats = self.allowance.grant(folds, self._jobs_left)
+        repeats = self.allowance.grant(experiment.fold_count(job.fold.stage), self._jobs_left)
         self._jobs_left -= 1
         return FitJob(
             job.rungs, job.fold, offer, experiment.timeout, repeats, experiment.train_score
@@ -184,7 +182,7 @@ class Driver:
         )
         case = replace(placed or unplaced, config=config, status=failure.status)
         case = replace(case, notes=(failure.reason,))
-        if case != self.writer.run.case(subject.problem, config, fold):
+        if case.status != "skipped" or case != self.writer.run.case(subject.problem, config, fold):
             self.writer.add(case)
         if failure.status == "timeout":
             self._timed_out.add((subject, config.key))

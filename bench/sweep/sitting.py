@@ -10,11 +10,12 @@ from rich.console import Console
 from backends import registry
 from bench.execute.tasks import Executor
 from bench.measure.trial import Offer, PlugIn
+from bench.options import as_list
 from bench.runs.records import FORMAT_VERSION, AnyRecord, End, SkippedExperiment, Start
 from bench.runs.resume import check_resumable
 from bench.runs.summary import BASELINE
 from bench.runs.writer import RunWriter
-from bench.suite.plug_ins import version_of
+from bench.suite.plug_ins import sent_whole
 from bench.sweep.brief import Brief
 from bench.sweep.driver import Driver
 from bench.sweep.platform import Platform
@@ -56,7 +57,7 @@ class Sitting:
             backend=platform.backend,
             engines=tuple(engine.name for engine in engines),
             machine=platform.machine,
-            versions=platform.versions | {n: version_of(t) for n, t in brief.plug_ins.items()},
+            versions=platform.versions | brief.plug_in_versions,
             jobs=self.jobs,
             timeout_s=max(experiment.timeout for experiment in brief.suite.experiments),
             fallback=platform.fallback,
@@ -76,7 +77,9 @@ class Sitting:
         allowance = Allowance(self.brief.options.repeats)
         driver = Driver(writer, self.executor, self._offers(), shelf, progress, allowance)
         try:
-            with progress.shown():
+            # A cluster's workers cannot import from this working folder.
+            remote = self.brief.plug_ins.values() if self.brief.options.scheduler else ()
+            with progress.shown(), sent_whole(remote):
                 driver.sweep(self.subjects)
         except KeyboardInterrupt:
             interrupted = True
@@ -85,13 +88,14 @@ class Sitting:
     def _offers(self) -> Mapping[tuple[str, str], Offer]:
         brief, platform = self.brief, self.platform
         # Nobody chose these models for this many rows.
-        limit_rows = brief.options.data is not None and not brief.options.models
+        limit_rows = brief.options.data is not None and not as_list(brief.options.models)
         offers = {}
         for experiment in brief.suite.experiments:
             offers[experiment.name, BASELINE] = Offer([registry.SOURCES[registry.CPU]])
             for grid in experiment.models:
                 template = brief.plug_ins.get(grid.name)
                 plug_in = None if template is None else PlugIn(template, grid.gpu)
-                offer = Offer(platform.engines, platform.pinned, plug_in, limit_rows)
+                standardise = grid.name in experiment.standardise_target
+                offer = Offer(platform.engines, platform.pinned, plug_in, limit_rows, standardise)
                 offers.setdefault((experiment.name, grid.name), offer)
         return offers

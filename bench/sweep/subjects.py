@@ -131,13 +131,12 @@ def check_subjects(subjects: Sequence[Subject], plug_ins: Mapping[str, Any], own
         if experiment.select.metric and experiment.select.metric not in metrics:
             raise unknown("metric", experiment.select.metric, metrics, f"for {info.problem.target}")
         holdouts = experiment.select.holdout.seeds if experiment.select.holdout else (None,)
-        split = experiment.split
-        folds = len(split.seeds) * split.folds_a_seed * len(holdouts)
+        folds = experiment.fold_count(0) * len(holdouts)
         for grid in experiment.models:
             sizes = subject.pca_sizes(grid)
             cases += len(expand(grid.grid)) * len(sizes) * folds * len(subject.sizes)
             check_size(cases, "cases")
-            check_grid(grid, info.task, plug_ins.get(grid.name))
+            check_grid(grid, info.task, plug_ins.get(grid.name), info.classes)
             room = info.rows if subject.has_text else min(subject.dense_width, info.rows)
             fits |= {size: max(fits.get(size, 0), room) for size in sizes if size}
         if not any(g.name in plug_ins or _does(g.name, subject) for g in experiment.models):

@@ -29,6 +29,7 @@ OPTIONS = [
     ({"rows": "-5"}, "--rows takes whole numbers"),
     ({"task": "regresion"}, "'regression'"),
     ({"timeout": 0}, "timeout"),
+    ({"timeout": float("inf")}, "timeout"),
     ({"jobs": 0}, "--jobs"),
     ({"row": 5}, "unknown option 'row'.*'rows'"),
     ({"data": "boston", "out": "unruly.py/run"}, "cannot write to"),
@@ -49,6 +50,8 @@ SUITES = [
     (TREE + "grid = { max_depth = { from = 1, to = 1_000_000_000 } }", "more than the limit"),
     (TREE + "grid = { ccp_alpha = inf }", "not a finite number"),
     ("[[models]]\nname = 'unruly:Unruly'\ngrid = { dept = 1 }", "'depth'"),
+    ("[[models]]\nname = 'unruly:Lenient'\ngrid = { any = 1, dept = 1 }", "'dept'.*'depth'"),
+    (TREE + "grid = { class_weight = { '>50' = 2 } }", "unknown class '>50'.*'>50K'"),
     ("[[models]\n", "cannot be read as TOML"),
     ("", "missing required field `models`"),
 ]

@@ -70,3 +70,14 @@ def test_other_data_uses_all_of_its_rows():
     (experiment,) = apply_options(load_suite("quick"), options, {"quick"}, {}).experiments
     assert (experiment.data, experiment.targets, experiment.rows) == ("mushroom", ("class",), "all")
     assert "Adult" not in experiment.title
+
+
+def test_a_users_copy_comes_before_the_shipped_suite(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("census").mkdir()
+    assert load_suite("census").experiments[0].data == "adult-train"
+    Path("census/grids.toml").write_text(
+        'data = "boston"\ntarget = "RM"\nmodels = [{name = "tree"}]'
+    )
+    for name in ("census", "census/grids", "census/grids.toml"):
+        assert load_suite(name).experiments[0].data == "boston"

@@ -12,6 +12,8 @@ import psutil
 import pytest
 
 import bench
+from bench.predict import Choice, predict
+from bench.runs.files import load_run
 from tests.harness.commands import command, results, searched, start, unruly_suite, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
@@ -72,6 +74,8 @@ def test_ctrl_c_writes_the_partial_report_and_the_run_resumes(here):
     assert (parent.returncode, "Traceback" in err) == (130, False)
     assert "nterrupted" in Path("run/report.md").read_text("utf-8")
     assert 0 < len(results("run")) < 7
+    with pytest.raises(bench.InputError, match="cut short"):
+        predict(load_run(Path("run")), "new.csv", Choice())
     assert rerun(suite)["status"].tolist() == ["ok"] * 7
     assert set(times_recorded("run").values()) == {1}
 

@@ -28,6 +28,11 @@ class Unruly:
         return self.tree.predict(x)
 
 
+class Lenient(Unruly):
+    def __init__(self, **anything):
+        super().__init__()
+
+
 def hold_the_interpreter(_):
     Path("worker.pid").write_text(str(os.getpid()))
     re.match("(a*)*b", "a" * 100)
