@@ -32,3 +32,8 @@ def every_schedule(request):
 
     with emulated(**SCHEDULES[request.param]) as handle:
         yield handle
+
+
+def pytest_itemcollected(item):
+    if "device" in item.fixturenames:
+        item.add_marker("hardware")

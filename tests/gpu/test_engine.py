@@ -28,6 +28,7 @@ grid = { metric = ["minkowski", "cosine"] }
 name = "random_forest"
 grid = { n_estimators = [2, 4], max_depth = 3 }
 """
+pytestmark = pytest.mark.hardware
 needs_gpu = pytest.mark.skipif(not cupy.cuda.is_available(), reason="needs a real GPU")
 
 
