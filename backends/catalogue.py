@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from backends.interface import Shape, Task
 
@@ -13,6 +13,8 @@ Params: TypeAlias = Mapping[str, Any]
 
 # Below this many cells a second BLAS thread gains less than a second case beside the first.
 THREADED_CELLS = 20_000_000
+# Below this many rows, handing trees or queries to threads costs more than it saves.
+THREADED_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Model:
     regressor: str | None
     # A guess at seconds on one core. It orders the jobs and is never shown.
     effort: Callable[[Params, Shape], float] = lambda _, shape: 2e-9 * _cells(shape)
-    threaded: Literal["always", "large", "never"] = "large"
+    uses_threads: Callable[[Shape], bool] = lambda shape: _is_large(shape)
+    threads_parameter: str | None = None  # besides the BLAS and OpenMP pools
     takes_sparse: bool = False
     needs_non_negative: bool = False
     one_hot_targets: bool = False  # on classes, regress one-hot targets and take the arg-max
@@ -35,13 +38,21 @@ class Model:
     def class_path(self, task: Task) -> str | None:
         return self.classifier if task == "classification" else self.regressor
 
-    def uses_threads(self, shape: Shape) -> bool:
-        large = _cells(shape) >= THREADED_CELLS and not shape.sparse
-        return self.threaded == "always" or (self.threaded == "large" and large)
-
 
 def _cells(shape: Shape) -> float:
     return shape.rows * shape.columns * (shape.density if shape.sparse else 1)
+
+
+def _is_large(shape: Shape) -> bool:
+    return _cells(shape) >= THREADED_CELLS and not shape.sparse
+
+
+def _has_many_rows(shape: Shape) -> bool:
+    return shape.rows >= THREADED_ROWS
+
+
+def _never(_: Shape) -> bool:
+    return False
 
 
 def _tree_effort(params: Params, shape: Shape) -> float:
@@ -77,8 +88,10 @@ def _used_by_kernel(params: Params) -> Params:
     return {name: value for name, value in params.items() if name not in ignored}
 
 
-def _naive_bayes(kind: str, **traits: bool) -> Model:
-    return Model(f"{kind} naive Bayes", f"naive_bayes:{kind}NB", None, threaded="never", **traits)  # type: ignore[arg-type]
+def _naive_bayes(kind: str, **traits: Any) -> Model:
+    return Model(
+        f"{kind} naive Bayes", f"naive_bayes:{kind}NB", None, uses_threads=_never, **traits
+    )
 
 
 def _least_squares(summary: str, name: str, **traits: Any) -> Model:
@@ -92,7 +105,7 @@ MODELS: Mapping[str, Model] = {
         "dummy:DummyClassifier",
         "dummy:DummyRegressor",
         effort=lambda *_: 0,
-        threaded="never",
+        uses_threads=_never,
         takes_sparse=True,
     ),
     "logistic": Model(
@@ -108,7 +121,8 @@ MODELS: Mapping[str, Model] = {
         "neighbors:KNeighborsClassifier",
         "neighbors:KNeighborsRegressor",
         effort=lambda _, shape: 2e-11 * shape.rows * _cells(shape),
-        threaded="always",
+        uses_threads=_has_many_rows,
+        threads_parameter="n_jobs",
         takes_sparse=True,
     ),
     "gaussian_nb": _naive_bayes("Gaussian"),
@@ -120,7 +134,7 @@ MODELS: Mapping[str, Model] = {
         "svm:SVC",
         "svm:SVR",
         effort=_svm_effort,
-        threaded="never",
+        uses_threads=_never,
         takes_sparse=True,
         canonical=_used_by_kernel,
         brief={"max_iter": 50},
@@ -131,7 +145,7 @@ MODELS: Mapping[str, Model] = {
         "tree:DecisionTreeClassifier",
         "tree:DecisionTreeRegressor",
         effort=_tree_effort,
-        threaded="never",
+        uses_threads=_never,
         takes_sparse=True,
         canonical=_one_entropy,
     ),
@@ -140,7 +154,8 @@ MODELS: Mapping[str, Model] = {
         "ensemble:RandomForestClassifier",
         "ensemble:RandomForestRegressor",
         effort=_forest_effort,
-        threaded="always",
+        uses_threads=_has_many_rows,
+        threads_parameter="n_jobs",
         takes_sparse=True,
         ladder="n_estimators",
         canonical=_one_entropy,
@@ -151,7 +166,7 @@ MODELS: Mapping[str, Model] = {
         "ensemble:GradientBoostingClassifier",
         "ensemble:GradientBoostingRegressor",
         effort=_boosting_effort,
-        threaded="never",
+        uses_threads=_never,
         takes_sparse=True,
         ladder="n_estimators",
         brief={"n_estimators": 2},
@@ -162,7 +177,7 @@ MODELS: Mapping[str, Model] = {
         "neural_network:MLPClassifier",
         "neural_network:MLPRegressor",
         effort=lambda params, shape: 1e-6 * shape.rows * params.get("max_iter", 200),
-        threaded="never",  # its batches are too small for BLAS threads
+        uses_threads=_never,  # its batches are too small for BLAS threads
         takes_sparse=True,
         brief={"max_iter": 2},
     ),
@@ -185,7 +200,7 @@ STEPS: Mapping[str, Model] = {
 }
 
 # Nothing is known of a user's class, so it gets every core and shares no work.
-PLUG_IN = Model("your own estimator", None, None, threaded="always")
+PLUG_IN = Model("your own estimator", None, None, uses_threads=lambda _: True)
 
 
 def entry(name: str) -> Model:

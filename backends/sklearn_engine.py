@@ -13,9 +13,12 @@ from backends import catalogue
 from backends.interface import Backend, Device, Layout, Request
 from backends.one_hot_targets import OneHotTargets
 
-# Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables.
+# Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables unless it
+# skips most rows anyway. Trees and forests are fastest on dense rows.
 SPARSE_BOOSTING_DENSITY = 0.2
-_READS_COLUMNS = {"tree", "random_forest", "gradient_boosting", "lasso", "gaussian_mixture"}
+SPARSE_BOOSTING_SUBSAMPLE = 0.5
+_READS_SPARSE_COLUMNS = {"tree", "random_forest", "gradient_boosting", "lasso"}
+_READS_DENSE_COLUMNS = {"lasso", "gaussian_mixture"}
 
 
 class SklearnEngine:
@@ -31,20 +34,24 @@ class SklearnEngine:
         return None
 
     def layout(self, request: Request) -> Layout:
-        by_column, shape = request.name in _READS_COLUMNS, request.shape
-        if shape.sparse and catalogue.entry(request.name).takes_sparse:
-            return "csc" if by_column else "csr"
-        if request.name == "gradient_boosting" and shape.density < SPARSE_BOOSTING_DENSITY:
+        name, shape = request.name, request.shape
+        if shape.sparse and catalogue.entry(name).takes_sparse:
+            return "csc" if name in _READS_SPARSE_COLUMNS else "csr"
+        if (
+            name == "gradient_boosting"
+            and shape.density < SPARSE_BOOSTING_DENSITY
+            and request.params.get("subsample", 1) > SPARSE_BOOSTING_SUBSAMPLE
+        ):
             return "csc"
-        return "F" if by_column else "C"
+        return "F" if name in _READS_DENSE_COLUMNS else "C"
 
     def estimator(self, request: Request) -> Any:
         model = catalogue.entry(request.name)
         chosen: dict[str, Any] = {}
         if "random_state" in catalogue.defaults(request.name, request.task):
             chosen["random_state"] = request.seed
-        if model.threaded == "always":
-            chosen["n_jobs"] = request.threads
+        if model.threads_parameter:
+            chosen[model.threads_parameter] = request.threads
         if request.name == "pca":
             chosen["svd_solver"] = _exact_pca_solver(request)
         made = catalogue.sklearn_class(request.name, request.task)(**chosen | dict(request.params))

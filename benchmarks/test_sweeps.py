@@ -8,6 +8,17 @@ import pytest
 from benchmarks.processes import fitbench, python, size
 from tests.harness.commands import results
 
+CHEAP_MODELS = """rows = {all_rows}
+        pca = [1, 2, 4, 8, 10, 15, 20, 25, 30]
+        split = {{ folds = 5 }}
+        [[models]]
+        name = "logistic"
+        grid = {{ C = [0.1, 1.0, 10.0] }}
+        [[models]]
+        name = "gaussian_nb"
+        [[models]]
+        name = "bernoulli_nb"
+        """
 SWEEPS = {
     "forest": """rows = {rows}
         split = {{ folds = 3 }}
@@ -19,16 +30,9 @@ SWEEPS = {
         [[models]]
         name = "gradient_boosting"
         grid = {{ n_estimators = {trees}, subsample = [0.4, 0.7, 1.0] }}""",
-    "pca": """rows = {all_rows}
-        pca = [1, 2, 4, 8, 10, 15, 20, 25, 30]
-        split = {{ folds = 5 }}
-        [[models]]
-        name = "logistic"
-        grid = {{ C = [0.1, 1.0, 10.0] }}
-        [[models]]
-        name = "gaussian_nb"
-        [[models]]
-        name = "bernoulli_nb"
+    "pca": CHEAP_MODELS,
+    "pca-trees": CHEAP_MODELS
+    + """
         [[models]]
         name = "tree"
         grid = {{ max_depth = [2, 4] }}""",
@@ -72,7 +76,7 @@ def test_sweep(benchmark, tmp_path, sweep, tool):
     assert best > 0.4
 
 
-@pytest.mark.parametrize("sweep", ["pca", "svm"])
+@pytest.mark.parametrize("sweep", ["pca-trees", "svm"])
 def test_side_by_side_against_one_job(benchmark, tmp_path, sweep):
     benchmark.group = "one job"
     suite, folders = suite_file(tmp_path, sweep), (tmp_path / str(n) for n in count())
