@@ -13,10 +13,9 @@ from backends import catalogue
 from backends.interface import Backend, Device, Layout, Request
 from backends.one_hot_targets import OneHotTargets
 
-# Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables unless it
-# skips most rows anyway. Trees and forests are fastest on dense rows.
+# Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables. With
+# subsample it gains nothing and grows other trees. Trees and forests are fastest on dense rows.
 SPARSE_BOOSTING_DENSITY = 0.2
-SPARSE_BOOSTING_SUBSAMPLE = 0.5
 _READS_SPARSE_COLUMNS = {"tree", "random_forest", "gradient_boosting", "lasso"}
 _READS_DENSE_COLUMNS = {"lasso", "gaussian_mixture"}
 
@@ -40,7 +39,7 @@ class SklearnEngine:
         if (
             name == "gradient_boosting"
             and shape.density < SPARSE_BOOSTING_DENSITY
-            and request.params.get("subsample", 1) > SPARSE_BOOSTING_SUBSAMPLE
+            and request.params.get("subsample", 1) == 1
         ):
             return "csc"
         return "F" if name in _READS_DENSE_COLUMNS else "C"

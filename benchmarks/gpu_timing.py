@@ -9,9 +9,10 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from backends import catalogue
+from backends.interface import Shape
 from bench.timing.clock import WANTED_SAMPLES, Clock
 from bench.timing.layout import arrange, for_predicting
-from benchmarks.gpu_jobs import CORES, SKLEARN
+from benchmarks.gpu_jobs import CORES, MILLION, SKLEARN
 
 WARM_UP_ROWS = 2_000
 REPEAT_SECONDS = 0.6  # for each side of each job
@@ -85,7 +86,7 @@ def measure(side, job, *, most=WANTED_SAMPLES, benchmark=None):
     if side.name != SKLEARN or job.model == "dbscan" or model.uses_threads(job.request().shape):
         choices = {CORES}
     else:  # BLAS threads can slow a small job, which would flatter us
-        choices = {1} if model.threaded == "never" else {1, CORES}
+        choices = {1, CORES} if model.uses_threads(Shape(MILLION, 1000)) else {1}
     outcomes = (_sample(side, job, threads, most, benchmark) for threads in choices)
     return min(outcomes, key=lambda outcome: outcome.seconds("fit"))
 
