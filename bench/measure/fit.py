@@ -155,10 +155,10 @@ def _rehearse(trial: Trial, count: int) -> None:
     few = trial.training_rows(rows)
     (x, labels, x_test), _ = trial.move(arrange(few, trial.layout), y[rows], few)
     estimator = trial.estimator(**catalogue.entry(trial.request.name).brief)
-    estimator.fit(x, labels)
-    if _ladder(trial) and trial.engine.backend == "gpu":
+    if _ladder(trial):  # growing a fitted model may take kernels of its own
         estimator.set_params(warm_start=True).fit(x, labels)
-        estimator.set_params(**{_ladder(trial): 4}).fit(x, labels)
+        estimator.set_params(**{_ladder(trial): 4})
+    estimator.fit(x, labels)
     trial.fetch(estimator.predict(x_test))
 
 
