@@ -2,4 +2,3 @@
 
 Sums are taken in a fixed order, so results repeat exactly.
 """
-
