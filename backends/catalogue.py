@@ -1,6 +1,7 @@
 """Every model: what it is in scikit-learn, what it needs, and which settings are the same work."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -76,6 +77,13 @@ def _one_entropy(params: Params) -> Params:
     return {**params, "criterion": "entropy"} if params.get("criterion") == "log_loss" else params
 
 
+def _strength_as_c(params: Params) -> Params:
+    """From scikit-learn 1.10 the penalty may be given as alpha, which is 1 / C."""
+    if params["C"] != "deprecated":
+        return params
+    return {**params, "C": 1 / params["alpha"] if params["alpha"] else math.inf, "alpha": 1.0}
+
+
 _IGNORED_BY_KERNEL = {
     "linear": {"gamma", "degree", "coef0"},
     "rbf": {"degree", "coef0"},
@@ -114,6 +122,7 @@ MODELS: Mapping[str, Model] = {
         None,
         effort=lambda _, shape: 3e-8 * _cells(shape) * max(shape.classes - 1, 1),
         takes_sparse=True,
+        canonical=_strength_as_c,
         brief={"max_iter": 2},
     ),
     "knn": Model(
@@ -221,9 +230,11 @@ def defaults(name: str, task: Task) -> Params:
 def changed_settings(name: str, task: Task, params: Params) -> dict[str, Any]:
     """The settings that bear on the result and differ from the defaults. Equal means equal work."""
     usual = defaults(name, task)
+    given = entry(name).canonical({**usual, **params})
+    usual = {**usual, **entry(name).canonical(usual)}
     return {
         key: value
-        for key, value in entry(name).canonical({**usual, **params}).items()
+        for key, value in given.items()
         # As text, since max_features=1 is not max_features=1.0.
         if repr(value) != repr(usual[key]) and key != "verbose"
     }

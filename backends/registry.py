@@ -54,7 +54,7 @@ def load(source: EngineSource) -> Engine:
         return resolve_name(source.path)()
     except EngineUnavailableError:
         raise
-    except (ImportError, OSError, RuntimeError) as error:
+    except Exception as error:  # mismatched GPU libraries fail in many ways
         raise EngineUnavailableError(" ".join(f"it does not load: {error}".split())) from error
 
 

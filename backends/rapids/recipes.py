@@ -151,6 +151,7 @@ def keywords(request: Request) -> Keywords:
         if name not in {*recipe.copied, *recipe.translated, *IMMATERIAL}:
             raise DeclinedError(f"cuML has no equal of {name}={value!r}")
     given = {**catalogue.defaults(request.name, request.task), **params}
+    given |= catalogue.entry(request.name).canonical(given)
     seed = {"random_state": params.get("random_state", request.seed)} if recipe.seeded else {}
     copied = {name: given[name] for name in recipe.copied}
     return copied | seed | recipe.translate(given, request.shape)

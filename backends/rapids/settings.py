@@ -59,7 +59,7 @@ def logistic(settings: Params, _: Shape) -> Keywords:
     penalised = penalty is not None and math.isfinite(settings["C"])
     has_l1 = penalised and l1_ratio > 0
     # saga is how scikit-learn asks for an L1 term with a free intercept.
-    _one_of(settings, "solver", ["saga" if has_l1 else "lbfgs"])
+    _one_of(settings, "solver", ["auto", "saga" if has_l1 else "lbfgs"])
     return {
         "penalty": "elasticnet" if has_l1 else "l2" if penalised else None,
         "l1_ratio": l1_ratio if has_l1 else None,

@@ -89,3 +89,16 @@ def test_a_slice_of_pca_is_the_smaller_fit(size):
     )
     for sliced, separate in pairs:
         np.testing.assert_array_equal(sliced[:, :size], separate)
+
+
+@pytest.mark.skipif(
+    "alpha" not in catalogue.defaults("logistic", "classification"),
+    reason="before scikit-learn 1.10",
+)
+def test_logistics_alpha_is_the_inverse_of_c():
+    grids = ({"C": [1.0, 4.0]}, {"alpha": 0.25}, {})
+    plan = ladders(configs_of("logistic", grids), "classification")
+    assert [[c.params for c in rungs[0]] for rungs in plan] == [
+        [{"C": 1.0}, {}],
+        [{"C": 4.0}, {"alpha": 0.25}],
+    ]

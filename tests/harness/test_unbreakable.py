@@ -67,7 +67,10 @@ def test_a_folder_in_use_is_refused_and_no_worker_outlives_its_parent(here):
 
 def test_ctrl_c_writes_the_partial_report_and_the_run_resumes(here):
     suite = unruly_suite("depth = [1, 2, 3, 4, 5, 6], pause = 0.3")
-    with start(*RUN, suite) as parent:
+    # Tests started in the background would pass on an ignored SIGINT.
+    with start(
+        *RUN, suite, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as parent:
         wait_for(lambda: searched("run"))
         parent.send_signal(signal.SIGINT)
         _, err = parent.communicate()

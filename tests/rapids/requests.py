@@ -19,11 +19,18 @@ def request(name, task="classification", sparse=False, columns=30, **params):
     return Request(name, task, params, shape, seed=7)
 
 
+def has_penalty():
+    """scikit-learn 1.10 removed that parameter."""
+    return "penalty" in catalogue.defaults("logistic", "classification")
+
+
 def differences_from_converter(asked):
     """The keywords that `_params_from_cpu` would set otherwise, less the deliberate ones."""
     model = recipes.cuml_model(asked)
     # Naive Bayes has no converter, and least squares is not the class that it would choose.
     if asked.name.endswith("_nb") or asked.name == "linear":
+        return {}
+    if asked.name == "logistic" and not has_penalty():  # cuML 26.10's converter cannot read that
         return {}
     params = dict(asked.params)
     if "random_state" in catalogue.defaults(asked.name, asked.task):

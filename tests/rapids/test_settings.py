@@ -7,7 +7,7 @@ from cuml.ensemble import randomforest_common
 
 from backends import catalogue
 from backends.rapids import adapters, recipes, settings
-from tests.rapids.requests import differences_from_converter, request
+from tests.rapids.requests import differences_from_converter, has_penalty, request
 
 TASKS = ("classification", "regression")
 ENTRIES = [
@@ -62,7 +62,7 @@ def test_changed_settings_agree_with_cumls_converter(asked):
         (request("my.package:Model"), "my.package:Model"),
         (request("logistic", "regression"), "regression"),
         (request("logistic", solver="liblinear"), "solver='liblinear'"),
-        (request("logistic", l1_ratio=1), "solver='lbfgs'"),
+        (request("logistic", l1_ratio=1, solver="lbfgs"), "solver='lbfgs'"),
         (request("logistic", class_weight={0: 2}), "class_weight"),
         (request("knn", algorithm="kd_tree"), "kd_tree"),
         (request("knn", metric="hamming"), "hamming"),
@@ -128,6 +128,8 @@ def test_an_svm_trains_one_vs_one_whatever_the_shape(shape):
     ],
 )
 def test_cuml_reads_the_logistic_penalty_that_was_meant(params, strengths):
+    if "penalty" in params and not has_penalty():
+        pytest.skip("this scikit-learn has no such parameter")
     assert built("logistic", **params)._get_l1_l2_strength() == strengths
 
 

@@ -26,7 +26,7 @@ def customers(rows=40):
             str(rng.integers(18, 80)),
             f"{rng.uniform(-2000, 90000):.2f}",
             rng.choice(CITIES).item(),
-            str(np.datetime64("2020-01-01") + rng.integers(1000)),
+            str(np.datetime64("2020-01-01") + np.timedelta64(rng.integers(1000), "D")),
             rng.choice(["true", "false"]).item(),
             rng.choice(["yes", "no"]).item(),
         ]
