@@ -29,8 +29,8 @@ from backends.cupy_engine.distance.working_set import (
     choose_members,
 )
 from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.launching import recorded
 from backends.cupy_engine.memory import chunk_size
-from backends.cupy_engine.trees.launching import recorded
 
 FEWEST_MEMBERS = 128
 MOST_GRAM_BYTES = 1 << 29  # with many pairs of classes, working sets shrink to fit

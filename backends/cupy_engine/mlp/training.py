@@ -8,6 +8,7 @@ import cupy as cp
 import numpy as np
 
 from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.launching import recorded
 from backends.cupy_engine.memory import chunk_size
 from backends.cupy_engine.mlp import kernels
 from backends.cupy_engine.mlp.network import Network
@@ -61,14 +62,12 @@ def epochs(
     forth = (x, targets, order, clock, *model, units, errors, costs[:batch])
     back = (units, errors, links, rows, clock, rates, *settings, parameters, moments, costs[batch:])
 
-    with cp.cuda.Stream(non_blocking=True) as recorder:
-        recorder.begin_capture()
-        try:
-            for _ in range(blocks_for(steps, replays)):
-                kernels.propagate((batch,), (kernels.ROW_THREADS,), forth)
-                kernels.update((blocks_for(len(parameters), WARP),), (WARPS * WARP,), back)
-        finally:
-            graph = recorder.end_capture()
+    def take_steps() -> None:
+        for _ in range(blocks_for(steps, replays)):
+            kernels.propagate((batch,), (kernels.ROW_THREADS,), forth)
+            kernels.update((blocks_for(len(parameters), WARP),), (WARPS * WARP,), back)
+
+    replay = recorded(take_steps)
 
     def shuffled(before: DeviceArray) -> DeviceArray:
         return before[random.permutation(rows)] if recipe.shuffle else before
@@ -82,6 +81,6 @@ def epochs(
         clock.fill(0)
         costs.fill(0)
         for _ in range(replays):
-            graph.launch()
+            replay()
         next_order = shuffled(next_order)  # while the GPU works
         yield float(costs.get().sum()) / rows

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.launching import launch, recorded
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.ensemble import Progress, TreeModel
 from backends.cupy_engine.trees.grower import Grower
-from backends.cupy_engine.trees.launching import launch, recorded
 from backends.cupy_engine.trees.plan import batch_size
 from backends.cupy_engine.trees.residuals import next_residuals
 from backends.cupy_engine.trees.settings import (

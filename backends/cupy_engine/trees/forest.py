@@ -8,10 +8,10 @@ import cupy as cp
 import numpy as np
 
 from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.launching import multiprocessors
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.ensemble import TreeModel
 from backends.cupy_engine.trees.grower import Grower
-from backends.cupy_engine.trees.launching import multiprocessors
 from backends.cupy_engine.trees.plan import batch_size
 from backends.cupy_engine.trees.planting import draw_bootstrap
 from backends.cupy_engine.trees.settings import (

@@ -11,6 +11,7 @@ import cupy as cp
 import numpy as np
 
 from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.launching import launch, multiprocessors, recorded
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.binned_search import search_binned
 from backends.cupy_engine.trees.binning import Binned
@@ -18,7 +19,6 @@ from backends.cupy_engine.trees.branching import settle_nodes
 from backends.cupy_engine.trees.exact_search import WORDS_PER_ROW, search_exact
 from backends.cupy_engine.trees.grove import Grove
 from backends.cupy_engine.trees.histograms import count_chunks
-from backends.cupy_engine.trees.launching import launch, multiprocessors, recorded
 from backends.cupy_engine.trees.partition import split_pieces
 from backends.cupy_engine.trees.plan import rules_for, tables_for
 from backends.cupy_engine.trees.planting import count_planted, fill_roots

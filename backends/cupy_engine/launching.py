@@ -29,7 +29,7 @@ def launch(
 def recorded(launches: Callable[[], None]) -> Callable[[], None]:
     """Record launches as a CUDA graph, without running them; each call of the result runs them.
 
-    Python takes longer to launch one of the grower's kernels than the GPU takes to run it.
+    Python takes longer to launch a short kernel than the GPU takes to run it.
     `launches` may not allocate or read from the device, and its arrays must outlive the result.
     """
     with cp.cuda.Stream(non_blocking=True) as stream:
