@@ -70,6 +70,8 @@ def _tree_top(trial: Trial, tree: Any, pca: int | None) -> TreeNode:
         value = tree.value[index, 0]
         if inputs.trained_classes is not None:
             value = np.bincount(inputs.trained_classes, value, inputs.classes)
+        else:
+            value = trial.target.restore(value)
         node = TreeNode(rows=int(tree.n_node_samples[index]), value=tuple(value.tolist()))
         if tree.children_left[index] < 0:
             return node

@@ -9,6 +9,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 import bench
+from bench.runs import summary
+from bench.runs.files import load_run
+from tests.harness.commands import write_suite
 
 X = np.random.default_rng(0).normal(size=300)
 
@@ -37,3 +40,12 @@ def test_class_weights_go_by_label(tmp_path):
         y, tmp_path, [{"name": "logistic", "grid": {"class_weight": [{1: 1000}, {2: 1000}]}}]
     )
     assert rows["positive_recall"]["logistic"].tolist() == [0, 1]
+
+
+def test_a_trees_picture_is_in_the_targets_own_units(tmp_path):
+    suite = write_suite('plots = ["tree"]\nmodels = [{ name = "tree" }]', tmp_path / "s.toml")
+    frame = pd.DataFrame({"x": X, "y": 1.7e9 + 30 * X})
+    bench.run(suite, data=frame, target="y", backend="cpu", out=tmp_path, quiet=True)
+    stored = load_run(tmp_path)
+    (detail,) = summary.details(stored, *stored.tables).values()
+    assert detail.tree.value[0] == pytest.approx(1.7e9, abs=30)
