@@ -108,8 +108,7 @@ def ranking(run: Run, problem: Problem) -> Ranking:
 
 
 def holdout_seeds(run: Run, problem: Problem) -> tuple[int | None, ...]:
-    holdout = run.experiment(problem).select.holdout
-    return holdout.seeds if holdout else (None,)
+    return run.experiment(problem).holdout_seeds
 
 
 def group(cases: Iterable[Case]) -> list[Result]:

@@ -145,6 +145,10 @@ class Experiment(Section, frozen=True):
     def targets(self) -> tuple[str, ...]:
         return (self.target,) if isinstance(self.target, str) else self.target
 
+    @property
+    def holdout_seeds(self) -> tuple[int | None, ...]:
+        return self.select.holdout.seeds if self.select.holdout else (None,)
+
     def seeds(self, stage: int) -> list[int]:
         seeds = self.select.stages[stage - 1].seeds if stage else self.split.seeds
         return list(dict.fromkeys(seeds))

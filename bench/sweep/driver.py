@@ -99,8 +99,7 @@ class Driver:
         return case is not None and case.status == "ok" and len(case.fit_s) >= wanted
 
     def _reason_to_skip(self, subject: Subject, config: Config) -> str | None:
-        model = catalogue.MODELS.get(config.model)
-        if model and not model.class_path(subject.table.info.task):
+        if not subject.suits(config.model):
             return "it only classifies, and this target is a number"
         for rows in subject.sizes[: subject.sizes.index(config.rows)]:
             if (subject, replace(config, rows=rows).key) in self._timed_out:

@@ -65,6 +65,11 @@ class Subject:
             for name in categories
         )
 
+    def suits(self, model: str) -> bool:
+        """False for a catalogue model that has no estimator for this task."""
+        known = catalogue.MODELS.get(model)
+        return known is None or known.class_path(self.table.info.task) is not None
+
     def shape(self, rows: int, pca: int | None = None) -> Shape:
         """Roughly, for ordering and placing jobs before their data are prepared."""
         width = pca or self.dense_width + 100 * self.has_text
@@ -130,7 +135,7 @@ def check_subjects(subjects: Sequence[Subject], plug_ins: Mapping[str, Any], own
         metrics = metrics_for(info.task, len(info.classes))
         if experiment.select.metric and experiment.select.metric not in metrics:
             raise unknown("metric", experiment.select.metric, metrics, f"for {info.problem.target}")
-        holdouts = experiment.select.holdout.seeds if experiment.select.holdout else (None,)
+        holdouts = experiment.holdout_seeds
         folds = experiment.fold_count(0) * len(holdouts)
         for grid in experiment.models:
             sizes = subject.pca_sizes(grid)
@@ -139,7 +144,7 @@ def check_subjects(subjects: Sequence[Subject], plug_ins: Mapping[str, Any], own
             check_grid(grid, info.task, plug_ins.get(grid.name), info.classes)
             room = info.rows if subject.has_text else min(subject.dense_width, info.rows)
             fits |= {size: max(fits.get(size, 0), room) for size in sizes if size}
-        if not any(g.name in plug_ins or _does(g.name, subject) for g in experiment.models):
+        if not any(subject.suits(grid.name) for grid in experiment.models):
             raise InputError(
                 f"{info.problem.target!r} is a {info.task} target ({info.task_reason}), and "
                 f"{experiment.models[0].name} only classifies; try ridge, or --task classification"
@@ -149,10 +154,6 @@ def check_subjects(subjects: Sequence[Subject], plug_ins: Mapping[str, Any], own
     for size, room in fits.items():
         if own_pca and size > room:
             raise InputError(f"PCA of {size} is wider than the data; the most it allows is {room}")
-
-
-def _does(model: str, subject: Subject) -> bool:
-    return catalogue.entry(model).class_path(subject.table.info.task) is not None
 
 
 def _check_size(subject: Subject) -> None:
