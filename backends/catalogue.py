@@ -203,7 +203,7 @@ def _step(summary: str, path: str, **traits: Any) -> Model:
 # Estimators that prepare data. Engines make them as they make models; suites cannot sweep them.
 STEPS: Mapping[str, Model] = {
     "pca": _step("principal components", "decomposition:PCA", takes_sparse=True),
-    "dbscan": _step("density clusters", "cluster:DBSCAN"),
+    "dbscan": _step("density clusters", "cluster:DBSCAN", threads_parameter="n_jobs"),
     "neighbours": _step("neighbour distances", "neighbors:NearestNeighbors"),
     "gaussian_mixture": _step("Gaussian mixture", "mixture:GaussianMixture", brief={"max_iter": 2}),
 }

@@ -1,15 +1,18 @@
 """The GPU as both GPU engines use it: finding it, moving arrays, waiting, counting memory."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import cupy as cp
 import numpy as np
 
-from backends.interface import Backend, Device, EngineUnavailableError
+from backends.interface import Backend, Device, EngineUnavailableError, SetupCounts
 
 # Cached blocks spare later cases the cost of cudaMalloc; past this share they go back.
 IDLE_MEMORY_SHARE = 0.25
+# CUDA 13 compiles for nothing older than Turing.
+CUDA_13_MIN_CAPABILITY = (7, 5)
 
 
 class _CountingCompiler:
@@ -26,10 +29,65 @@ class _CountingCompiler:
         return self._compile and self._compile(*args, **kwargs)
 
 
-_compiler = _CountingCompiler()
+class _CountingAllocator:
+    """Draws on CuPy's pools of device and pinned memory, and counts when they have to grow."""
+
+    def __init__(self) -> None:
+        self.allocations = self.peak_bytes = 0
+        self._pinned_pool = cp.cuda.PinnedMemoryPool(self._pin)
+
+    def install(self) -> None:
+        self._pool = cp.get_default_memory_pool()
+        self.peak_bytes = self._pool.used_bytes()
+        # This also undoes RAPIDS' switch to an unpooled allocator, which would slow our estimators.
+        cp.cuda.set_allocator(self._allocate)
+        cp.cuda.set_pinned_memory_allocator(self._pinned_pool.malloc)
+
+    def _allocate(self, size: int) -> Any:
+        before = self._pool.total_bytes()
+        memory = self._pool.malloc(size)
+        self.allocations += self._pool.total_bytes() != before
+        self.peak_bytes = max(self.peak_bytes, self._pool.used_bytes())
+        return memory
+
+    def _pin(self, size: int) -> Any:
+        self.allocations += 1
+        return cp.cuda.PinnedMemoryPointer(cp.cuda.PinnedMemory(size), 0)
+
+
+_compiler, _allocator = _CountingCompiler(), _CountingAllocator()
 
 
 def require_gpu() -> None:
+    """Raises EngineUnavailableError unless a kernel compiles, runs and gives the right answer."""
+    _require_driver()
+    try:
+        answer = cp.arange(3, dtype=cp.int32).get().tolist()
+    except Exception as error:  # the compiler, the loader and the driver each have their own
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        raise EngineUnavailableError(
+            f"the GPU cannot run a kernel ({cause}); {_remedy()}"
+        ) from None
+    if answer != [0, 1, 2]:
+        raise EngineUnavailableError(f"the GPU gave a wrong answer to a test kernel; {_remedy()}")
+
+
+def _remedy() -> str:
+    with suppress(Exception):
+        properties = cp.cuda.runtime.getDeviceProperties(0)
+        capability = properties["major"], properties["minor"]
+        if capability < CUDA_13_MIN_CAPABILITY and cp.cuda.nvrtc.getVersion()[0] >= 13:
+            return (
+                "CUDA 13 does not support compute capability {}.{}: ".format(*capability)
+                + 'pip uninstall cupy-cuda13x, then pip install ".[cupy-cu12]"'
+            )
+    return (
+        "check that nvidia-smi shows the GPU free, and install the extra for the CUDA version that "
+        'it shows: pip install ".[cupy]" for 13, or ".[cupy-cu12]" for 12'
+    )
+
+
+def _require_driver() -> None:
     runtime = cp.cuda.runtime
     try:
         runtime.getDeviceCount()
@@ -46,7 +104,6 @@ def require_gpu() -> None:
 
 class CudaDevice:
     backend: Backend = "gpu"
-    _peak_bytes = 0
 
     def describe(self) -> Device:
         return self._device
@@ -59,6 +116,7 @@ class CudaDevice:
         versions = {
             "cupy": cp.__version__,
             "cuda driver": f"{driver // 1000}.{driver % 1000 // 10}",
+            "nvrtc": "{}.{}".format(*cp.cuda.nvrtc.getVersion()),
         }
         return Device(properties["name"].decode(), properties["totalGlobalMem"], versions)
 
@@ -72,22 +130,14 @@ class CudaDevice:
         # The whole device: cuML works on streams of its own.
         cp.cuda.runtime.deviceSynchronize()
 
-    def compilations(self) -> int:
-        return _compiler.calls
+    def setup_counts(self) -> SetupCounts:
+        return SetupCounts(_compiler.calls, _allocator.allocations)
 
     def reset_peak_memory(self) -> None:
         pool = cp.get_default_memory_pool()
         if pool.free_bytes() > IDLE_MEMORY_SHARE * self._device.memory_bytes:
             pool.free_all_blocks()
-        self._peak_bytes = pool.used_bytes()
-
-        def allocate(size: int) -> Any:
-            memory = pool.malloc(size)
-            self._peak_bytes = max(self._peak_bytes, pool.used_bytes())
-            return memory
-
-        # This also undoes RAPIDS' switch to an unpooled allocator, which would slow our estimators.
-        cp.cuda.set_allocator(allocate)
+        _allocator.install()
 
     def peak_memory(self) -> int | None:
-        return self._peak_bytes
+        return _allocator.peak_bytes

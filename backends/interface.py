@@ -43,6 +43,14 @@ class Request:
     threads: int = 1
 
 
+@dataclass(frozen=True)
+class SetupCounts:
+    """Running totals of the work that only a first call pays for."""
+
+    kernels: int = 0  # compiled or loaded
+    allocations: int = 0  # of memory from the driver, and not from a pool
+
+
 class Engine(Protocol):
     """Constructing one raises EngineUnavailableError if it cannot run here."""
 
@@ -82,8 +90,7 @@ class Engine(Protocol):
     def synchronise(self) -> None:
         """Return once the device has finished all that it was given."""
 
-    def compilations(self) -> int:
-        """How many kernels this process has built. A sample in which that grew is taken again."""
+    def setup_counts(self) -> SetupCounts: ...
 
     def reset_peak_memory(self) -> None: ...
 

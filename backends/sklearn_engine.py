@@ -10,7 +10,7 @@ import pandas as pd
 import psutil
 
 from backends import catalogue
-from backends.interface import Backend, Device, Layout, Request
+from backends.interface import Backend, Device, Layout, Request, SetupCounts
 from backends.one_hot_targets import OneHotTargets
 
 # Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables. With
@@ -70,8 +70,8 @@ class SklearnEngine:
     def synchronise(self) -> None:
         pass
 
-    def compilations(self) -> int:
-        return 0
+    def setup_counts(self) -> SetupCounts:
+        return SetupCounts()
 
     def reset_peak_memory(self) -> None:
         pass

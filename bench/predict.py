@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,14 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 from numpy.typing import NDArray
+from rich.console import Console
 
 from backends import catalogue
 from bench.errors import InputError, unknown
 from bench.execute.inline import InlineExecutor
 from bench.execute.tasks import describe
 from bench.measure.trial import Offer, PlugIn, Trial
+from bench.parity.check import Check
 from bench.prepare.inputs import PrepareJob, prepare
 from bench.prepare.splits import split_rows
 from bench.runs import summary
@@ -23,6 +26,8 @@ from bench.runs.records import Config, Fold, Problem
 from bench.runs.run import Run
 from bench.suite.overrides import FRAME
 from bench.suite.plug_ins import import_class, version_of
+from bench.sweep import workplace
+from bench.sweep.parity import cleaning_checks, sweep_checks, verified
 from bench.sweep.platform import Platform, find_platform
 from bench.sweep.subjects import Subject, make_subjects, most_rows
 from bench.tables.build import features_for
@@ -54,12 +59,16 @@ def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
         print(f"{source.name}: {note}", file=sys.stderr)
     asked = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
     platform = find_platform(choice.backend or asked, InlineExecutor())
+    platform = _verified(platform, cleaning_checks([run.experiment(problem)]))
     subject = _subject(run, problem, choice.data, platform)
+    configs = {
+        holdout: config or _winner(run, problem, holdout)
+        for holdout in (holdouts if choice.spread else holdouts[:1])
+    }
+    models = {config.model for config in configs.values()}
+    platform = _verified(platform, sweep_checks([subject], models))
     each = np.array(
-        [
-            _refit(run, subject, config, holdout, features, platform)
-            for holdout in (holdouts if choice.spread else holdouts[:1])
-        ]
+        [_refit(run, subject, c, holdout, features, platform) for holdout, c in configs.items()]
     )
     first = np.array(info.classes, object)[each[0]] if info.classes else each[0]
     predictions = pd.DataFrame({problem.target: first})
@@ -70,6 +79,13 @@ def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
         for name, values in moves.items():
             predictions[f"{problem.target}_{name}"] = values
     return predictions
+
+
+def _verified(platform: Platform, checks: Iterable[Check]) -> Platform:
+    if platform.backend == "cpu":
+        return platform
+    with workplace.local_workers(platform.machine.cores, early=0) as executor:
+        return verified(platform, checks, executor, Console(stderr=True, highlight=False))
 
 
 def _chosen(run: Run, choice: Choice) -> tuple[Problem, Config | None]:
@@ -124,13 +140,12 @@ def _subject(run: Run, problem: Problem, data: Any, platform: Platform) -> Subje
 def _refit(
     run: Run,
     subject: Subject,
-    config: Config | None,
+    config: Config,
     holdout: int | None,
     new: pd.DataFrame,
     platform: Platform,
 ) -> NDArray[Any]:
     experiment, table = subject.experiment, subject.table
-    config = config or _winner(run, subject.problem, holdout)
     seed = experiment.split.seeds[0] if holdout is None else holdout
     fold = Fold(phase="final", holdout=holdout, seed=seed)
     train = np.arange(len(table.y)) if holdout is None else split_rows(table, experiment, fold)[0]

@@ -9,7 +9,14 @@ LAYERS = [
     "backends",
     *("bench.errors", "bench.options", "bench.resources", "bench.suite.schema", "bench.runs"),
     *("bench.scoring", "bench.tables", "bench.execute", "bench.suite", "bench.timing"),
-    *("bench.prepare", "bench.measure", "bench.analysis", "bench.report", "bench.comparison"),
+    *(
+        "bench.prepare",
+        "bench.measure",
+        "bench.parity",
+        "bench.analysis",
+        "bench.report",
+        "bench.comparison",
+    ),
     *("bench.publish", "bench.sweep", "bench.predict", "bench.listing", "bench.doctor"),
     *("bench.api", "bench.cli", "bench.__init__", "bench.__main__"),
 ]

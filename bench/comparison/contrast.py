@@ -9,6 +9,7 @@ from bench.comparison.crowding import CROWDED, Step, waiting_share
 from bench.comparison.differences import Difference, differences
 from bench.comparison.pairs import match
 from bench.comparison.rows import Row, distinct, measure
+from bench.comparison.steps import StepRow, step_rows
 from bench.comparison.timing import Speedup, geometric_mean
 from bench.report import wording
 from bench.runs.run import Run
@@ -25,6 +26,7 @@ class Contrast:
     rows: tuple[Row, ...]
     differences: tuple[Difference, ...]
     crossovers: tuple[Crossover, ...]
+    steps: tuple[StepRow, ...]  # between backends only
 
     @cached_property
     def finished(self) -> list[Row]:
@@ -77,8 +79,9 @@ def contrast(before: Run, after: Run, names: tuple[str, str]) -> Contrast:
     if before.start.backend != after.start.backend:
         sweeps = crossovers(rows, gpu_is_after=after.start.backend == "gpu")
     differing = differences(before, after, pairs)
+    steps = tuple(step_rows(before, after)) if across else ()
     return Contrast(
-        before, after, names, across, waiting, tuple(rows), tuple(differing), tuple(sweeps)
+        before, after, names, across, waiting, tuple(rows), tuple(differing), tuple(sweeps), steps
     )
 
 

@@ -7,7 +7,18 @@ from bench.comparison.contrast import Contrast, mean_speedup
 from bench.comparison.crowding import STEPS, Step, samples
 from bench.comparison.figures import share, signed, times, with_interval
 from bench.comparison.rows import Row
-from bench.report.wording import ABSENT, capital, counted, metric_name, score, seconds, shortened
+from bench.comparison.steps import StepRow
+from bench.report.wording import (
+    ABSENT,
+    capital,
+    counted,
+    metric_name,
+    problem_name,
+    score,
+    seconds,
+    shortened,
+    step_name,
+)
 from bench.runs.summary import Result
 
 CPU_BOTH = "CPU both times"
@@ -125,6 +136,25 @@ def by_size(each: Contrast) -> Table:
             ]
         )
     return Table(header, lines, left=len(header))
+
+
+def by_step(each: Contrast) -> Table:
+    def name(row: StepRow) -> str:
+        size = f", {row.step.rows:,} rows" if each.has_sizes else ""
+        problem = f" on {problem_name(row.problem)}" if len(each.before.tables) > 1 else ""
+        return f"{step_name(row.step)}{size}{problem}"
+
+    lines = [
+        [
+            name(row),
+            " → ".join(row.engines),
+            f"{seconds(row.speedup.before_s)} → {seconds(row.speedup.after_s)}",
+            with_interval(row.speedup),
+            with_interval(row.with_transfer),
+        ]
+        for row in each.steps
+    ]
+    return Table(["Step", "Engines", "Time", "Speed-up", "With transfer"], lines, left=2)
 
 
 def unmatched(each: Contrast) -> Table:

@@ -116,6 +116,7 @@ def _evidence(each: Contrast, folder: Path, suffix: str, level: int) -> Iterator
         tables.by_model(each),
         md.image("Speed-up by model", models) if plot_models(each, folder / models) else "",
     )
+    yield from section("Preparation steps", tables.by_step(each))
     yield from section("What differs between the runs", tables.differing(each))
     if not each.differences:
         yield "The runs have the same data, splits, threads, hardware and versions."

@@ -63,7 +63,12 @@ class ClusterExecutor:
     def release(self, handle: Any) -> None:
         handle.release()
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, object]]:
+    def stop_spare_workers(self) -> None:
+        """Each Dask worker has only one."""
+
+    def run(
+        self, tasks: Iterable[Task], max_per_device: int | None = None
+    ) -> Iterator[tuple[Task, object]]:
         from distributed import KilledWorker, as_completed
 
         waiting, running = iter(tasks), dict[Any, tuple[Task, Any]]()

@@ -13,7 +13,12 @@ class InlineExecutor:
     def release(self, handle: object) -> None:
         pass
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, object]]:
+    def stop_spare_workers(self) -> None:
+        pass
+
+    def run(
+        self, tasks: Iterable[Task], max_per_device: int | None = None
+    ) -> Iterator[tuple[Task, object]]:
         for task in tasks:
             for event in (*task.function(task.shared, task.job, usable_cores()), Ended()):
                 yield task, event

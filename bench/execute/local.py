@@ -53,11 +53,18 @@ class LocalExecutor:
         with suppress(OSError):  # Windows keeps a mapped file; close() gets it
             Path(str(handle)).unlink()
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, object]]:
-        waiting = iter(tasks)
+    def stop_spare_workers(self) -> None:
+        for worker in list(self._slots)[1:]:
+            del self._slots[worker]
+            worker.kill()
+
+    def run(
+        self, tasks: Iterable[Task], max_per_device: int | None = None
+    ) -> Iterator[tuple[Task, object]]:
+        waiting, limit = iter(tasks), max_per_device or self._jobs
         task = next(waiting, None)
         while task or self._busy():
-            if task and self._dispatch(task):
+            if task and len(self._busy()) < limit and self._dispatch(task):
                 task = next(waiting, None)
             else:
                 yield from self._next_event()

@@ -16,12 +16,15 @@ import psutil
 import bench
 
 GONE = "gone"
+# Most of a GPU kernel's compile time goes on CuPy's headers, which this parses once a process.
+_DEFAULT_ENVIRONMENT = {"CUPY_NVRTC_USE_PCH": "1"}
 
 
 class WorkerProcess:
     """Started afresh and never forked, so it is safe with CUDA, threads and notebooks.
 
-    Each of its events goes to `deliver`, from another thread; the last is GONE.
+    Each of its events goes to `deliver`, from another thread; the last is GONE. Its temporary
+    files go beside `log`, since a process that is killed cannot remove them.
     """
 
     def __init__(
@@ -30,13 +33,14 @@ class WorkerProcess:
         self._log = log
         # With -P and our own path, a user's random.py or bench.py shadows nothing more than here.
         folders = map(os.path.abspath, [*sys.path, str(Path(bench.__file__).parents[1]), os.curdir])
+        ours = {"PYTHONPATH": os.pathsep.join(folders), "TMPDIR": str(log.parent)}
         with log.open("wb") as errors:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "bench.execute.worker", *preload],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(folders)},
+                env={**_DEFAULT_ENVIRONMENT, **os.environ, **ours},
                 start_new_session=True,  # Ctrl-C is for the parent to handle
             )
         self._requests = cast(IO[bytes], self._process.stdin)

@@ -51,8 +51,13 @@ class Executor(Protocol):
 
     def release(self, handle: object) -> None: ...
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, object]]:
+    def run(
+        self, tasks: Iterable[Task], max_per_device: int | None = None
+    ) -> Iterator[tuple[Task, object]]:
         """Start tasks in order, drawing each only when there is room; yield events as they come."""
+
+    def stop_spare_workers(self) -> None:
+        """Leave one process on each device, so that the others' GPU memory is free again."""
 
 
 def describe(error: BaseException) -> str:

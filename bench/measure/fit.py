@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from backends import catalogue
-from backends.registry import DeclinedError
+from backends.registry import DeclinedError, EngineFailedError
 from bench.execute.tasks import Deadline, Failure
 from bench.measure import extras, host_memory
 from bench.measure.trial import Offer, Trial
@@ -22,10 +22,7 @@ from bench.scoring import score
 from bench.timing.clock import Repeats
 from bench.timing.layout import arrange
 from bench.timing.usage import usage_so_far
-from bench.timing.warm_up import is_warm, warm_up
-
-# Compiling for a GPU is start-up, and must not use up a short timeout.
-COMPILE_TIMEOUT_S = 300
+from bench.timing.warm_up import COMPILE_TIMEOUT_S, is_warm, paid_for_setup, warm_up
 
 
 @dataclass(frozen=True)
@@ -77,8 +74,8 @@ def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
     host_memory.reset_peak()
     try:
         trial = Trial(inputs, job.rungs[0][0], job.fold.seed, job.offer, threads)
-    except DeclinedError as reason:
-        yield Failure("skipped", str(reason))
+    except (DeclinedError, EngineFailedError) as reason:
+        yield Failure("skipped" if isinstance(reason, DeclinedError) else "failed", str(reason))
         return
     placed = _placed(trial, job)
     yield Placed(placed)
@@ -89,9 +86,9 @@ def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
         warm_up_s = warm_up(trial.engine, trial.request, lambda rows: _rehearse(trial, rows))
     trial.engine.reset_peak_memory()
 
-    compiled = trial.engine.compilations()
+    counts = trial.engine.setup_counts()
     cases = yield from _scored_pass(trial, job, replace(placed, warm_up_s=warm_up_s))
-    if trial.engine.compilations() != compiled:  # the few rows missed a kernel
+    if paid_for_setup(trial.engine, counts, _pass_seconds(cases, trial)):
         warm_up_s += _pass_seconds(cases, trial)
         cases = yield from _scored_pass(trial, job, replace(placed, warm_up_s=warm_up_s))
     each_s = _pass_seconds(cases, trial)
@@ -128,7 +125,9 @@ def _scored_pass(trial: Trial, job: FitJob, placed: Case) -> Generator[object, N
 
 def _placed(trial: Trial, job: FitJob) -> Case:
     config, notes = job.rungs[0][0], [*trial.notes, *trial.target.notes]
-    fitted = len(trial.inputs.record.explained_variance)
+    fitted, pca = len(trial.inputs.record.explained_variance), trial.inputs.record.pca
+    if config.pca and pca and pca.note:
+        notes.append(pca.note)
     if config.pca and config.pca < fitted:
         notes.append(f"PCA: the first columns of one fit of {fitted}")
     own = job.offer.plug_in and getattr(job.offer.plug_in.template, "n_jobs", None)

@@ -110,13 +110,14 @@ def _shape(inputs: Inputs, config: Config) -> Shape:
 
 
 def _place(request: Request, offer: Offer) -> tuple[Engine, list[str]]:
-    first = registry.load(offer.engines[0])
     if offer.plug_in:
-        if offer.plug_in.gpu and first.backend != "gpu":
+        gpu = registry.load(offer.engines[0]) if offer.plug_in.gpu else None
+        if gpu and gpu.backend != "gpu":
             raise DeclinedError("the suite says that it needs a GPU, and this run has none")
-        return PlugInEngine(offer.plug_in.template, first if offer.plug_in.gpu else None), []
-    engine, reasons = registry.first_willing(offer.engines[: 1 if offer.pinned else None], request)
-    return engine, reasons if engine.backend == "cpu" else []
+        return PlugInEngine(offer.plug_in.template, gpu), []
+    selected = registry.select_engine(offer.engines[: 1 if offer.pinned else None], request)
+    on_cpu = selected.engine.backend == "cpu"
+    return selected.engine, [*selected.failures, *(selected.unsupported if on_cpu else ())]
 
 
 @lru_cache(maxsize=1)  # jobs are ordered so that neighbours share this

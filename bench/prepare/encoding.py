@@ -14,6 +14,7 @@ from bench.tables.table import MAX_LEVELS
 
 Floats: TypeAlias = NDArray[np.float64]
 
+STEP = "encoding"  # its name among the preparation steps
 # Encoded at once. This bounds the float64 copies, and cuDF refuses 2**31 dummies.
 CHUNK_CELLS = 2**26
 # Frames are stored by column. In blocks that fit the cache, dummies transpose ten times faster.

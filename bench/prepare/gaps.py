@@ -74,11 +74,11 @@ def _cluster(
     parts = [(filled(part, fill) - scaling.shift) / scaling.spread for part in parts]
     step = Step(engines, "gaussian_mixture", {"n_components": 2}, parts[0], seed)
 
-    def search(sizes: range, train: Any, *others: Any) -> tuple[list[Any], list[float]]:
+    def search(sizes: range, train: Any, *others: Any) -> list[Any]:
         mixtures = [step.estimator(n_components=size).fit(train) for size in sizes]
         bic = [float(mixture.bic(train)) for mixture in mixtures]
         best = mixtures[int(np.argmin(bic))]
-        return [best.predict(part) for part in (train, *others)], bic
+        return [np.array(bic), *(best.predict(part) for part in (train, *others))]
 
     sizes = range(1, min(most, len(parts[0])) + 1)
     step.estimator()  # loads its libraries, outside the clock and before their threads are limited
@@ -87,5 +87,5 @@ def _cluster(
     quiet = warnings.catch_warnings(action="ignore")  # a poor mixture shows in its BIC
     with quiet, threadpool_limits(None if threaded else 1):
         step.warm_up(lambda *few: search(sizes[:2], *few), *parts)
-        (clusters, bic), timed = step.time(lambda *moved: search(sizes, *moved), *parts)
-    return [step.engine.to_host(part).astype(np.intp) for part in clusters], timed, tuple(bic)
+        (bic, *clusters), timed = step.time(lambda *moved: search(sizes, *moved), *parts)
+    return [part.astype(np.intp) for part in clusters], timed, tuple(bic.tolist())

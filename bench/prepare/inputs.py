@@ -21,7 +21,7 @@ from bench.runs.records import Fold, Prepared, TableInfo, Timed
 from bench.suite.schema import Experiment, Scale
 from bench.tables.table import Table
 from bench.timing.clock import Clock
-from bench.timing.step import Step
+from bench.timing.step import Step, step_deadline
 from bench.timing.warm_up import warm_up
 
 
@@ -57,6 +57,7 @@ class Inputs:
 
 def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object]:
     """The task: keeps the Inputs, and reports their record and the true test values."""
+    yield step_deadline(job.engines, job.experiment.timeout)
     train, test = split_rows(table, job.experiment, job.fold)
     features = table.features
     inputs = prepare(
@@ -77,7 +78,9 @@ def prepare(
 ) -> Inputs:
     gaps = fill_categories(train, test, job.experiment, job.engines, job.fold.seed)
     has_text = bool(encoding.kinds(train)[2])
-    engine = registry.load(job.engines[-1 if has_text else 0])  # sparse data bypasses cuDF
+    sources = job.engines[-1:] if has_text else job.engines  # sparse data bypasses cuDF
+    engine = registry.load(next(s for s in sources if encoding.STEP not in s.failures))
+    note = "; ".join(filter(None, (source.failures.get(encoding.STEP) for source in sources)))
 
     def encode(rows: int | None = None) -> tuple[encoding.Encoding, Any, Any]:
         parts = gaps.train[:rows], gaps.test[:rows]
@@ -86,13 +89,16 @@ def prepare(
         return learnt, x_train, x_test
 
     if engine.frames is not pd:
-        warm_up(engine, Request("encoding", info.task, {}, Shape(*train.shape)), encode)
+        warm_up(engine, Request(encoding.STEP, info.task, {}, Shape(*train.shape)), encode)
     (learnt, x_train, x_test), seconds = Clock(engine.synchronise).time(encode)
     components, pca, variance, pca_failure = None, None, tuple[float, ...](), None
     if size := max((n for n in job.pca_sizes if n <= min(x_train.shape)), default=0):
+        step = Step(job.engines, "pca", {"n_components": size}, x_train)
         try:
-            components, pca, variance = _project(x_train, x_test, size, job.engines)
+            components, pca, variance = _project(step, x_train, x_test)
         except (ValueError, MemoryError) as error:  # the cases without PCA can still run
+            if step.engine.backend == "gpu":
+                raise  # so that the next engine is tried
             pca_failure = describe(error)
     trained_classes = None
     if info.classes:
@@ -105,7 +111,7 @@ def prepare(
         train_rows=len(train),
         test_rows=len(test),
         width=x_train.shape[1],
-        prepare=Timed(engine=engine.frames.__name__, seconds=seconds),
+        prepare=Timed(engine=engine.frames.__name__, seconds=seconds, note=note),
         pca=pca,
         explained_variance=variance,
         mixtures=gaps.mixtures,
@@ -129,10 +135,9 @@ def prepare(
 
 
 def _project(
-    train: Any, test: Any, size: int, engines: Sequence[EngineSource]
+    step: Step, train: Any, test: Any
 ) -> tuple[tuple[NDArray[Any], NDArray[Any]], Timed, tuple[float, ...]]:
     """In float64: one-hot data has near-equal eigenvalues, which float32 would mix up."""
-    step = Step(engines, "pca", {"n_components": size}, train)
 
     def project(fitted_on: Any, other: Any) -> tuple[Any, Any, Any]:
         pca = step.estimator().fit(fitted_on)
@@ -140,7 +145,6 @@ def _project(
 
     wide = train.astype(np.float64), test.astype(np.float64)
     step.warm_up(project, *wide)
-    moved, timed = step.time(project, *wide)
-    z_train, z_test, variance = map(step.engine.to_host, moved)
+    (z_train, z_test, variance), timed = step.time(project, *wide)
     components = z_train.astype(train.dtype), z_test.astype(train.dtype)
     return components, timed, tuple(np.nan_to_num(variance).tolist())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_UP, Context
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from bench.prepare.encoding import filled, learn_scaling, means
 from bench.runs.records import OutlierSearch, Timed
 from bench.suite.schema import Outliers
 from bench.timing.clock import Clock
-from bench.timing.step import Step
+from bench.timing.step import Step, step_deadline
 
 CURVE_POINTS = 150
 # scikit-learn's DBSCAN stores every pair of neighbours: this many take about 500 MB.
@@ -25,12 +26,12 @@ PROBES = 256  # points whose neighbours are counted to estimate the pairs
 class OutlierJob:
     settings: Outliers
     engines: Sequence[EngineSource]
+    timeout_s: float = inf
 
 
-def find_outliers(
-    numbers: NDArray[np.float64], job: OutlierJob, threads: int
-) -> Iterator[tuple[NDArray[np.bool_], OutlierSearch]]:
+def find_outliers(numbers: NDArray[np.float64], job: OutlierJob, threads: int) -> Iterator[object]:
     """The task: reports which rows are outliers among the standardised numbers, and the record."""
+    yield step_deadline(job.engines, job.timeout_s)
     values = filled(numbers, means(numbers))
     scaling = learn_scaling(values, "standard")
     # Distinct rows with weights give the same clusters, in a tenth of the memory on Adult.
@@ -42,10 +43,11 @@ def find_outliers(
     distances = np.sort(reach[which])
     elbow = _elbow(distances)
     eps = elbow if job.settings.eps == "auto" else job.settings.eps
-    step = Step(job.engines, "dbscan", {"eps": eps, "min_samples": min_samples}, points)
+    params = {"eps": eps, "min_samples": min_samples}
+    step = Step(job.engines, "dbscan", params, points, threads=threads)
     if step.engine.backend == "cpu" and _pairs(points, eps) > MOST_STORED_PAIRS:
         labels, seconds = Clock(step.engine.synchronise).time(_flood, points, reach <= eps, eps)
-        timed = Timed(engine="scipy", seconds=seconds)
+        timed = Timed(engine="scipy", seconds=seconds, note=step.note)
     else:
         labels, timed = _dbscan(step, points, weights.astype(float))
     labels = labels[which]
@@ -65,12 +67,12 @@ def find_outliers(
 
 
 def _dbscan(step: Step, points: NDArray[Any], weights: NDArray[Any]) -> tuple[NDArray[Any], Timed]:
-    def cluster(x: Any, weight: Any) -> Any:
-        return step.estimator().fit_predict(x, sample_weight=weight)
+    def cluster(x: Any, weight: Any) -> list[Any]:
+        return [step.estimator().fit_predict(x, sample_weight=weight)]
 
     step.warm_up(cluster, points, weights)
-    moved, timed = step.time(cluster, points, weights)
-    return step.engine.to_host(moved), timed
+    (labels,), timed = step.time(cluster, points, weights)
+    return labels, timed
 
 
 def _pairs(points: NDArray[Any], eps: float) -> float:

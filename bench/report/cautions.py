@@ -5,6 +5,7 @@ from collections import Counter
 from bench.report.findings import Findings
 from bench.report.wording import counted, listed
 from bench.runs.run import Run
+from bench.runs.steps import preparation_steps
 from bench.runs.summary import BASELINE
 
 OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
@@ -42,6 +43,8 @@ def problem_cautions(found: Findings) -> list[str]:
         )
         if on_cpu:
             cautions.append(f"Some or all cases of {listed(on_cpu)} ran on the CPU; each says so.")
+        notes = (timed.note for _, timed in preparation_steps(found.run, found.problem))
+        cautions += [f"Another engine took over, since {n}." for n in dict.fromkeys(notes) if n]
     return cautions
 
 

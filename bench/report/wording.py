@@ -5,6 +5,7 @@ from statistics import median, quantiles
 from typing import Any
 
 from bench.runs.records import Config, Machine, Problem, Start
+from bench.runs.steps import PreparationStep
 from bench.runs.summary import LOWER_IS_BETTER, Ranking
 
 ABSENT = "n/a"
@@ -147,3 +148,12 @@ def processor(machine: Machine) -> str:
 def hardware(machine: Machine) -> str:
     gpu = f"{machine.gpu}, {size(machine.gpu_memory_bytes)}; " if machine.gpu else ""
     return gpu + processor(machine)
+
+
+def step_name(step: PreparationStep) -> str:
+    return {
+        "outliers": "Outlier search",
+        "encoding": f"Preparation, scale {step.scale}",
+        "mixtures": "Gaussian mixtures",
+        "pca": f"PCA of {counted(step.components, 'component')}, scale {step.scale}",
+    }[step.kind]

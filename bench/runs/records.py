@@ -100,6 +100,8 @@ class Timed(Part, frozen=True):
 
     engine: str
     seconds: float
+    transfer_s: float = 0  # its input to the device, and its result back
+    note: str = ""  # why a GPU engine that has this step did not run it
 
 
 class OutlierSearch(Part, frozen=True):

@@ -9,7 +9,7 @@ from bench.suite.schema import Experiment
 
 # These add cases or change the report, but leave each finished case meaning what it did.
 _FREE_KEYS = {"models", "pca", "scale", "target", "data", "timeout", "plots"}
-_FREE_KEYS |= {"title", "description", "gpu_note"}
+_FREE_KEYS |= {"title", "description", "gpu_note", "diagnostics"}
 
 
 def check_resumable(run: Run, start: Start, tables: Iterable[TableInfo]) -> None:

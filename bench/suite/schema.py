@@ -136,6 +136,7 @@ class Experiment(Section, frozen=True):
     pca: PcaSizes = ("none",)
     timeout: Positive = 900  # seconds for each case
     train_score: bool = False  # for every case, not only the leaders
+    diagnostics: bool = True  # refit the top models for train score, ROC AUC and latency
     plots: tuple[Plot, ...] = ()  # those that cost extra work or space; the rest follow the grids
     split: Split = field(default_factory=Split)
     clean: Clean = field(default_factory=Clean)

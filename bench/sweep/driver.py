@@ -1,5 +1,6 @@
 """Running the rounds of every subject, and recording each case as it ends."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from bench.measure.trial import Offer
 from bench.runs.files import StoredArray
 from bench.runs.records import Case, Config, Fold, Prepared
 from bench.runs.writer import RunWriter
+from bench.sweep.fallback import after_failed_fit
 from bench.sweep.plan import ladders
 from bench.sweep.progress import Progress
 from bench.sweep.protocol import Round, rounds
@@ -35,6 +37,7 @@ class _Job:
     rungs: list[list[Config]]
     effort: float
     threaded: bool
+    offer: Offer
     placed: Case | None = None
     spent: Spent = field(default_factory=lambda: Spent(0, 0))
     recorded: set[object] = field(default_factory=set)
@@ -91,7 +94,8 @@ class Driver:
                 model, shape = catalogue.entry(top.model), subject.shape(rows, top.pca)
                 effort = LEAST_EFFORT_S + model.effort(top.params, shape)
                 key = InputKey(subject, rows, prepared, top.scale)
-                yield _Job(key, fold, rungs, effort, model.uses_threads(shape))
+                offer = self.offers[subject.experiment.name, top.model]
+                yield _Job(key, fold, rungs, effort, model.uses_threads(shape), offer)
 
     def _is_finished(self, subject: Subject, config: Config, fold: Fold) -> bool:
         case = self.writer.run.case(subject.problem, config, fold)
@@ -116,6 +120,7 @@ class Driver:
             return same_data if on_gpu else (not job.threaded, -round(log2(job.effort)), same_data)
 
         running: dict[Task, _Job] = {}
+        retries: list[_Job] = []
 
         def tasks() -> Iterator[Task]:
             for job in sorted(jobs, key=order):
@@ -134,15 +139,33 @@ class Driver:
                 case Ended():
                     del running[task]
                     self.allowance.settle(task.job.repeats, job.spent.measured_s, job.spent.extra_s)
-                    self._finish(job, event.failure)
+                    if event.failure and (retry := self._on_next_engine(job, event.failure)):
+                        retries.append(retry)
+                    else:
+                        self._finish(job, event.failure)
                 case _:
                     self._record(event)
                     if isinstance(event, Case):
                         job.recorded.add(event.config.key)
+        if retries:
+            self._jobs_left += len(retries)
+            self._run(retries)
+
+    def _on_next_engine(self, job: _Job, failure: Failure) -> _Job | None:
+        """What is left of a job that failed on a GPU engine, if another engine may take it."""
+        offer, placed = job.offer, job.placed
+        rungs = [rung for rung in job.rungs if rung[0].key not in job.recorded]
+        if not (rungs and placed and placed.backend == "gpu") or offer.pinned or offer.plug_in:
+            return None
+        if failure.status == "timeout" and isinstance(job.key.subject.experiment.rows, tuple):
+            return None  # the size at which it times out is what such a sweep is for
+        self.progress.advance(len(job.configs) - sum(map(len, rungs)), 0)
+        engines = after_failed_fit(offer.engines, placed.engine, placed.config.model, failure)
+        offer = dataclasses.replace(offer, engines=engines)
+        return _Job(job.key, job.fold, rungs, job.effort, job.threaded, offer)
 
     def _fit_job(self, job: _Job) -> FitJob:
-        experiment = job.key.subject.experiment
-        offer = self.offers[experiment.name, job.rungs[0][0].model]
+        experiment, offer = job.key.subject.experiment, job.offer
         if job.fold.phase != "search":
             passes = DETAIL_PASSES if job.fold.phase == "detail" else 1
             return FitJob(job.rungs, job.fold, offer, experiment.timeout * passes)
@@ -161,12 +184,22 @@ class Driver:
     def _finish(self, job: _Job, failure: Failure | None) -> None:
         for config in job.configs:
             if failure and config.key not in job.recorded:
-                self._record_failure(job.key.subject, config, job.fold, job.placed, failure)
+                before = (source.failures.get(config.model) for source in job.offer.engines)
+                earlier = [reason for reason in before if reason and reason not in failure.reason]
+                self._record_failure(
+                    job.key.subject, config, job.fold, job.placed, failure, earlier
+                )
         job.placed, job.recorded = None, set()
         self.progress.advance(len(job.configs), job.effort)
 
     def _record_failure(
-        self, subject: Subject, config: Config, fold: Fold, placed: Case | None, failure: Failure
+        self,
+        subject: Subject,
+        config: Config,
+        fold: Fold,
+        placed: Case | None,
+        failure: Failure,
+        earlier: Sequence[str] = (),
     ) -> None:
         start = self.writer.run.start
         unplaced = Case(
@@ -180,7 +213,7 @@ class Driver:
             threads=0,
         )
         case = replace(placed or unplaced, config=config, status=failure.status)
-        case = replace(case, notes=(failure.reason,))
+        case = replace(case, notes=(*earlier, failure.reason))
         if case.status != "skipped" or case != self.writer.run.case(subject.problem, config, fold):
             self.writer.add(case)
         if failure.status == "timeout":

@@ -1,15 +1,18 @@
 """What a requested backend really is, on the machine that will do the work."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from backends import registry
 from backends.interface import Backend, Device, EngineUnavailableError
 from backends.registry import EngineSource
 from bench.errors import PinnedEngineError, unknown
-from bench.execute.tasks import Ended, Executor, Task
+from bench.execute.tasks import Deadline, Ended, Executor, Task
 from bench.runs import machine
 from bench.runs.records import Machine
+
+# Importing cuML from a network drive can take a minute. A driver that takes this long has hung.
+PROBE_TIMEOUT_S = 180
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,26 @@ def wanted_engines(backend: str) -> list[EngineSource]:
 
 def find_platform(backend: str, executor: Executor) -> Platform:
     """Asks a worker, so that this process never holds the GPU."""
-    wanted = wanted_engines(backend)
-    events = [e for _, e in executor.run([Task(_probe, None, (backend, wanted), threaded=True)])]
+    found = _probe_in_worker(backend, wanted_engines(backend), executor)
+    if found.pinned and found.unavailable:
+        raise PinnedEngineError(f"the {backend} engine cannot run: {found.unavailable[backend]}")
+    return found
+
+
+def _probe_in_worker(backend: str, wanted: Sequence[EngineSource], executor: Executor) -> Platform:
+    task = Task(_probe, None, (backend, wanted, PROBE_TIMEOUT_S), threaded=True)
+    events = [event for _, event in executor.run([task]) if not isinstance(event, Deadline)]
     found, ended = events[0], events[-1]
     if not isinstance(found, Platform):
         reason = ended.failure.reason if isinstance(ended, Ended) and ended.failure else ""
         if len(wanted) == 1:
             raise ChildProcessError(reason)
-        on_cpu = find_platform("cpu", executor)  # a broken driver can crash the worker
-        lost = {source.name: reason for source in wanted[:-1]}
-        found = Platform(backend, on_cpu.engines, on_cpu.machine, on_cpu.versions, lost)
-    if found.pinned and found.unavailable:
-        raise PinnedEngineError(f"the {backend} engine cannot run: {found.unavailable[backend]}")
+        # A broken driver or library can crash the worker. Each engine may be the one at fault.
+        first, *rest = wanted
+        found = _probe_in_worker(backend, rest, executor)
+        found = replace(
+            found, unavailable={first.name: first.not_installed() or reason, **found.unavailable}
+        )
     return found
 
 
@@ -80,5 +91,7 @@ def survey(backend: str, wanted: Sequence[EngineSource], cores: int) -> Platform
     return Platform(backend, tuple(devices), hardware, versions, unavailable)
 
 
-def _probe(_: None, job: tuple[str, Sequence[EngineSource]], cores: int) -> Iterator[Platform]:
-    yield survey(*job, cores)
+def _probe(_: None, job: tuple[str, Sequence[EngineSource], float], cores: int) -> Iterator[object]:
+    backend, wanted, timeout_s = job
+    yield Deadline(timeout_s)
+    yield survey(backend, wanted, cores)

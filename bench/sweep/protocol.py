@@ -67,7 +67,7 @@ def _curves(subject: Subject, holdout: int | None) -> Round:
 
 
 def _details(subject: Subject, run: Run) -> Round:
-    choice = choose(run, subject.problem)
+    choice = choose(run, subject.problem) if subject.experiment.diagnostics else None
     if choice is None:
         return []
     leaders: Sequence[summary.Result] = [choice.best, choice.recommended]

@@ -64,7 +64,8 @@ def _sweep_each(
     shared_s, sittings = monotonic() - began, []
     for platform in platforms:
         began = monotonic()
-        sittings.append((Sitting.checked(brief, platform, executor, jobs), monotonic() - began))
+        sitting = Sitting.checked(brief, platform, executor, jobs, console)
+        sittings.append((sitting, monotonic() - began))
     root = Path(options.out) if options.out else new_folder(brief.suite.name)
     folders = [root / name for name in backends] if len(backends) > 1 else [root]
     runs = []

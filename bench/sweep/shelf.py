@@ -1,13 +1,14 @@
 """The prepared folds that workers share, within a limit on their size."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from backends.registry import EngineSource
 from bench.execute.tasks import Ended, Executor, Failure, Task
 from bench.prepare.inputs import PrepareJob, prepare_fold
 from bench.runs.records import Fold
 from bench.suite.schema import Scale
+from bench.sweep.fallback import after_failed_step
 from bench.sweep.subjects import Subject
 from bench.tables.table import sample
 
@@ -62,14 +63,19 @@ class Shelf:
             self._task(key, tables[key.subject, key.rows], len(missing)): key for key in missing
         }
         failures = {}
-        for task, event in self._executor.run(tasks):
-            if not isinstance(event, Ended):
-                record(event)
-            elif event.failure:
-                reason = f"preparing the data failed: {event.failure.reason}"
-                failures[tasks[task]] = Failure("failed", reason)
-            else:
-                self.handles[tasks[task]] = event.kept
+        while tasks:
+            running, tasks = tasks, {}
+            for task, event in self._executor.run(running):
+                key = running[task]
+                if not isinstance(event, Ended):
+                    record(event)
+                elif not event.failure:
+                    self.handles[key] = event.kept
+                elif engines := after_failed_step(task.job.engines, event.failure):
+                    tasks[replace(task, job=replace(task.job, engines=engines))] = key
+                else:
+                    reason = f"preparing the data failed: {event.failure.reason}"
+                    failures[key] = Failure("failed", reason)
         for handle in tables.values():
             self._executor.release(handle)
         return failures

@@ -18,6 +18,7 @@ from bench.runs.writer import RunWriter
 from bench.suite.plug_ins import sent_whole
 from bench.sweep.brief import Brief
 from bench.sweep.driver import Driver
+from bench.sweep.parity import cleaning_checks, sweep_checks, verified
 from bench.sweep.platform import Platform
 from bench.sweep.progress import Progress
 from bench.sweep.shelf import Shelf
@@ -34,15 +35,19 @@ class Sitting:
     jobs: int
 
     @classmethod
-    def checked(cls, brief: Brief, platform: Platform, executor: Executor, jobs: int) -> "Sitting":
+    def checked(
+        cls, brief: Brief, platform: Platform, executor: Executor, jobs: int, console: Console
+    ) -> "Sitting":
+        experiments = [e for e in brief.suite.experiments if e.name in brief.sources]
+        platform = verified(platform, cleaning_checks(experiments), executor, console)
         subjects = [
             subject
-            for e in brief.suite.experiments
-            if e.name in brief.sources
+            for e in experiments
             for subject in make_subjects(e, brief.sources[e.name], executor, platform.engines)
         ]
         options = brief.options
         check_subjects(subjects, brief.plug_ins, options.data is None or options.pca is not None)
+        platform = verified(platform, sweep_checks(subjects), executor, console)
         return cls(brief, platform, executor, subjects, 1 if platform.backend == "gpu" else jobs)
 
     def open(self, writer: RunWriter) -> None:

@@ -23,6 +23,7 @@ from bench.scoring import metrics_for
 from bench.suite.checks import check_grid
 from bench.suite.grids import check_size, expand
 from bench.suite.schema import Experiment, ModelGrid
+from bench.sweep.fallback import after_failed_step
 from bench.tables.build import build_table, shared_numbers
 from bench.tables.source import Source
 from bench.tables.table import MAX_LEVELS, Table, drop_rows, sample
@@ -106,19 +107,26 @@ def make_subjects(
     numbers = shared_numbers(source, experiment)
     if numbers.empty:
         raise InputError(f"clean.outliers needs a numeric feature, and {source.name} has none")
-    job = OutlierJob(experiment.clean.outliers, engines)
-    task = Task(find_outliers, executor.share(numbers.to_numpy()), job, threaded=True)
-    events: list[Any] = [event for _, event in executor.run([task])]
-    executor.release(task.shared)
-    if isinstance(events[-1], Ended) and events[-1].failure:
-        raise InputError(f"clean.outliers failed: {events[-1].failure.reason}")
-    noise, search = events[0]
+    shared = executor.share(numbers.to_numpy())
+    job = OutlierJob(experiment.clean.outliers, engines, experiment.timeout)
+    noise, search = _find_outliers(shared, job, executor)
+    executor.release(shared)
     subjects = []
     for table in tables:
         table = replace(table, info=structs.replace(table.info, outliers=search))
         table = drop_rows(table, np.isin(table.origin, numbers.index[noise]), "DBSCAN outliers")
         subjects.append(Subject(experiment, sample(table, limit) if limit else table))
     return subjects
+
+
+def _find_outliers(numbers: object, job: OutlierJob, executor: Executor) -> Any:
+    task = Task(find_outliers, numbers, job, threaded=True)
+    *events, ended = (event for _, event in executor.run([task]))
+    if not (isinstance(ended, Ended) and ended.failure):
+        return events[-1]
+    if not (engines := after_failed_step(job.engines, ended.failure)):
+        raise InputError(f"clean.outliers failed: {ended.failure.reason}")
+    return _find_outliers(numbers, replace(job, engines=engines), executor)
 
 
 def most_rows(experiment: Experiment) -> int | None:

@@ -4,11 +4,15 @@ import warnings
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 
-from backends.interface import Engine, Request
+from backends.interface import Engine, Request, SetupCounts
 from bench.timing.clock import Clock
 
 # A GPU needs enough rows to reach every kernel; a CPU only has to load its code.
 ROWS = {"cpu": 64, "gpu": 2_000}
+# Compiling for a GPU is start-up, and must not use up a short timeout.
+COMPILE_TIMEOUT_S = 300
+# Getting memory from the driver takes milliseconds, which a longer sample does not show.
+MAX_ALLOCATION_BOUND_S = 5
 _warmed: set[Hashable] = set()
 
 
@@ -28,6 +32,13 @@ def warm_up(engine: Engine, request: Request, rehearse: Callable[[int], object])
             rehearse(ROWS[engine.backend])
 
     return Clock(engine.synchronise).time(attempt)[1]
+
+
+def paid_for_setup(engine: Engine, before: SetupCounts, seconds: float) -> bool:
+    """Whether a sample of this length should count as warm-up, and be taken again."""
+    now = engine.setup_counts()
+    allocated = now.allocations != before.allocations and seconds < MAX_ALLOCATION_BOUND_S
+    return allocated or now.kernels != before.kernels
 
 
 def _key(engine: Engine, request: Request) -> Hashable:

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backends import registry
+from backends.interface import SetupCounts
 from backends.sklearn_engine import SklearnEngine
 from bench.measure import trial
 from bench.measure.fit import FitJob, Spent, run_fit
@@ -24,13 +25,13 @@ class LateDevice(SklearnEngine):
 
     def __init__(self):
         self.time = self.queued = 0.0
-        self.compiled, self.made = False, []
+        self.compiled, self.made, self.allocations = False, [], 0
 
     def synchronise(self):
         self.time, self.queued = self.time + self.queued, 0.0
 
-    def compilations(self):
-        return int(self.compiled)
+    def setup_counts(self):
+        return SetupCounts(int(self.compiled), self.allocations)
 
     def to_device(self, array):
         self.queued += 1000

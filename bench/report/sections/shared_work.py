@@ -7,6 +7,7 @@ from bench.report import markdown, wording
 from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
 from bench.runs.records import Timed
+from bench.runs.steps import preparation_steps
 
 _CASE_STEPS = {
     "fit_transfer_s": "Training rows to the device",
@@ -35,16 +36,8 @@ def _steps(found: Findings) -> Iterator[tuple[str, Timed]]:
     def at(rows: int) -> str:
         return f", {rows:,} rows" if len(found.sizes) > 1 else ""
 
-    if found.info.outliers:
-        yield "Outlier search", found.info.outliers.timed
-    prepared = (p for p in found.run.prepared(found.problem) if p.fold.phase == "search")
-    for shared in sorted(prepared, key=lambda p: (p.rows, p.scale)):
-        yield f"Preparation, scale {shared.scale}{at(shared.rows)}", shared.prepare
-        if shared.mixtures:
-            yield f"Gaussian mixtures{at(shared.rows)}", shared.mixtures
-        if shared.pca:
-            components = wording.counted(len(shared.explained_variance), "component")
-            yield f"PCA of {components}, scale {shared.scale}{at(shared.rows)}", shared.pca
+    for step, timed in preparation_steps(found.run, found.problem):
+        yield wording.step_name(step) + at(step.rows), timed
     cases = [case for result in found.searched for case in result.cases]
     for attribute, name in _CASE_STEPS.items():
         for case in sorted(cases, key=lambda case: case.config.rows):
