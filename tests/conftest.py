@@ -10,6 +10,14 @@ import pytest
 NEED_CUPY = {Path(__file__).with_name(name) for name in ("gpu", "emulation")}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Parity verdicts go here, and not to the user's own cache folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 class Skipped(pytest.File):
     def collect(self):
         pytest.skip(f"the GPU tests need {missing_tool()}")

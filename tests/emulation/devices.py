@@ -1,5 +1,6 @@
 """One handle on a real GPU or the emulator, so that the same tests run on both."""
 
+import os
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ def emulated(**options):
 @contextmanager
 def real_or_emulated():
     if cupy.cuda.is_available():
+        if os.environ.get("FITBENCH_UNPOOLED"):  # a pool hides overruns from compute-sanitizer
+            cupy.cuda.set_allocator(None)
         yield Device(cupy)
     else:
         with emulated() as device:

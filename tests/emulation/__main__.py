@@ -1,0 +1,9 @@
+"""`python -m tests.emulation ...` is `python -m bench ...` with the emulator as its GPU."""
+
+from backends import registry
+from bench.cli import main
+from tests.emulation.engine import SOURCE
+
+registry.SOURCES["cupy"] = SOURCE
+registry.GPU_ENGINES.update(auto=("cupy",), gpu=("cupy",))
+main()
