@@ -29,7 +29,7 @@ def column_sums(
     outputs = outputs or weights.shape[1]
     tiles, groups = blocks_for(columns, WARP), blocks_for(outputs, OUTPUTS)
     parts = cp.empty((slice_count(rows, tiles * groups, FEWEST_ROWS), outputs, columns + 1))
-    arguments = (x, weights, parts[0] if centres is None else centres, groups, parts)
+    arguments = (x, weights, cp.empty((1, columns)) if centres is None else centres, groups, parts)
     _KERNELS[term]((tiles * groups, len(parts)), (WARPS * WARP,), arguments)
     return add_slices(parts)
 
