@@ -3,10 +3,14 @@
 import importlib.util
 import textwrap
 from pathlib import Path
+from unittest.mock import Mock, patch
 
+import cupy
 import numpy as np
 import pytest
+from cupy.cuda import compiler
 
+from tests.emulation import compilers, emulator
 from tests.emulation.emulator import KernelFault, emulate
 
 pytestmark = pytest.mark.filterwarnings("ignore:cupyx.jit.rawkernel is experimental")
@@ -21,8 +25,8 @@ WRONG = "wrong result"
 
 # name: (text to replace, replacement, how the bug shows)
 BUGS = {
-    "no barrier after zeroing": ("jit.syncthreads()  # zeroed", "pass", WRONG),
-    "no barrier after counting": ("jit.syncthreads()  # counted", "pass", WRONG),
+    "no barrier after zeroing": ("jit.syncthreads()  # zeroed", "pass", "race"),
+    "no barrier after counting": ("jit.syncthreads()  # counted", "pass", "race"),
     "no barrier after summing": ("jit.syncthreads()  # summed", "pass", "race"),
     "no barrier after gathering": ("jit.syncthreads()  # gathered", "pass", "race"),
     "shared memory not zeroed": ("counts[i] = 0", "pass", WRONG),
@@ -109,13 +113,14 @@ def barrier():
     jit.syncthreads()
 
 @jit.rawkernel()
-def kernel(out, half, cell):
+def kernel(out, half, cell, marks):
     t = cp.int32(jit.threadIdx.x)
+    b = cp.int32(jit.blockIdx.x)
 {}
 
 def launch(grid=(1,), block=(64,), shared=0):
-    out = cp.zeros(1024)
-    kernel(grid, block, (out, cp.float16(1.5), cp.asarray(7, cp.uint32)), shared)
+    out, marks = cp.zeros(1024), cp.zeros(1, cp.int32)
+    kernel(grid, block, (out, cp.float16(1.5), cp.asarray(7, cp.uint32), marks), shared)
     return out[:64].get()
 """
 T = np.arange(64)
@@ -141,9 +146,28 @@ UNDEFINED = {
 }
 
 
-def launch(body, folder, **sizes):
+# Each runs in two blocks of one thread, so that only blocks can race.
+RACES_BETWEEN_BLOCKS = {
+    "different values stored": "out[0] = b",
+    "add not atomic": "out[0] += 1",
+    "reading the next block's result": "out[b] = out[b + 1] + 1",
+    "one slot as scratch for all": "out[9] = 5\njit.syncthreads()\nout[b] = out[9]\nout[9] = 0",
+    "zeroing a total in the launch": "if b == 0:\n    out[0] = 0\njit.atomic_add(out, 0, 1)",
+    "reading an unfinished total": "jit.atomic_add(out, 9, 1)\nout[b] = out[9]",
+    "storing over a maximum": "if b:\n    marks[0] = 1\nelse:\n    jit.atomic_max(marks, 0, 1)",
+}
+SAFE_BETWEEN_BLOCKS = {
+    "a slot each": "out[b] = out[b] + out[9]",
+    "atomics alone": "jit.atomic_add(out, 0, 1)",
+    "one value stored": "out[0] = 1",
+    "a read that spares an atomic": "if marks[0] <= b:\n    jit.atomic_max(marks, 0, b + 1)",
+    "shared memory": "s = jit.shared_memory(cp.int32, 1)\ns[0] = b\nbarrier()\nout[b] = s[0]",
+}
+
+
+def launch(body, folder, order=2, log=None, **sizes):
     module = load(SMALL.format(textwrap.indent(body, "    ")), folder)
-    with emulate(module, races=True):
+    with emulate(module, order=order, races=True, log=log):
         return module.launch(**sizes)
 
 
@@ -158,6 +182,30 @@ def test_undefined_kernel(tmp_path, body):
         launch(body, tmp_path)
 
 
+@pytest.mark.parametrize("order", [0, 1])
+@pytest.mark.parametrize("bug", RACES_BETWEEN_BLOCKS)
+def test_race_between_blocks_is_noticed(tmp_path, bug, order):
+    body = RACES_BETWEEN_BLOCKS[bug]
+    array = "marks" if "marks" in body else "out"
+    with pytest.raises(KernelFault, match=f"blocks race on `{array}`"):
+        launch(body, tmp_path, order, grid=(2,), block=(1,))
+
+
+@pytest.mark.parametrize("order", [0, 1])
+@pytest.mark.parametrize("pattern", SAFE_BETWEEN_BLOCKS)
+def test_safe_sharing_between_blocks_is_no_race(tmp_path, pattern, order):
+    launch(SAFE_BETWEEN_BLOCKS[pattern], tmp_path, order, grid=(2,), block=(1,))
+
+
+def test_leave_to_read_a_running_count_excuses_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setitem(emulator.READS_RUNNING_COUNT, "kernel", "a test")
+    launch(RACES_BETWEEN_BLOCKS["reading an unfinished total"], tmp_path, grid=(2,), block=(1,))
+    with pytest.raises(KernelFault, match="blocks race"):
+        launch(
+            RACES_BETWEEN_BLOCKS["zeroing a total in the launch"], tmp_path, grid=(2,), block=(1,)
+        )
+
+
 @pytest.mark.parametrize("sizes", [{"grid": [1]}, {"block": (1, 1, 128)}, {"shared": 8.0}])
 def test_bad_launch(tmp_path, sizes):
     with pytest.raises((TypeError, KernelFault)):
@@ -170,3 +218,42 @@ def test_block_needs_too_many_registers(tmp_path):
     body = "\n".join([*loads, "jit.syncthreads()", *stores])
     with pytest.raises(KernelFault, match="registers"):
         launch(body, tmp_path, block=(1024,))
+
+
+@pytest.fixture
+def empty_launch(tmp_path):
+    log = set()
+    launch("pass", tmp_path, log=log)
+    return log.pop()
+
+
+def test_the_architecture_reaches_the_compiler(empty_launch):
+    empty_launch.check_fits(75)
+    with pytest.raises(compilers.KernelBuildError, match="arch"):
+        empty_launch.check_fits(20)
+
+
+def test_64_bit_indices_reach_the_compiler(empty_launch):
+    for each, flag in ((empty_launch, "true"), (empty_launch.with_64_bit_indices(), "false")):
+        assert f"<double, 1, true, {flag}>" in compilers.transpiled(each.kernel, each.types).code
+
+
+def test_nvrtc_gets_what_cupy_would_give_it(empty_launch):
+    result = compilers.transpiled(empty_launch.kernel, empty_launch.types)
+    program = Mock(**{"return_value.compile.side_effect": InterruptedError})
+    with (
+        patch.multiple(
+            compiler,
+            _get_arch=lambda: "75",
+            _get_arch_for_options_for_nvrtc=lambda arch: (f"-arch=sm_{arch}", "cubin"),
+            _preprocess=lambda *_: "",
+            _empty_file_preprocess_cache={},
+            _use_pch=False,
+            _NVRTCProgram=program,
+        ),
+        pytest.raises(InterruptedError),
+    ):
+        cupy._core.core.compile_with_cache(result.code, result.options)
+    source, options = compilers.nvrtc_input(result, 75)
+    assert source == program.call_args.args[0]
+    assert set(options) == set(program.return_value.compile.call_args.args[0])
