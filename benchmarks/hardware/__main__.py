@@ -28,7 +28,7 @@ def main():
         if unknown := set(options.only.split(",")) - named.keys():
             parser.error(f"no step {', '.join(sorted(unknown))}; there are {', '.join(named)}")
         steps = [named[name] for name in options.only.split(",")]
-    elif not options.emulated and (reason := runner.missing_gpu()):
+    if not options.emulated and (reason := runner.missing_gpu()):
         print(f"error: no usable GPU: {reason}", file=sys.stderr)
         return 3
     results = runner.load_results(folder)

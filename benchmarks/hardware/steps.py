@@ -52,7 +52,7 @@ def stages(runs, emulated):
 
     peers = [OUR_BOOSTING, HISTOGRAM_BOOSTING]
     peers += [XGBOOST] if find_spec("xgboost") and not emulated else []
-    sanitizer = shutil.which("compute-sanitizer")
+    sanitizer = not emulated and shutil.which("compute-sanitizer")
     first = [
         step("doctor", 120, *fitbench, "doctor"),
         run("quick", "gpu", 60),
@@ -70,9 +70,7 @@ def stages(runs, emulated):
             "sanitizer",
             300,
             *(sanitizer, "--error-exitcode", 1, "--target-processes", "all"),
-            skip_reason=""
-            if sanitizer and not emulated
-            else "it needs compute-sanitizer and a GPU",
+            skip_reason="" if sanitizer else "it needs compute-sanitizer and a GPU",
             FITBENCH_UNPOOLED="1",
         ),
     ]

@@ -19,9 +19,7 @@ def summarise(folder):
         for path in folder.glob(f"runs/*/*/{RECORDS}")
     }
     contrasts, refusals = {}, []
-    for suite in sorted(
-        {suite for suite, side in runs if side == "cpu" and (suite, "gpu") in runs}
-    ):
+    for suite in sorted(name for name, side in runs if side == "cpu" and (name, "gpu") in runs):
         try:
             comparison = compare_runs([runs[suite, "cpu"], runs[suite, "gpu"]], Gates())
         except InputError as error:
