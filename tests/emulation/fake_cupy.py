@@ -16,6 +16,7 @@ from cupyx._ufunc_config import get_config_linalg
 from cupyx.jit._interface import _JitRawKernel
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+DEVICE_BYTES = 8 << 30
 SYNCING = {"bincount", "unique", "nonzero", "flatnonzero", "argwhere", "argpartition"}
 SYNCING |= {"histogram", "nanmin", "nanmax", "tolist", "item"}
 TAKES_HOST_ARRAYS = {"asarray", "array"}
@@ -37,7 +38,7 @@ class State:
     syncs: int = 0
     launches: int = 0
     array_calls: int = 0  # CuPy's own kernels and copies: about one launch each
-    free_bytes: int = 8 << 30
+    free_bytes: int = DEVICE_BYTES
     transpiling: bool = False  # kernels must see the real ufuncs
 
 
@@ -242,19 +243,43 @@ class Stream:
         return SimpleNamespace(launch=launch)
 
 
+class Event:
+    """Emulated work is done at once, so there is nothing to wait for."""
+
+    def __init__(self, disable_timing=False):
+        pass
+
+    def record(self):
+        pass
+
+    def synchronize(self):
+        state.syncs += 1
+
+
+class Pool:
+    """CuPy's memory pool, as if its arrays held all the memory that is not free."""
+
+    free_bytes = staticmethod(lambda: 0)
+    used_bytes = total_bytes = staticmethod(lambda: DEVICE_BYTES - state.free_bytes)
+
+
 class Namespace:
     """Takes the place of the `cupy` module, of a submodule or of a random generator."""
 
     ndarray = Array
     cuda = SimpleNamespace(
         Stream=Stream,
+        Event=Event,
+        alloc_pinned_memory=bytearray,
         runtime=SimpleNamespace(
-            memGetInfo=lambda: (state.free_bytes, state.free_bytes), deviceSynchronize=lambda: None
+            memGetInfo=lambda: (state.free_bytes, DEVICE_BYTES),
+            deviceSynchronize=lambda: None,
+            setDevice=lambda device: None,
         ),
     )
 
     def get_default_memory_pool(self):
-        return SimpleNamespace(free_bytes=lambda: 0)
+        return Pool
 
     def __init__(self, host=np, real=cupy):
         self._host, self._real = host, real
