@@ -12,7 +12,7 @@ from backends.cupy_engine.products.classes import ScoringClassifier, one_hot, re
 from backends.cupy_engine.products.columns import column_sums
 from backends.cupy_engine.products.rows import RowSums
 from backends.cupy_engine.products.sparse import sparse_class_sums
-from backends.cupy_engine.products.terms import Term, exceeds, plain, squared_deviation
+from backends.cupy_engine.products.terms import EXCEEDS, PLAIN, SQUARED_DEVIATION
 
 
 @dataclass(kw_only=True)
@@ -26,7 +26,7 @@ class NaiveBayes(ScoringClassifier):
         weights: NDArray[Any],
         bias: Any,
         centres: Any = None,
-        term: Term = plain,
+        term: int = PLAIN,
     ) -> Self:
         """`weights` and `bias` have a row for each class that was `seen`."""
         all_weights = np.zeros((len(seen), weights.shape[1]))
@@ -46,12 +46,12 @@ class GaussianNB(NaiveBayes):
         seen = sums[:, -1] > 0
         counts = sums[seen, -1:]
         means = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
-        squares = column_sums(x, members, cp.asarray(means), squared_deviation).get()[seen, :-1]
+        squares = column_sums(x, members, cp.asarray(means), SQUARED_DEVIATION).get()[seen, :-1]
         between = counts * (means[seen] - sums[:, :-1].sum(axis=0) / len(y)) ** 2
         smoothing = self.var_smoothing * (squares + between).sum(axis=0).max() / len(y)
         variances = squares / counts + smoothing
         bias = np.log(counts[:, 0] / len(y)) - np.log(2 * np.pi * variances).sum(axis=1) / 2
-        return self._keep(seen, -0.5 / variances, bias, means.T, squared_deviation)
+        return self._keep(seen, -0.5 / variances, bias, means.T, SQUARED_DEVIATION)
 
 
 @dataclass(kw_only=True)
@@ -62,13 +62,13 @@ class CountingNB(NaiveBayes):
     fit_prior: bool = True
 
     def _count(
-        self, x: DeviceArray | Csr, y: DeviceArray, centre: float = 0, term: Term = plain
+        self, x: DeviceArray | Csr, y: DeviceArray, centre: float = 0.0, term: int = PLAIN
     ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """Which codes were seen; and for those, the column sums and the numbers of rows."""
         if isinstance(x, Csr):
             sums = sparse_class_sums(x, y, int(y.max()) + 1, centre, term).get()
         else:
-            centres = None if term is plain else cp.full((1, x.shape[1]), centre, cp.float64)
+            centres = None if term == PLAIN else cp.asarray(np.full((1, x.shape[1]), centre))
             sums = column_sums(x, _members(y), centres, term).get()
         seen = sums[:, -1] > 0
         return seen, sums[seen, :-1], sums[seen, -1]
@@ -108,7 +108,7 @@ class BernoulliNB(CountingNB):
     binarize: float | None = 0.0
 
     def fit(self, x: DeviceArray | Csr, y: DeviceArray) -> Self:
-        term = plain if self.binarize is None else exceeds
+        term = PLAIN if self.binarize is None else EXCEEDS
         # NumPy, and so scikit-learn, compares in the precision of the data.
         threshold = (x.data if isinstance(x, Csr) else x).dtype.type(self.binarize or 0)
         if isinstance(x, Csr) and threshold < 0:

@@ -10,7 +10,7 @@ from backends.cupy_engine.estimator import DeviceArray, Estimator
 from backends.cupy_engine.products.columns import column_means
 from backends.cupy_engine.products.rows import RowSums
 from backends.cupy_engine.products.spectrum import gram, where_quickest
-from backends.cupy_engine.products.terms import deviation
+from backends.cupy_engine.products.terms import DEVIATION
 
 
 @dataclass(kw_only=True)
@@ -36,7 +36,7 @@ class PCA(Estimator):
         axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
         self.components_ = axes.T
         self.explained_variance_ratio_ = variances[:count] / (variances.sum() or 1)
-        self._project = RowSums.upload(axes, 0, mean.get().T, deviation)
+        self._project = RowSums.upload(axes, 0, mean.get().T, DEVIATION)
         return self
 
     def transform(self, x: DeviceArray) -> DeviceArray:

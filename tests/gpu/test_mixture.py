@@ -56,7 +56,7 @@ def test_failures_name_their_cause(device):
 
 def test_cost_and_memory_limit(emulator):
     x, model = emulator.put(numbers(300)), GaussianMixture(n_components=3, random_state=0)
-    assert cost(emulator, model.fit, x) == (130, 77, 47)
+    assert cost(emulator, model.fit, x) == (130, 77, 48)
     assert cost(emulator, model.predict, x) == (2, 0, 0)
     emulator.counters.free_bytes = 1 << 12
     with pytest.raises(MemoryError, match="a mixture of 3"):

@@ -18,10 +18,10 @@ def check_dense(device, rows, columns, outputs):
     deviations = x[:, None, :] - centres
     on_device, device_weights, device_centres = device.put(x, weights, centres)
 
-    sums = RowSums.upload(table.T, 2.5, centres.T, terms.squared_deviation)(on_device)
+    sums = RowSums.upload(table.T, 2.5, centres.T, terms.SQUARED_DEVIATION)(on_device)
     np.testing.assert_allclose(sums.get(), (deviations**2 * table).sum(axis=2) + 2.5, atol=1e-10)
 
-    sums = column_sums(on_device, device_weights, device_centres, terms.squared_deviation).get()
+    sums = column_sums(on_device, device_weights, device_centres, terms.SQUARED_DEVIATION).get()
     expected = np.einsum("ik,ikj->kj", weights, deviations**2)
     np.testing.assert_allclose(sums, np.column_stack([expected, weights.sum(axis=0)]), atol=1e-10)
 
@@ -38,7 +38,7 @@ def check_sparse(device):
     rows = sparse.csr_array(x)
     matrix = Csr(*device.put(rows.data, rows.indices, rows.indptr), x.shape)
     np.testing.assert_allclose(RowSums.upload(table, 1)(matrix).get(), x @ table + 1)
-    sums = sparse_class_sums(matrix, device.put(y), 3, 0, terms.plain).get()
+    sums = sparse_class_sums(matrix, device.put(y), 3, 0, terms.PLAIN).get()
     np.testing.assert_allclose(sums, np.eye(3)[y].T @ np.column_stack([x, np.ones(37)]))
 
 

@@ -18,7 +18,7 @@ from backends.cupy_engine.products.columns import column_means, column_sums
 from backends.cupy_engine.products.rows import RowSums
 from backends.cupy_engine.products.scatter import scatter, scatter_bytes
 from backends.cupy_engine.products.spectrum import gram, where_quickest
-from backends.cupy_engine.products.terms import deviation, squared_deviation
+from backends.cupy_engine.products.terms import DEVIATION, SQUARED_DEVIATION
 
 
 @dataclass(kw_only=True)
@@ -93,8 +93,8 @@ class Lasso(LinearModel):
         ones = cp.ones((rows, 1))
         coefficients, converged = descend(
             scatter(x, x_mean, ones)[0],
-            column_sums(x, y, x_mean, deviation),
-            column_sums(y, ones, y_mean, squared_deviation)[0],
+            column_sums(x, y, x_mean, DEVIATION),
+            column_sums(y, ones, y_mean, SQUARED_DEVIATION)[0],
             self.alpha * rows,
             self.max_iter,
             self.tol,
@@ -117,7 +117,7 @@ def _least_squares(
     if products.wide is not None:
         dual = _solve_normal(*where_quickest(products.matrix, y - y_mean), alpha=alpha, tol=tol)
         return (cp.asarray(dual).T @ products.wide).get()
-    right = column_sums(x, y, x_mean, deviation)
+    right = column_sums(x, y, x_mean, DEVIATION)
     xp, matrix, right = where_quickest(products.matrix, right)
     return cp.asnumpy(_solve_normal(xp, matrix, right[:, :-1].T, alpha=alpha, tol=tol)).T
 

@@ -18,7 +18,7 @@ from backends.cupy_engine.products.classes import log_sum_exp, require_scores
 from backends.cupy_engine.products.columns import column_sums
 from backends.cupy_engine.products.rows import RowSums
 from backends.cupy_engine.products.scatter import scatter
-from backends.cupy_engine.products.terms import squared_deviation
+from backends.cupy_engine.products.terms import SQUARED_DEVIATION
 from backends.cupy_engine.warp import blocks_for, grid_index
 
 THREADS = 128
@@ -94,7 +94,7 @@ class Objective:
         self, means: DeviceArray, floor: NDArray[Any]
     ) -> Callable[[NDArray[Any]], NDArray[Any]]:
         if not self._full:
-            squares = column_sums(self.x, self._curvatures, means, squared_deviation)
+            squares = column_sums(self.x, self._curvatures, means, SQUARED_DEVIATION)
             diagonal = squares.get()[:, :-1] + floor
             return lambda right: right / diagonal
         blocks = scatter(self.x, means, self._curvatures).get()

@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.products.classes import best_columns, one_hot
-from backends.cupy_engine.products.columns import column_means, column_sums
+from backends.cupy_engine.products.columns import column_moments, column_sums
 from backends.cupy_engine.products.rows import RowSums
-from backends.cupy_engine.products.terms import squared_deviation
+from backends.cupy_engine.products.terms import SQUARED_DEVIATION
 
 MAX_ITER, TOL = 300, 1e-4  # the defaults of scikit-learn's KMeans
 
 
 def memberships(x: DeviceArray, count: int, random: np.random.RandomState) -> DeviceArray:
     """Each row's cluster, one-hot. A cluster that empties keeps its centre."""
-    squares = column_sums(x, cp.ones((len(x), 1)), column_means(x), squared_deviation)
-    settled = TOL * squares.get()[0, :-1].mean() / len(x)
+    settled = TOL * column_moments(x)[1].mean()
     centres = _seeds(x, count, random)
     for _ in range(MAX_ITER):
         sums = column_sums(x, _nearest(x, centres)).get()
@@ -30,7 +29,7 @@ def memberships(x: DeviceArray, count: int, random: np.random.RandomState) -> De
 
 
 def _distances(x: DeviceArray, centres: NDArray[Any], sign: int = 1) -> DeviceArray:
-    return RowSums.upload(np.full(centres.T.shape, sign), 0, centres.T, squared_deviation)(x)
+    return RowSums.upload(np.full(centres.T.shape, sign), 0, centres.T, SQUARED_DEVIATION)(x)
 
 
 def _nearest(x: DeviceArray, centres: NDArray[Any]) -> DeviceArray:

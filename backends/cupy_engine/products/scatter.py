@@ -4,7 +4,7 @@ import cupy as cp
 from cupyx import jit
 
 from backends.cupy_engine.estimator import DeviceArray
-from backends.cupy_engine.products.slices import add_slices, slice_count
+from backends.cupy_engine.products.slices import Sum, slice_count, sliced
 from backends.cupy_engine.warp import Scalar, Shared, blocks_for, thread_index
 
 SIDE = 16  # a block is SIDE x SIDE threads, each with 4 x 4 sums
@@ -18,17 +18,18 @@ def scatter_bytes(columns: int, count: int = 1) -> int:
     return 2 * 8 * count * columns**2
 
 
-def scatter(
-    x: DeviceArray, centres: DeviceArray, weights: DeviceArray, first: int = 0
-) -> DeviceArray:
-    """out[k] = the sum over i of weights[i, first + k] * outer(x[i] - centres[k]), in float64."""
+def scatter(x: DeviceArray, centres: DeviceArray, weights: DeviceArray) -> DeviceArray:
+    """out[k] = the sum over i of weights[i, k] * outer(x[i] - centres[k]), in float64."""
+    return plan_scatter(x, centres, weights)()
+
+
+def plan_scatter(x: DeviceArray, centres: DeviceArray, weights: DeviceArray) -> Sum:
     rows, columns = x.shape
     count, tiles = len(centres), blocks_for(columns, TILE)
     slices = slice_count(rows, count * tiles**2, FEWEST_ROWS)
     parts = cp.empty((slices, count, columns, columns))
-    arguments = (x, centres, weights, first, tiles, parts)
-    _scatter((tiles**2, count, slices), (SIDE * SIDE,), arguments)
-    return add_slices(parts)
+    arguments = (x, centres, weights, tiles, parts)
+    return sliced(lambda: _scatter((tiles**2, count, slices), (SIDE * SIDE,), arguments), parts)
 
 
 @jit.rawkernel(device=True)
@@ -61,7 +62,6 @@ def _scatter(
     x: DeviceArray,
     centres: DeviceArray,
     weights: DeviceArray,
-    first: int,
     tiles: int,
     parts: DeviceArray,
 ) -> None:
@@ -82,7 +82,7 @@ def _scatter(
     for start in range(part * STAGED, rows, cp.int32(jit.gridDim.z) * STAGED):
         for turn in jit.range(STAGED // 4, unroll=True):
             row = min(start + 4 * turn + thread // TILE, rows - 1)
-            down[4 * turn * TILE + thread] = (x[row, p] - centre_p) * weights[row, first + k]
+            down[4 * turn * TILE + thread] = (x[row, p] - centre_p) * weights[row, k]
             across[4 * turn * TILE + thread] = x[row, q] - centre_q
         jit.syncthreads()
         if top + i < columns and left + j < columns:

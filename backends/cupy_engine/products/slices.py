@@ -1,5 +1,8 @@
 """Sums over rows are taken a slice of rows to a block, then added in order."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import cupy as cp
 from cupyx import jit
 
@@ -8,18 +11,31 @@ from backends.cupy_engine.warp import WARP, Scalar, Shared, blocks_for, lane_ind
 
 BLOCKS = 1024  # enough to fill the largest GPU
 WARPS = 8
+THREADS = WARPS * WARP
+
+
+@dataclass(frozen=True)
+class Sum:
+    """Calling it fills and returns `total`. It allocates nothing, so a CUDA graph can record it."""
+
+    fill_parts: Callable[[], None]
+    parts: DeviceArray  # a row for each slice
+    total: DeviceArray
+
+    def __call__(self) -> DeviceArray:
+        self.fill_parts()
+        arguments = (self.parts, self.total.reshape(-1))
+        _add_slices((blocks_for(self.total.size, WARP),), (THREADS,), arguments)
+        return self.total
 
 
 def slice_count(rows: int, blocks_a_slice: int, fewest_rows: int) -> int:
     return min(blocks_for(rows, fewest_rows), blocks_for(BLOCKS, blocks_a_slice))
 
 
-def add_slices(parts: DeviceArray) -> DeviceArray:
-    """`parts.sum(axis=0)`, by one kernel whatever the shape."""
-    total = cp.empty(parts.shape[1:], cp.float64)
-    arguments = (parts.reshape(len(parts), -1), total.reshape(-1))
-    _add_slices((blocks_for(total.size, WARP),), (WARPS * WARP,), arguments)
-    return total
+def sliced(fill_parts: Callable[[], None], parts: DeviceArray) -> Sum:
+    """`parts.sum(axis=0)` once they are filled, by one kernel whatever the shape."""
+    return Sum(fill_parts, parts.reshape(len(parts), -1), cp.empty(parts.shape[1:]))
 
 
 @jit.rawkernel(device=True)
@@ -36,7 +52,7 @@ def sum_over_warps(value: Scalar, scratch: Shared) -> Scalar:
 
 @jit.rawkernel()
 def _add_slices(parts: DeviceArray, total: DeviceArray) -> None:
-    scratch = jit.shared_memory(cp.float64, WARPS * WARP)
+    scratch = jit.shared_memory(cp.float64, THREADS)
     at = cp.int64(jit.blockIdx.x) * WARP + lane_index()
     value = cp.float64(0)
     if at < total.size:

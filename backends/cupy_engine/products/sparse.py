@@ -1,27 +1,25 @@
 """Row and class sums of a sparse matrix, a warp to a row. Zeros add nothing."""
 
-from typing import Any
-
 import cupy as cp
 from cupyx import jit
 
 from backends.cupy_engine.estimator import Csr, DeviceArray
-from backends.cupy_engine.products.terms import Term, exceeds, plain
+from backends.cupy_engine.products.terms import term_of
 from backends.cupy_engine.warp import WARP, blocks_for, grid_index, lane_index, warp_sum
 
 THREADS = 128
 
 
 def sparse_row_sums(
-    x: Csr, table: DeviceArray, centres: DeviceArray, term: Term, out: DeviceArray
+    x: Csr, table: DeviceArray, centres: DeviceArray, term: int, out: DeviceArray
 ) -> None:
     """Fill `out` as `RowSums` describes."""
-    arguments = (x.data, x.indices, x.indptr, table, centres, out)
-    _ROW_KERNELS[term]((blocks_for(x.shape[0] * WARP, THREADS),), (THREADS,), arguments)
+    arguments = (x.data, x.indices, x.indptr, table, centres, term, out)
+    _sparse_rows((blocks_for(x.shape[0] * WARP, THREADS),), (THREADS,), arguments)
 
 
 def sparse_class_sums(
-    x: Csr, y: DeviceArray, classes: int, centre: float, term: Term
+    x: Csr, y: DeviceArray, classes: int, centre: float, term: int
 ) -> DeviceArray:
     """Each class's column sums of term(value, centre), and its count of rows as one more column.
 
@@ -29,55 +27,47 @@ def sparse_class_sums(
     is 2**29 times the smallest of them.
     """
     sums = cp.zeros((classes, x.shape[1] + 1))
-    arguments = (x.data, x.indices, x.indptr, y, cp.float64(centre), sums)
-    _CLASS_KERNELS[term]((blocks_for(x.shape[0] * WARP, THREADS),), (THREADS,), arguments)
+    arguments = (x.data, x.indices, x.indptr, y, cp.float64(centre), term, sums)
+    _sparse_classes((blocks_for(x.shape[0] * WARP, THREADS),), (THREADS,), arguments)
     return sums
 
 
-def _row_kernel(term: Term) -> Any:
-    @jit.rawkernel()
-    def sparse_rows(
-        data: DeviceArray,
-        indices: DeviceArray,
-        indptr: DeviceArray,
-        table: DeviceArray,
-        centres: DeviceArray,
-        out: DeviceArray,
-    ) -> None:
-        row = grid_index() >> 5
-        if row < out.shape[0]:
-            for k in range(cp.int32(out.shape[1])):
-                total = cp.float64(0)
-                for at in range(indptr[row] + lane_index(), indptr[row + 1], WARP):
-                    j = indices[at]
-                    total += table[j, k] * term(cp.float64(data[at]), centres[j, k])
-                total = warp_sum(total)
-                if lane_index() == 0:
-                    out[row, k] = total + table[table.shape[0] - 1, k]
-
-    return sparse_rows
-
-
-def _class_kernel(term: Term) -> Any:
-    @jit.rawkernel()
-    def sparse_classes(
-        data: DeviceArray,
-        indices: DeviceArray,
-        indptr: DeviceArray,
-        y: DeviceArray,
-        centre: float,
-        sums: DeviceArray,
-    ) -> None:
-        row = grid_index() >> 5
-        if row < y.size:
-            own = sums[y[row]]
+@jit.rawkernel()
+def _sparse_rows(
+    data: DeviceArray,
+    indices: DeviceArray,
+    indptr: DeviceArray,
+    table: DeviceArray,
+    centres: DeviceArray,
+    term: int,
+    out: DeviceArray,
+) -> None:
+    row = grid_index() >> 5
+    if row < out.shape[0]:
+        for k in range(cp.int32(out.shape[1])):
+            total = cp.float64(0)
             for at in range(indptr[row] + lane_index(), indptr[row + 1], WARP):
-                jit.atomic_add(own, indices[at], term(cp.float64(data[at]), centre))
+                j = indices[at]
+                total += table[j, k] * term_of(cp.float64(data[at]), centres[j, k], term)
+            total = warp_sum(total)
             if lane_index() == 0:
-                jit.atomic_add(own, sums.shape[1] - 1, cp.float64(1))
-
-    return sparse_classes
+                out[row, k] = total + table[table.shape[0] - 1, k]
 
 
-_ROW_KERNELS = {term: _row_kernel(term) for term in (plain, exceeds)}
-_CLASS_KERNELS = {term: _class_kernel(term) for term in (plain, exceeds)}
+@jit.rawkernel()
+def _sparse_classes(
+    data: DeviceArray,
+    indices: DeviceArray,
+    indptr: DeviceArray,
+    y: DeviceArray,
+    centre: float,
+    term: int,
+    sums: DeviceArray,
+) -> None:
+    row = grid_index() >> 5
+    if row < y.size:
+        own = sums[y[row]]
+        for at in range(indptr[row] + lane_index(), indptr[row + 1], WARP):
+            jit.atomic_add(own, indices[at], term_of(cp.float64(data[at]), centre, term))
+        if lane_index() == 0:
+            jit.atomic_add(own, sums.shape[1] - 1, cp.float64(1))
