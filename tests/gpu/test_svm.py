@@ -166,10 +166,10 @@ def test_launches_and_syncs_do_not_grow_with_class_pairs(emulator, target):
     counters = emulator.counters
     counters.array_calls = 0
     model = SVC().fit(x, y)
-    assert (counters.launches, counters.array_calls, counters.syncs) == (12, 37, 7)
+    assert (counters.launches, counters.array_calls, counters.syncs) == (16, 21, 8)
     counters.launches = counters.array_calls = counters.syncs = 0
     model.predict(queries)
-    assert (counters.launches, counters.array_calls, counters.syncs) == (2, 6, 1)
+    assert (counters.launches, counters.array_calls, counters.syncs) == (3, 4, 1)
 
 
 @slow

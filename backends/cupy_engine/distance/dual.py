@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from backends.cupy_engine.distance.checks import require_finite
 from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
-from backends.cupy_engine.distance.smo import optimise_members
+from backends.cupy_engine.distance.smo import optimise_members, threads_for
 from backends.cupy_engine.distance.svm_sums import KernelFunction, fill_grams, update_gradient
 from backends.cupy_engine.distance.working_set import (
     BOTTOM,
@@ -49,10 +49,10 @@ class Side(NamedTuple):
 class Problems:
     """The variables of all problems, end to end. Ones with a bound of 0 pad each to whole tiles."""
 
-    rows: DeviceArray
-    bounds: DeviceArray
+    rows: NDArray[np.int32]
+    bounds: NDArray[np.float64]
     starts: NDArray[np.int32]
-    owners: DeviceArray  # the problem of each tile
+    owners: NDArray[np.int32]  # the problem of each tile
     members: int  # in a working set
 
     @classmethod
@@ -70,10 +70,10 @@ class Problems:
         needed = int(sizes.sum()) * VARIABLE_BYTES + len(pairs) * members * members * 4
         chunk_size(1, needed, f"an SVM with {len(pairs):,} pairs of classes")
         return cls(
-            rows=cp.asarray(np.concatenate([side.rows for side in sides])),
-            bounds=cp.asarray(np.repeat([float(side.bound) for side in sides], lengths)),
+            rows=np.concatenate([side.rows for side in sides]),
+            bounds=np.repeat([float(side.bound) for side in sides], lengths),
             starts=np.append(0, sizes.cumsum()).astype(np.int32),
-            owners=cp.asarray(np.repeat(np.arange(len(pairs), dtype=np.int32), sizes // TILE)),
+            owners=np.repeat(np.arange(len(pairs), dtype=np.int32), sizes // TILE),
             members=members,
         )
 
@@ -81,31 +81,35 @@ class Problems:
 def solve(
     x: DeviceArray,
     problems: Problems,
-    targets: DeviceArray,
+    targets: NDArray[np.float64],
     function: KernelFunction,
     tol: float,
     max_iter: int,
-) -> tuple[DeviceArray, DeviceArray, NDArray[np.int64]]:
-    """Each variable's weight, and each problem's intercept and steps. Overwrites `targets`."""
-    rows, bounds, size, gradient = problems.rows, problems.bounds, problems.members, targets
-    count, starts = len(problems.starts) - 1, cp.asarray(problems.starts)
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
+    """Each variable's weight, and each problem's intercept and steps."""
+    count, size = len(problems.starts) - 1, problems.members
+    # Made on the host: each array operation on the device is one more kernel to compile.
+    rows, bounds, starts, owners, gradient = map(
+        cp.asarray, (problems.rows, problems.bounds, problems.starts, problems.owners, targets)
+    )
+    moves = cp.asarray((problems.bounds > 0) * np.int8(UP) + (problems.bounds < 0) * np.int8(DOWN))
+    members = cp.asarray(np.full((count, size), -1, np.int32))
+    counts = cp.asarray(np.ones(count, np.int32))  # members changed last round; 0 ends a problem
     weights, state = cp.zeros(len(rows)), cp.zeros((count, 3))
-    moves = ((bounds > 0) * UP + (bounds < 0) * DOWN).astype(cp.int8)
-    members, member_rows = cp.full((count, size), -1, cp.int32), cp.empty((count, size), cp.int32)
-    grams, changes = cp.empty((count, size, size), cp.float32), cp.empty((count, size))
-    counts = cp.ones(count, cp.int32)  # members changed in the last round; 0 ends a problem
+    member_rows, changes = cp.empty((count, size), cp.int32), cp.empty((count, size))
+    grams = cp.empty((count, size, size), cp.float32)
     limits = (np.float64(tol), np.float64(max_iter if max_iter >= 0 else math.inf))
 
     choose = (starts, rows, gradient, moves, state, members, member_rows, counts, *limits)
     fill = (x, member_rows, counts, grams, *function)
-    optimise = (members, grams, bounds, gradient, weights, moves, state, member_rows, changes)
-    update = (x, rows, problems.owners, member_rows, changes, counts, gradient, *function)
+    optimise = (members, grams, rows, bounds, gradient, weights, moves, state, member_rows, changes)
+    update = (x, rows, owners, member_rows, changes, counts, gradient, *function)
 
     def one_round() -> None:
-        choose_members((count,), (size,), choose)
+        choose_members((count,), (size // 2,), choose)
         fill_grams((count, size // TILE, size // TILE), (TILE_THREADS,), fill)
-        optimise_members((count,), (size,), (*optimise, counts, *limits))
-        update_gradient((len(problems.owners),), (TILE_THREADS,), update)
+        optimise_members((count,), (threads_for(size),), (*optimise, counts, *limits))
+        update_gradient((len(owners),), (TILE_THREADS,), update)
 
     one_round()  # runs while the next is recorded
     replay = recorded(one_round)
@@ -118,8 +122,5 @@ def solve(
     if not (final[:, TOP] - final[:, BOTTOM] < tol).all():
         message = f"the SVM stopped short of tol={tol} (max_iter={max_iter}); scaling may help"
         warnings.warn(ConvergenceWarning(message), stacklevel=2)
-    return (
-        weights,
-        cp.asarray((final[:, TOP] + final[:, BOTTOM]) / 2),
-        final[:, STEPS].astype(np.int64),
-    )
+    intercepts = (final[:, TOP] + final[:, BOTTOM]) / 2
+    return weights.get(), intercepts, final[:, STEPS].astype(np.int64)

@@ -59,10 +59,17 @@ def store_four(cells: Shared, s0: Scalar, s1: Scalar, s2: Scalar, s3: Scalar) ->
 
 
 @jit.rawkernel(device=True)
-def staged_rows(ids: DeviceArray, start: Scalar, stop: Scalar) -> tuple[Scalar, Scalar]:
-    """The two rows of `ids[start:stop]` that this thread loads; the last one pads the tile."""
+def staged_range(start: Scalar, stop: Scalar) -> tuple[Scalar, Scalar]:
+    """The two of rows `start` to `stop` that this thread loads; the last one pads the tile."""
     place = start + (thread_index() >> 3)
-    return ids[min(place, stop - 1)], ids[min(place + TILE // 2, stop - 1)]
+    return min(place, stop - 1), min(place + TILE // 2, stop - 1)
+
+
+@jit.rawkernel(device=True)
+def staged_rows(ids: DeviceArray, start: Scalar, stop: Scalar) -> tuple[Scalar, Scalar]:
+    """As `staged_range`, for the rows `ids[start:stop]`."""
+    low, high = staged_range(start, stop)
+    return ids[low], ids[high]
 
 
 @jit.rawkernel(device=True)
@@ -78,7 +85,7 @@ def fill_tile(
 ) -> None:
     """Set `tile[i * PITCH + j]` to the sum for the i-th left and the j-th right row.
 
-    A block of TILE_THREADS calls it together, with rows from `staged_rows` and a constant `term`.
+    A block of TILE_THREADS calls it together, with rows from `staged_range` and a constant `term`.
     `tile` is TILE_CELLS of shared memory, aligned to 16 bytes, of the data's type.
     """
     thread, columns = thread_index(), cp.int32(left.shape[1])

@@ -16,16 +16,25 @@ from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
 from backends.cupy_engine.distance.svm_sums import KINDS, KernelFunction, sum_by_class
 from backends.cupy_engine.estimator import DeviceArray, Estimator
 from backends.cupy_engine.memory import chunk_size
-from backends.cupy_engine.warp import blocks_for, grid_index
+from backends.cupy_engine.products.classes import best_columns
+from backends.cupy_engine.products.columns import column_moments
+from backends.cupy_engine.warp import Scalar, blocks_for, grid_index
 
 MOST_SUM_BYTES = 1 << 30  # within reach of 32-bit indices, so that one compiled kernel serves
 
 
 @jit.rawkernel()
 def count_votes(
-    sums: DeviceArray, intercepts: DeviceArray, votes: DeviceArray, margins: DeviceArray
+    sums: DeviceArray,
+    intercepts: DeviceArray,
+    codes: DeviceArray,
+    with_margins: Scalar,
+    votes: DeviceArray,
 ) -> None:
-    """How many rivals each class beats and by how much in all. Grid: queries, classes."""
+    """How many rivals each class beats, or scikit-learn's score, in the column of its code.
+
+    Grid: queries, classes.
+    """
     query, own, classes = grid_index(), cp.int32(jit.blockIdx.y), cp.int32(len(sums))
     if query < len(votes):
         wins, margin = 0, cp.float64(0)
@@ -36,7 +45,8 @@ def count_votes(
                 for_a = sums[a, b - 1, query] + sums[b, a, query] + intercepts[pair]
                 wins += cp.int32((for_a > 0) == (own == a))
                 margin += for_a if own == a else -for_a
-        votes[query, own], margins[query, own] = wins, margin
+        score = wins + margin / (3 * (cp.absolute(margin) + 1)) if classes > 2 else margin
+        votes[query, codes[own]] = score if with_margins else cp.float64(wins)
 
 
 @dataclass(kw_only=True)
@@ -54,11 +64,8 @@ class SupportVectorMachine(Estimator):
     choices: ClassVar[Mapping[str, Collection[Any]]] = {"kernel": KINDS}
 
     def _kernel_function(self, x: DeviceArray) -> KernelFunction:
-        chunk_size(1, x.size * 16, "an SVM")
-        values = x.astype(cp.float64).ravel()
-        values -= values.sum() / x.size
-        values *= values
-        variance = float(values.sum()) / x.size
+        means, variances = column_moments(x)
+        variance = float(variances.mean() + means.var())
         require_finite(variance)
         named = {"scale": 1 / (x.shape[1] * variance) if variance else 1, "auto": 1 / x.shape[1]}
         gamma = named[self.gamma] if isinstance(self.gamma, str) else self.gamma
@@ -69,23 +76,24 @@ class SupportVectorMachine(Estimator):
         self,
         x: DeviceArray,
         problems: Problems,
-        targets: DeviceArray,
-        rivals: DeviceArray,
+        targets: NDArray[np.float64],
+        rivals: NDArray[np.intp] | int,
         groups: list[NDArray[np.int32]],
     ) -> Self:
         """Keep the support vectors, group by group, with a row of coefficients for each rival."""
         x = cp.ascontiguousarray(x, cp.float32)
         self._function = self._kernel_function(x)
-        weights, self._intercepts, self.n_iter_ = solve(
+        weights, intercepts, self.n_iter_ = solve(
             x, problems, targets, self._function, self.tol, self.max_iter
         )
-        coefficients = cp.zeros((max(len(groups) - 1, 1), len(x)))
-        cp.add.at(coefficients.ravel(), rivals * len(x) + problems.rows, weights)
-        used = coefficients.any(axis=0).get()
+        cells, size = rivals * len(x) + problems.rows, max(len(groups) - 1, 1) * len(x)
+        coefficients = np.bincount(cells, weights, size).reshape(-1, len(x))
+        used = coefficients.any(axis=0)
         used[0] = True  # never an empty model, whose arrays would need other kernels
         groups = [rows[used[rows]] for rows in groups]
-        support = cp.asarray(np.concatenate(groups))
-        self._vectors, self._coefficients = x[support], coefficients.take(support, axis=1)
+        support = np.concatenate(groups)
+        self._vectors, self._intercepts = x[cp.asarray(support)], cp.asarray(intercepts)
+        self._coefficients = cp.asarray(coefficients.take(support, axis=1))
         self._starts = cp.asarray(np.cumsum([0, *map(len, groups)], dtype=np.int32))
         return self
 
@@ -96,10 +104,9 @@ class SupportVectorMachine(Estimator):
         require_finite(float(x.sum()))
         groups = len(self._starts) - 1
         sums = cp.zeros((groups, len(self._coefficients), len(x)))
-        rows = cp.arange(max(len(x), len(self._vectors)), dtype=cp.int32)
         model = (self._vectors, self._starts, self._coefficients)
         grid = (blocks_for(len(x), TILE), groups)
-        sum_by_class(grid, (TILE_THREADS,), (x, rows, *model, sums, *self._function))
+        sum_by_class(grid, (TILE_THREADS,), (x, *model, sums, *self._function))
         return sums
 
 
@@ -110,7 +117,7 @@ class SVR(SupportVectorMachine):
     def fit(self, x: DeviceArray, y: DeviceArray) -> Self:
         rows = np.arange(len(x), dtype=np.int32)
         problems = Problems.of([(Side(rows, self.C), Side(rows, -self.C))])
-        targets = y[problems.rows] - self.epsilon * cp.sign(problems.bounds)
+        targets = y.get()[problems.rows] - self.epsilon * np.sign(problems.bounds)
         return self._solve(x, problems, targets, 0, [rows])
 
     def predict(self, x: DeviceArray) -> DeviceArray:
@@ -141,34 +148,29 @@ class SVC(SupportVectorMachine):
             [(Side(groups[a], costs[a]), Side(groups[b], -costs[b])) for a, b in pairs]
         )
         # A class numbers its rivals without itself.
-        places = cp.asarray(np.array([(b - 1, a) for a, b in pairs]))[problems.owners]
+        places = np.array([(b - 1, a) for a, b in pairs])[problems.owners]
         on_plus_side = problems.bounds.reshape(-1, TILE) > 0
-        rivals = cp.where(on_plus_side, places[:, :1], places[:, 1:]).ravel()
-        return self._solve(x, problems, cp.sign(problems.bounds), rivals, groups)
+        rivals = np.where(on_plus_side, places[:, :1], places[:, 1:]).ravel()
+        return self._solve(x, problems, np.sign(problems.bounds), rivals, groups)
 
-    def _votes(self, x: DeviceArray) -> tuple[DeviceArray, DeviceArray]:
+    def _fill_votes(self, x: DeviceArray, votes: DeviceArray, with_margins: bool) -> DeviceArray:
         classes = len(self._codes)
-        votes, margins = cp.empty((len(x), classes), cp.int32), cp.empty((len(x), classes))
         each = 8 * classes * (classes - 1)
         chunk = chunk_size(min(len(x), MOST_SUM_BYTES // each), each, "the votes on one row")
         for start in range(0, len(x), chunk):
             part = slice(start, start + chunk)
-            arguments = (self._sums(x[part]), self._intercepts, votes[part], margins[part])
-            count_votes((blocks_for(chunk, 128), classes), (128,), arguments)
-        return votes, margins
+            arguments = (self._sums(x[part]), self._intercepts, self._codes, with_margins)
+            count_votes((blocks_for(chunk, 128), classes), (128,), (*arguments, votes[part]))
+        return votes
 
     def predict(self, x: DeviceArray) -> DeviceArray:
         """The class with most votes; of equals, the lowest, as in libsvm."""
-        return self._codes[self._votes(x)[0].argmax(axis=1)]
+        return best_columns(self._fill_votes(x, cp.zeros((len(x), self._width)), False))
 
     def decision_function(self, x: DeviceArray) -> DeviceArray:
         """scikit-learn's scores, a column for each code: for two classes, -score and score.
 
         A code that the training rows lacked scores lowest of all.
         """
-        votes, margins = self._votes(x)
-        if len(self._codes) > 2:
-            margins = votes + margins / (3 * (cp.abs(margins) + 1))
         scores = cp.full((len(x), self._width), float(np.finfo(np.float32).min))
-        scores[:, self._codes] = margins
-        return scores
+        return self._fill_votes(x, scores, True)

@@ -17,6 +17,7 @@ from backends.cupy_engine.distance.pairs import (
     TILE_CELLS,
     TILE_THREADS,
     fill_tile,
+    staged_range,
     staged_rows,
     sum_parts,
 )
@@ -136,7 +137,6 @@ def update_gradient(
 @jit.rawkernel()
 def sum_by_class(
     queries: DeviceArray,
-    rows: DeviceArray,
     vectors: DeviceArray,
     starts: DeviceArray,
     coefficients: DeviceArray,
@@ -148,14 +148,14 @@ def sum_by_class(
 ) -> None:
     """Add to `sums[class, rival, query]` what a class's support vectors say against each rival.
 
-    Grid: tiles of queries, classes. `rows` counts up from 0.
+    Grid: tiles of queries, classes.
     """
     tile = jit.shared_memory(cp.float32, TILE_CELLS, 16)
     start, group = cp.int32(jit.blockIdx.x) * TILE, cp.int32(jit.blockIdx.y)
     part, j, stop = thread_index() // TILE, thread_index() % TILE, starts[group + 1]
-    own_low, own_high = staged_rows(rows, start, cp.int32(len(queries)))
+    own_low, own_high = staged_range(start, cp.int32(len(queries)))
     for first in range(starts[group], stop, TILE):
-        low, high = staged_rows(rows, first, stop)
+        low, high = staged_range(first, stop)
         fill_for_kind(tile, vectors, low, high, queries, own_low, own_high, kind)
         for i in range(part, TILE, PARTS):
             tile[i * PITCH + j] = kernel_value(tile[i * PITCH + j], kind, gamma, coef0, degree)

@@ -6,7 +6,6 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.hashing import draw
 from backends.cupy_engine.warp import (
-    ALL_LANES,
     WARP,
     Scalar,
     Shared,
@@ -25,13 +24,13 @@ TOP, BOTTOM, STEPS = range(3)
 
 
 @jit.rawkernel(device=True)
-def place_among(chosen: Scalar, scratch: Shared) -> tuple[Scalar, Scalar]:
-    """How many earlier threads of the block are `chosen`, and how many in all."""
-    running = warp_running_sum(cp.int32(chosen))
+def place_among(count: Scalar, scratch: Shared) -> tuple[Scalar, Scalar]:
+    """The sum of `count` over the block's earlier threads, and over all of them."""
+    running = warp_running_sum(count)
     if lane_index() == WARP - 1:
         scratch[thread_index() >> 5] = running
     jit.syncthreads()
-    place, total = running - cp.int32(chosen), 0
+    place, total = running - count, 0
     for warp in range(cp.int32(jit.blockDim.x) >> 5):
         total += scratch[warp]
         if warp < thread_index() >> 5:
@@ -41,13 +40,9 @@ def place_among(chosen: Scalar, scratch: Shared) -> tuple[Scalar, Scalar]:
 
 
 @jit.rawkernel(device=True)
-def best_of_two(score: Scalar, variable: Scalar) -> tuple[Scalar, Scalar]:
-    """The higher score of two neighbouring threads, and its variable."""
-    other_score = jit.shfl_xor_sync(ALL_LANES, score, 1)
-    other = jit.shfl_xor_sync(ALL_LANES, variable, 1)
-    if other_score > score or (other_score == score and other > variable):
-        return other_score, other
-    return score, variable
+def if_free(moves: DeviceArray, variable: Scalar) -> Scalar:
+    """The variable if it lies between its bounds, else -1."""
+    return variable if moves[max(variable, 0)] == UP + DOWN else -1
 
 
 @jit.rawkernel(device=True)
@@ -61,7 +56,7 @@ def scan_stripe(
     middle: Scalar,
     key: Scalar,
 ) -> tuple[Scalar, Scalar, Scalar, Scalar]:
-    """The score and index of the best variable to raise, then to lower; two threads a stripe.
+    """The score and index of the best variable to raise, then to lower, in this thread's stripe.
 
     The score is the slope in that direction or, `at_random`, a draw among those beyond `middle`.
     """
@@ -80,8 +75,6 @@ def scan_stripe(
                 rise, riser = up, variable
             if may & DOWN != 0 and down > fall:
                 fall, faller = down, variable
-    rise, riser = best_of_two(rise, riser)
-    fall, faller = best_of_two(fall, faller)
     return rise, riser, fall, faller
 
 
@@ -98,7 +91,7 @@ def choose_members(
     tol: Scalar,
     most_steps: Scalar,
 ) -> None:
-    """A block for each problem and a thread for each member; -1 is an empty place.
+    """A block for each problem and a thread for every two members; -1 is an empty place.
 
     The newest members between their bounds keep up to half the places, or rounds would zigzag. The
     other variables are dealt into stripes, which each give one to raise and one to lower. The
@@ -110,43 +103,48 @@ def choose_members(
     chosen = jit.shared_memory(cp.int32, MOST_MEMBERS)
     scores = jit.shared_memory(cp.float64, WARP)
     scratch = jit.shared_memory(cp.int32, WARP)
-    problem, thread, size = cp.int32(jit.blockIdx.x), thread_index(), cp.int32(jit.blockDim.x)
+    problem, thread, half = cp.int32(jit.blockIdx.x), thread_index(), cp.int32(jit.blockDim.x)
     if counts[problem] == 0:
         return
-    start, stop, old = starts[problem], starts[problem + 1], members[problem, thread]
-    steps = state[problem, STEPS]
-    chosen[thread] = -1
-    free = old >= 0 and moves[max(old, 0)] == UP + DOWN
-    place, kept = place_among(free, scratch)
-    place -= max(kept - size // 2, 0)
-    kept = min(kept, size // 2)
+    start, stop, steps = starts[problem], starts[problem + 1], state[problem, STEPS]
+    first, second = members[problem, 2 * thread], members[problem, 2 * thread + 1]
+    first, second = if_free(moves, first), if_free(moves, second)
+    chosen[thread], chosen[half + thread] = -1, -1
+    place, kept = place_among(cp.int32(first >= 0) + cp.int32(second >= 0), scratch)
+    place -= max(kept - half, 0)
+    kept = min(kept, half)
     top, bottom = cp.float64(-cp.inf), cp.float64(-cp.inf)  # bottom is negated
-    if free and place >= 0:
-        chosen[place], moves[old] = old, HELD
-        top, bottom = gradient[old], -gradient[old]
+    for turn in jit.range(2, unroll=True):
+        old = first if turn == 0 else second
+        if old >= 0 and place >= 0:
+            chosen[place], moves[old] = old, HELD
+            top, bottom = max(top, gradient[old]), max(bottom, -gradient[old])
+        place += cp.int32(old >= 0)
     jit.syncthreads()  # held
 
-    stride, key = (size - kept) & ~1, cp.uint32(cp.int64(steps))
-    rise, riser, fall, faller = scan_stripe(gradient, moves, start, stop, stride, False, top, key)
-    top, worst_up = block_argmax(max(top, rise), thread >> 1, scores, scratch)
-    bottom, worst_down = block_argmax(max(bottom, fall), thread >> 1, scores, scratch)
+    stripes, key = (2 * half - kept) >> 1, cp.uint32(cp.int64(steps))
+    rise, riser, fall, faller = scan_stripe(gradient, moves, start, stop, stripes, False, top, key)
+    top, worst_up = block_argmax(max(top, rise), thread, scores, scratch)
+    bottom, worst_down = block_argmax(max(bottom, fall), thread, scores, scratch)
     middle = (top - bottom) / 2
     rise, any_up, fall, any_down = scan_stripe(
-        gradient, moves, start, stop, stride, True, middle, key
+        gradient, moves, start, stop, stripes, True, middle, key
     )
-    if (thread >> 1) % STEEPEST_EVERY != 0:
-        riser = any_up if any_up >= 0 and thread >> 1 != worst_up else riser
-        faller = any_down if any_down >= 0 and thread >> 1 != worst_down else faller
-    if thread < stride:
-        chosen[kept + thread] = riser if thread & 1 == 0 else (faller if faller != riser else -1)
+    if thread % STEEPEST_EVERY != 0:
+        riser = any_up if any_up >= 0 and thread != worst_up else riser
+        faller = any_down if any_down >= 0 and thread != worst_down else faller
+    if thread < stripes:
+        chosen[kept + 2 * thread] = riser
+        chosen[kept + 2 * thread + 1] = faller if faller != riser else -1
     jit.syncthreads()  # chosen
 
-    member = chosen[thread]
-    if stop - start <= size:
-        member = start + thread if start + thread < stop else -1
-    members[problem, thread] = member
-    member_rows[problem, thread] = rows[max(member, start)]
+    for place in range(thread, 2 * half, half):
+        member = chosen[place]
+        if stop - start <= 2 * half:
+            member = start + place if start + place < stop else -1
+        members[problem, place] = member
+        member_rows[problem, place] = rows[max(member, start)]
     if thread == 0:
         state[problem, TOP], state[problem, BOTTOM] = top, -bottom
         goes_on = top + bottom >= tol and steps < most_steps
-        counts[problem] = min(stop - start, size) if goes_on else 0
+        counts[problem] = min(stop - start, 2 * half) if goes_on else 0
