@@ -3,7 +3,7 @@ import pytest
 from sklearn import cluster
 from sklearn.preprocessing import scale
 
-from backends.cupy_engine.distance import DBSCAN
+from backends.cupy_engine.distance import DBSCAN, dbscan
 from tests.real_rows import adult, adult_frame
 
 NUMBERS = ["age", "education-num", "capital-gain", "capital-loss", "hours-per-week"]
@@ -48,7 +48,16 @@ def test_all_noise_or_one_cluster(device, rows, min_samples):
 def test_a_long_chain_takes_few_passes(emulator):
     x = np.random.default_rng(0).permutation(600).astype(float)[:, None]
     assert not assert_same_labels(emulator, x, eps=1, min_samples=3).any()
-    assert emulator.counters.launches <= 1 + 2 * 10
+    assert emulator.counters.launches <= 1 + 10
+
+
+def test_a_long_pass_is_launched_in_slices(emulator, monkeypatch):
+    x, weights = distinct_rows(400)
+    assert_same_labels(emulator, x, weights, eps=0.7, min_samples=6)
+    passes, emulator.counters.launches = emulator.counters.launches, 0
+    monkeypatch.setattr(dbscan, "MOST_TERMS", 1)
+    assert_same_labels(emulator, x, weights, eps=0.7, min_samples=6)
+    assert emulator.counters.launches == passes * -(-len(x) // 64)
 
 
 def test_launches_and_syncs(emulator):
@@ -56,7 +65,7 @@ def test_launches_and_syncs(emulator):
     emulator.counters.array_calls = 0
     DBSCAN(eps=1, min_samples=2).fit_predict(x)
     counters = emulator.counters
-    assert (counters.launches, counters.array_calls, counters.syncs) == (5, 20, 3)
+    assert (counters.launches, counters.array_calls, counters.syncs) == (3, 11, 5)
 
 
 def test_bad_input_names_its_cause(emulator):

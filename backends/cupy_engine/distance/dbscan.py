@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import cupy as cp
 import numpy as np
 from cupyx import jit
+from numpy.typing import NDArray
 
 from backends.cupy_engine.distance.checks import require_finite
 from backends.cupy_engine.distance.pairs import (
@@ -17,37 +18,42 @@ from backends.cupy_engine.distance.pairs import (
     TILE_CELLS,
     TILE_THREADS,
     fill_tile,
-    staged_rows,
+    staged_range,
     sum_parts,
 )
 from backends.cupy_engine.estimator import DeviceArray, Estimator
 from backends.cupy_engine.memory import chunk_size
-from backends.cupy_engine.warp import Scalar, blocks_for, grid_index, thread_index
+from backends.cupy_engine.warp import Scalar, blocks_for, thread_index
 
-ROW_BYTES = 64  # the weights, totals and labels kept for each row
+ROW_BYTES = 24  # the weights, totals and roots kept for each row
+# Pairs times columns in one launch: a fraction of a second even where float64 is slow. A GPU that
+# drives a display ends a launch that takes a few seconds.
+MOST_TERMS = 1 << 33
 
 
 @jit.rawkernel()
 def survey(
     x: DeviceArray,
-    rows: DeviceArray,
+    begin: Scalar,
+    stop: Scalar,
     weights: DeviceArray,
     roots: DeviceArray,
     squared_radius: Scalar,
     totals: DeviceArray,
     lowest: DeviceArray,
 ) -> None:
-    """Over each row's neighbours: total their weights, and bring `lowest` down to their roots."""
+    """Over each row's neighbours among rows `begin` to `stop`: add their weights to `totals`, and
+    bring `lowest` down to their roots."""
     tile = jit.shared_memory(cp.float64, TILE_CELLS, 16)
     scratch = jit.shared_memory(cp.float64, TILE_THREADS)
     count, start = cp.int32(len(x)), cp.int32(jit.blockIdx.x) * TILE
     part, j = thread_index() // TILE, thread_index() % TILE
-    own_low, own_high = staged_rows(rows, start, count)
+    own_low, own_high = staged_range(start, count)
     total, root = cp.float64(0), count
-    for first in range(0, count, TILE):
-        low, high = staged_rows(rows, first, count)
+    for first in range(begin, stop, TILE):
+        low, high = staged_range(first, stop)
         fill_tile(tile, x, low, high, x, own_low, own_high, SQUARED)
-        for i in range(part, min(TILE, count - first), PARTS):
+        for i in range(part, min(TILE, stop - first), PARTS):
             weight, other = weights[first + i], roots[first + i]
             if tile[i * PITCH + j] <= squared_radius:
                 total += weight
@@ -56,19 +62,16 @@ def survey(
     if start + j < count:
         jit.atomic_min(lowest, start + j, root)
         if part == 0:
-            totals[start + j] = total
+            totals[start + j] += total
 
 
-@jit.rawkernel()
-def follow_parents(parents: DeviceArray, roots: DeviceArray) -> None:
-    """Move each core row's root to the top of its chain of parents."""
-    row = grid_index()
-    if row < len(roots):
-        root = roots[row]
-        if root < len(roots):
-            while parents[root] != root:
-                root = parents[root]
-            roots[row] = root
+def merged(roots: NDArray[np.int32], lowest: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The core rows' roots, once each cluster has joined the lowest that any of its rows meets."""
+    parents = np.arange(roots.max() + 1, dtype=np.int32)
+    np.minimum.at(parents, roots, lowest)
+    while not np.array_equal(grandparents := parents[parents], parents):
+        parents = grandparents
+    return parents[roots]
 
 
 @dataclass(kw_only=True)
@@ -88,26 +91,23 @@ class DBSCAN(Estimator):
         x = cp.ascontiguousarray(x, cp.float64)
         require_finite(float(x.sum()))
         weights = cp.ones(count) if sample_weight is None else sample_weight.astype(cp.float64)
-        rows, totals = cp.arange(count, dtype=cp.int32), cp.empty(count)
+        totals, squared_radius = cp.zeros(count), np.float64(self.eps) ** 2
+        step = blocks_for(MOST_TERMS // (count * (columns + 2)), TILE) * TILE
 
-        def lowest_near(roots: DeviceArray) -> DeviceArray:
-            lowest = roots.copy()
-            arguments = (x, rows, weights, roots, np.float64(self.eps) ** 2, totals, lowest)
-            survey((blocks_for(count, TILE),), (TILE_THREADS,), arguments)
-            return lowest
+        def lowest_near(roots: NDArray[np.int32]) -> NDArray[np.int32]:
+            before, lowest = cp.asarray(roots), cp.asarray(roots)
+            for begin in range(0, count, step):
+                others = (begin, min(begin + step, count), weights, before)
+                arguments = (x, *others, squared_radius, totals, lowest)
+                survey((blocks_for(count, TILE),), (TILE_THREADS,), arguments)
+            return lowest.get()
 
+        rows = np.arange(count, dtype=np.int32)
         lowest_near(rows)
-        core = totals >= self.min_samples
-        roots = cp.where(core, rows, np.int32(count))
-        parents = cp.arange(count + 1, dtype=cp.int32)
-        while True:  # passes grow with the logarithm of the rows, however long a cluster is
-            lowest = lowest_near(roots)
-            joins_up = (core & (lowest != roots)).get().any()
-            # Also after the last pass, so that a warm-up with no core row compiles these too.
-            cp.minimum.at(parents, roots, lowest)
-            follow_parents((blocks_for(count, 256),), (256,), (parents, roots))
-            if not joins_up:
-                break
-        numbers = cp.full(count + 1, -1, cp.int32)
-        numbers[:count] += cp.cumsum(roots == rows, dtype=cp.int32)
-        return numbers[lowest]
+        core = totals.get() >= self.min_samples
+        roots = np.where(core, rows, np.int32(count))
+        # Passes grow with the logarithm of the rows, however long a cluster is.
+        while ((lowest := lowest_near(roots)) != roots)[core].any():
+            roots[core] = merged(roots[core], lowest[core])
+        numbers = np.append(np.cumsum(roots == rows) - 1, -1).astype(np.int32)
+        return cp.asarray(numbers[lowest])
