@@ -8,6 +8,7 @@ from backends.cupy_engine.distance import (
     KNeighborsRegressor,
     NearestNeighbors,
     nearest,
+    screen,
 )
 from tests.real_rows import adult, adult_frame
 
@@ -128,6 +129,24 @@ def test_queries_go_in_chunks(device, monkeypatch):
     assert_exact(device, x, queries, 5)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("k", [1, 300])
+def test_a_long_table_is_searched_in_parts(device, monkeypatch, k, metric):
+    x = unscaled(["age", "hours-per-week"], 3013)
+    monkeypatch.setattr(nearest, "MOST_ROWS", 1024)
+    monkeypatch.setattr(nearest, "MOST_ROUGH_BYTES", 10_000)
+    np.testing.assert_array_equal(*assert_exact(device, x[13:], x[:13], k, metric))
+
+
+def test_rows_are_rounded_as_numpy_rounds_to_float16(device):
+    halves = np.arange(0x7C00, dtype=np.int16).view(np.float16).astype(np.float32)
+    middles = (halves[:-1] + halves[1:]) / 2
+    sizes = np.concatenate([halves, middles, np.nextafter(middles, 0), np.nextafter(middles, 1e9)])
+    x = np.resize(sizes[1:] * np.float32([[1], [-1]]), (250, 1024))
+    packed, _ = screen.pack(device.put(x), device.put(np.zeros((1, 1024))), 1, training=False)
+    np.testing.assert_array_equal(packed.get()[:, :1024], x.astype(np.float16))
+
+
 def test_too_little_memory_is_an_error(emulator):
     emulator.counters.free_bytes = 10_000
     with pytest.raises(MemoryError, match="neighbour"):
@@ -140,14 +159,15 @@ def test_launches_and_syncs(emulator, rows, target):
     counters = emulator.counters
     counters.array_calls = 0
     model = KNeighborsClassifier().fit(x, y)
-    assert (counters.launches, counters.array_calls, counters.syncs) == (0, 22, 2)
-    counters.array_calls = counters.syncs = 0
+    assert (counters.launches, counters.array_calls, counters.syncs) == (4, 5, 3)
+    counters.launches = counters.array_calls = counters.syncs = 0
     model.predict(queries)
-    assert (counters.launches, counters.array_calls, counters.syncs) == (2, 16, 1)
+    assert (counters.launches, counters.array_calls, counters.syncs) == (4, 4, 1)
 
 
 @pytest.mark.slow
-def test_every_schedule(every_schedule):
+def test_every_schedule(every_schedule, monkeypatch):
+    monkeypatch.setattr(nearest, "MOST_ROWS", 2048)
     x = unscaled(["education-num", "age"], 3005)
     for columns, k in [(x[:, :1].copy(), 5), (x, 200)]:
         np.testing.assert_array_equal(*assert_exact(every_schedule, columns[5:], columns[:5], k))

@@ -1,5 +1,7 @@
 """The exact nearest rows: the screen rules most out, and the rest are measured in float64."""
 
+from itertools import product
+
 import cupy as cp
 from cupyx import jit
 
@@ -14,10 +16,12 @@ from backends.cupy_engine.distance.screen import (
 )
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.memory import chunk_size
-from backends.cupy_engine.warp import Scalar, Shared, thread_index
+from backends.cupy_engine.warp import Scalar, Shared, blocks_for, thread_index
 
 MOST_NEIGHBOURS = 512  # a thread for each
 MOST_ROUGH_BYTES = 1 << 30  # more is no faster, and takes longer to allocate
+# Rows searched at a time, so that a chunk of queries has enough blocks however long the table is.
+MOST_ROWS = 1 << 18
 LARGEST_BITS = 0x7FFF
 
 
@@ -65,6 +69,7 @@ def select_nearest(
     norms: DeviceArray,
     queries: DeviceArray,
     x: DeviceArray,
+    first: Scalar,
     scale: Scalar,
     error: Scalar,
     term: Scalar,
@@ -72,7 +77,11 @@ def select_nearest(
     indices: DeviceArray,
 ) -> None:
     """A block for each query. Each stripe's least is another row, so the k-th of them bounds the
-    k-th distance, and only stripes under that bound are read again for candidates."""
+    k-th distance, and only stripes under that bound are read again for candidates.
+
+    `rough` begins at row `first`. The outputs hold the nearest of the rows before that, with sums
+    for distances until the last row has been searched.
+    """
     least = jit.shared_memory(cp.int32, MOST_NEIGHBOURS, 16)
     ranked = jit.shared_memory(cp.int32, MOST_NEIGHBOURS)
     sums = jit.shared_memory(cp.float64, 2 * MOST_NEIGHBOURS)  # the best so far, then candidates
@@ -89,8 +98,16 @@ def select_nearest(
     if term == ABSOLUTE:  # Manhattan lies between Euclidean and this multiple of it
         reach *= cp.sqrt(cp.float32(columns))
 
-    kept, turn, entry, more = 0, thread, 0, True
-    while more:
+    kept, turn, entry, more = k if first > 0 else 0, thread, 0, True
+    while True:
+        if thread < kept:
+            sums[thread], rows[thread] = distances[query, thread], indices[query, thread]
+        jit.syncthreads()  # kept
+        if not more:
+            break
+        if kept == k:
+            farthest = sums[k - 1] if term == ABSOLUTE else cp.sqrt(sums[k - 1])
+            reach = min(reach, cp.float32(farthest * scale))
         limit = rough_limit(reach, norm, error, columns)
         full = False
         while turn < stripe_length * threads and not full:
@@ -101,11 +118,12 @@ def select_nearest(
             if sector < sectors and half_value(sector_least(rough, query, sector)) <= limit:
                 while entry < SECTOR and not full:
                     bits = cp.int16(rough[query, sector * 4 + (entry >> 2)] >> (entry & 3) * 16)
-                    if half_value(bits) <= limit and sector * SECTOR + entry < len(x):
+                    row = first + sector * SECTOR + entry
+                    if half_value(bits) <= limit and row < len(x):
                         place = jit.atomic_add(found, 0, 1)
                         full = place >= threads
                         if not full:
-                            rows[kept + place] = sector * SECTOR + entry
+                            rows[kept + place] = row
                     entry += cp.int32(not full)
             if not full:
                 turn, entry = turn + threads, 0
@@ -126,13 +144,7 @@ def select_nearest(
             found[0] = 0
         jit.syncthreads()  # ranked
         kept = min(count, k)
-        if thread < kept:
-            sums[thread], rows[thread] = distances[query, thread], indices[query, thread]
-        jit.syncthreads()  # kept
-        if kept == k:
-            farthest = sums[k - 1] if term == ABSOLUTE else cp.sqrt(sums[k - 1])
-            reach = min(reach, cp.float32(farthest * scale))
-    if thread < k and term == SQUARED:
+    if thread < k and term == SQUARED and first + sectors * SECTOR >= len(x):
         distances[query, thread] = cp.sqrt(sums[thread])
 
 
@@ -144,15 +156,18 @@ def nearest_rows(
     require_finite(float(queries.sum()))
     packed, norms = screen.pack_queries(queries)
     distances, indices = cp.empty((count, k)), cp.empty((count, k), cp.int32)
-    most = min(count, MOST_ROUGH_BYTES // (2 * padded))
-    chunk = chunk_size(most, 2 * padded, "the distances from one row")
-    buffer = cp.empty((chunk, padded), cp.float16)
+    span = blocks_for(padded // SECTOR, blocks_for(padded, MOST_ROWS)) * SECTOR
+    most = min(count, MOST_ROUGH_BYTES // (2 * span))
+    chunk = chunk_size(most, 2 * span, "the distances from one row")
+    buffer = cp.empty(chunk * span, cp.float16)
     threads = MOST_NEIGHBOURS if k > MOST_NEIGHBOURS // 4 else MOST_NEIGHBOURS // 2
     bounds = (screen.scale, screen.product_error, term)
-    for start in range(0, count, chunk):
+    for start, first in product(range(0, count, chunk), range(0, padded, span)):
         part = slice(start, start + chunk)
-        rough = packed[part].dot(screen.packed.T, out=buffer[: count - start])
-        inputs = (rough.view(cp.int64), norms[part], queries[part], x)
+        left, right = packed[part], screen.packed[first : first + span]
+        rough = buffer[: len(left) * len(right)].reshape(len(left), len(right))
+        left.dot(right.T, out=rough)
+        inputs = (rough.view(cp.int64), norms[part], queries[part], x, first)
         outputs = (distances[part], indices[part])
         select_nearest((len(rough),), (threads,), (*inputs, *bounds, *outputs))
     return distances, indices

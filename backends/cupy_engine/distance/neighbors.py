@@ -10,9 +10,10 @@ from cupyx import jit
 from backends.cupy_engine.distance.checks import require_columns
 from backends.cupy_engine.distance.nearest import MOST_NEIGHBOURS, nearest_rows
 from backends.cupy_engine.distance.pairs import ABSOLUTE, SQUARED
-from backends.cupy_engine.distance.screen import Screen
+from backends.cupy_engine.distance.screen import Screen, packed_bytes
 from backends.cupy_engine.estimator import DeviceArray, Estimator
 from backends.cupy_engine.memory import chunk_size
+from backends.cupy_engine.products.classes import best_columns
 from backends.cupy_engine.warp import blocks_for, grid_index
 
 POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
@@ -43,7 +44,7 @@ class NearestNeighbors(Estimator):
     }
 
     def fit(self, x: DeviceArray, y: DeviceArray = None) -> Self:
-        chunk_size(1, x.size * 20, "preparing the rows for a neighbour search")
+        chunk_size(1, packed_bytes(*x.shape), "preparing the rows for a neighbour search")
         self._x, self._y, self._screen = x, y, Screen.of(x)
         return self
 
@@ -94,7 +95,7 @@ class KNeighborsClassifier(WeightedNeighbors):
         return votes / votes.sum(axis=1, keepdims=True)
 
     def predict(self, x: DeviceArray) -> DeviceArray:
-        return self._votes(x).argmax(axis=1).astype(cp.int32)
+        return best_columns(self._votes(x))
 
 
 @dataclass(kw_only=True)
