@@ -41,7 +41,8 @@ def plan_column_sums(
     tiles, groups = blocks_for(columns, WARP), blocks_for(outputs, OUTPUTS)
     slices = slice_count(rows, tiles * groups, FEWEST_ROWS * (THREADS >> shift))
     parts = cp.empty((slices, outputs, columns + 1))
-    arguments = (x, weights, parts[0] if centres is None else centres, term, shift, groups, parts)
+    centres = cp.empty((1, columns)) if centres is None else centres  # PLAIN ignores them
+    arguments = (x, weights, centres, term, shift, groups, parts)
     return sliced(lambda: _sum_columns((tiles * groups, slices), (THREADS,), arguments), parts)
 
 
