@@ -1,7 +1,7 @@
 """Launch many short kernels cheaply."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -26,15 +26,27 @@ def launch(
     kernel((blocks,), (threads,), arguments, 4 * shared_words)
 
 
-def recorded(launches: Callable[[], None]) -> Callable[[], None]:
+def recorded(
+    launches: Callable[[], None], first: Sequence[Callable[[], None]] = ()
+) -> Callable[[], None]:
     """Record launches as a CUDA graph, without running them; each call of the result runs them.
 
     Python takes longer to launch a short kernel than the GPU takes to run it.
     `launches` may not allocate or read from the device, and its arrays must outlive the result.
+    The functions in `first` launch work that may run side by side, all of it before `launches`.
     """
+    branches = [cp.cuda.Stream(non_blocking=True) for _ in first]
     with cp.cuda.Stream(non_blocking=True) as stream:
         stream.begin_capture()
         try:
+            fork = stream.record() if first else None
+            for branch, launch_branch in zip(branches, first, strict=True):
+                with branch:
+                    branch.wait_event(fork)
+                    try:
+                        launch_branch()
+                    finally:  # a capture cannot end with a branch left open
+                        stream.wait_event(branch.record())
             launches()
         finally:
             graph = stream.end_capture()

@@ -106,6 +106,9 @@ def block_argmax(
 ) -> tuple[Scalar, Scalar]:
     """As `warp_argmax`. `scores` and `indices` hold WARP values each, free again on return."""
     score, index = warp_argmax(score, index)
+    if jit.blockDim.x == WARP:
+        jit.syncthreads()
+        return score, index
     if lane_index() == 0:
         scores[thread_index() >> 5] = score
         indices[thread_index() >> 5] = index

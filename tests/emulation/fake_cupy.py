@@ -218,6 +218,14 @@ class Stream:
     def __exit__(self, *error):
         self.current = False
 
+    def record(self):
+        """An event. Launches run in the order they were made, which honours every wait."""
+        return object()
+
+    def wait_event(self, event):
+        if event is None:
+            raise TypeError("a stream waits for an event that another has recorded")
+
     def begin_capture(self):
         if not self.current:
             raise RuntimeError("launches go to the current stream: capture inside `with stream`")

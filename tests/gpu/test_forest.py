@@ -5,7 +5,7 @@ import pytest
 from sklearn import ensemble
 from sklearn.metrics import r2_score
 
-from backends.cupy_engine.trees import RandomForestClassifier, RandomForestRegressor, grove
+from backends.cupy_engine.trees import RandomForestClassifier, RandomForestRegressor, grove, plan
 from tests.gpu.awkward_tables import cost
 from tests.gpu.test_tree import fitted, predicted
 from tests.real_rows import adult
@@ -84,21 +84,21 @@ def test_a_warm_start_refuses_fewer_trees_or_other_rows(device):
 def test_launches_do_not_grow_with_the_trees(emulator, trees):
     x, x_test, y, _ = emulator.put(*adult(900))
     model = RandomForestClassifier(n_estimators=trees, max_depth=5, warm_start=True)
-    assert cost(emulator, model.fit, x, y) == (12, 15, 3)
+    assert cost(emulator, model.fit, x, y) == (11, 17, 4)
     assert cost(emulator, model.predict, x_test) == (2, 2, 0)
     model.set_params(n_estimators=2 * trees)
-    assert cost(emulator, model.fit, x, y)[0] == 9  # no binning
+    assert cost(emulator, model.fit, x, y)[0] == 8  # no binning
 
 
 def test_little_memory_means_batches_and_the_same_forest(emulator, monkeypatch):
     x, x_test, y, _ = emulator.put(*adult(900))
-    model = RandomForestClassifier(n_estimators=9, max_depth=6, random_state=0)
+    model = RandomForestClassifier(n_estimators=19, max_depth=6, random_state=0)
     launches = cost(emulator, model.fit, x, y)[0]
     expected = model.predict_proba(x_test).get()
-    emulator.counters.free_bytes = 500_000
+    emulator.counters.free_bytes = 900_000
     monkeypatch.setattr(grove, "MAX_LEAVES", 200)
     assert cost(emulator, model.fit, x, y)[0] > 2 * launches
     np.testing.assert_array_equal(model.predict_proba(x_test).get(), expected)
-    emulator.counters.free_bytes = 400_000
+    monkeypatch.setattr(plan, "MIN_CHUNK_ROWS", 33)  # room for many histograms
     with pytest.raises(MemoryError, match="growing one tree on 630 rows"):
         model.set_params(max_features=None).fit(x, y)

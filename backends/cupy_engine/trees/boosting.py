@@ -58,7 +58,8 @@ class _Boosting(TreeModel):
             progress.scores[...] = self._start[:, None]
             progress.largest = cp.asarray(np.array([len(codes) > 0], np.float32))
         while (wanted := rounds - self._trees // outputs) > 0:
-            self._add_rounds(progress, growth, batch_size(growth, rows, wanted, outputs))
+            batch = batch_size(growth, progress.binned.shape, wanted, outputs)
+            self._add_rounds(progress, growth, batch)
         return self
 
     def _add_rounds(self, progress: Progress, growth: Growth, rounds: int) -> None:
@@ -75,6 +76,7 @@ class _Boosting(TreeModel):
             at_once=outputs,
         )
         named = grower.space | {
+            "x": progress.binned.by_column.T,
             "y": as_float32(progress.y),
             "codes": self._codes,
             "scores": progress.scores,

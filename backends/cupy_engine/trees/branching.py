@@ -6,12 +6,14 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.hashing import draw
 from backends.cupy_engine.trees import layout as at
-from backends.cupy_engine.trees.criteria import class_term, purity, random_cut
+from backends.cupy_engine.trees.criteria import class_term, float32_slack, purity, random_cut
 from backends.cupy_engine.trees.float_keys import INFINITE_KEY, KEY_BIAS, value_of
 from backends.cupy_engine.trees.partition import grain_for
-from backends.cupy_engine.warp import Scalar, grid_index
+from backends.cupy_engine.trees.queues import queue_node
+from backends.cupy_engine.warp import Scalar, grid_index, lane_index
 
-SEARCH_SPAN = 2.0**30  # the search scales a node's range of targets to this
+SEARCH_SPAN = 2.0**28  # the search scales a node's range of targets to this
+MIN_SPAN = 2.0**22  # a node keeps its parent's scale down to this, so that histograms subtract
 MAX_SCALE = 2.0**120  # within float32
 
 
@@ -46,7 +48,9 @@ def settle_classes(
         return -1
     record = open_record(counters, facts, mass)
     facts[record, at.PURITY] = purity(criterion, terms, weight)
-    facts[record, at.CENTRE], facts[record, at.SCALE], facts[record, at.GRAIN] = 0, 0, 0
+    facts[record, at.SLACK] = float32_slack(criterion, classes, weight)
+    facts[record, at.CENTRE], facts[record, at.SCALE] = 0, 0
+    facts[record, at.GRAIN] = 0
     return record
 
 
@@ -61,8 +65,12 @@ def settle_targets(
     grain: Scalar,
     node: Scalar,
     may_split: Scalar,
+    scale_from: Scalar,
 ) -> Scalar:
-    """Write a node's mean or Newton step, times `step`. Return as `settle_classes` does."""
+    """Write a node's mean or Newton step, times `step`. Return as `settle_classes` does.
+
+    `scale_from` is the record whose scale it may keep, or -1.
+    """
     weight, total = cp.float64(moments[node, at.MASS]), cp.float64(cp.int64(moments[node, at.SUM]))
     high = cp.float64(value_of(cp.int64(moments[node, at.HIGHEST]) - KEY_BIAS))
     low = cp.float64(-value_of(cp.int64(moments[node, at.LOWEST]) - KEY_BIAS))
@@ -77,26 +85,12 @@ def settle_targets(
     record = open_record(counters, facts, weight)
     centre = cp.float64(cp.float32(mean))
     scale = cp.float64(cp.float32(min(SEARCH_SPAN / (high - low), cp.float64(MAX_SCALE))))
-    total = (mean - centre) * scale * weight
+    if scale_from >= 0 and (high - low) * facts[scale_from, at.SCALE] >= MIN_SPAN:
+        centre, scale = facts[scale_from, at.CENTRE], facts[scale_from, at.SCALE]
     facts[record, at.CENTRE], facts[record, at.SCALE] = centre, scale
-    facts[record, at.TOTAL], facts[record, at.PURITY] = total, total * total / weight
+    facts[record, at.MEAN] = (mean - centre) * scale
     facts[record, at.GRAIN] = grain_for(max(high, -low), weight)
     return record
-
-
-@jit.rawkernel(device=True)
-def queue_parts(
-    queue: DeviceArray,
-    counters: DeviceArray,
-    counter: Scalar,
-    record: Scalar,
-    count: Scalar,
-    size: Scalar,
-) -> None:
-    parts = (count + size - 1) // size
-    first = jit.atomic_add(counters, counter, parts)
-    for part in range(parts):
-        queue[first + part] = cp.int64(part * size) << 32 | record
 
 
 @jit.rawkernel(device=True)
@@ -137,6 +131,7 @@ def settle_nodes(
     exact_queue: DeviceArray,
     binned_queue: DeviceArray,
     chunk_queue: DeviceArray,
+    stored_queue: DeviceArray,
     piece_queue: DeviceArray,
     largest: DeviceArray,
     n_trees: int,
@@ -151,43 +146,43 @@ def settle_nodes(
     first, stop = 2 * counters[at.LEVEL_START], 2 * counters[at.LEVEL_END]
     if new_roots > 0:
         first, stop = 0, new_roots
-    for i in range(first + cp.int32(grid_index()), stop, cp.int32(jit.gridDim.x * jit.blockDim.x)):
-        if new_roots > 0:
-            node = counters[at.PLANTED] - new_roots + i
-            start, depth, key = i * rows, 0, draw(seed, first_tree + node)
-            count, grain = nodes[node, at.ROWS], grain_for(largest[0], draws)
-        else:
-            node, parent, side = n_trees + i, i >> 1, i & 1
-            count, grain = nodes[node, at.ROWS], facts[parent, at.GRAIN]
-            if count == 0:
-                continue
-            start = records[parent, at.START] + side * (records[parent, at.COUNT] - count)
-            depth, key = records[parent, at.DEPTH] + 1, draw(records[parent, at.KEY], side)
-            if side == 0:
-                write_split(records, nodes, thresholds, rules, parent, node)
-        criterion = rules[at.CRITERION]
-        may_split = depth < rules[at.MAX_DEPTH] and count >= rules[at.MIN_SPLIT]
-        if criterion < at.SQUARED_ERROR:
-            record = settle_classes(
-                counts, class_weights, values, facts, counters, criterion, node, may_split
-            )
-        else:
-            record = settle_targets(
-                moments, values, facts, counters, criterion, step, grain, node, may_split
-            )
-        if record < 0:
-            continue
-        records[record, at.NODE], records[record, at.KEY] = node, cp.int32(key)
-        records[record, at.START], records[record, at.COUNT] = start, count
-        records[record, at.DEPTH], records[record, at.STORE] = depth, -1
-        records[record, at.LEFT_MOST], records[record, at.RIGHT_LEAST] = -INFINITE_KEY, INFINITE_KEY
-        queue_parts(piece_queue, counters, at.PIECES_QUEUED, record, count, rules[at.PIECE_ROWS])
-        if count <= rules[at.EXACT_ROWS]:
-            exact_queue[jit.atomic_add(counters, at.EXACT_QUEUED, 1)] = record
-            continue
-        binned_queue[jit.atomic_add(counters, at.BINNED_QUEUED, 1)] = record
-        if count > rules[at.CHUNK_ROWS]:
-            records[record, at.STORE] = jit.atomic_add(counters, at.STORES_TAKEN, 1)
-            queue_parts(
-                chunk_queue, counters, at.CHUNKS_QUEUED, record, count, rules[at.CHUNK_ROWS]
-            )
+    criterion, threads = rules[at.CRITERION], cp.int32(jit.gridDim.x * jit.blockDim.x)
+    # Whole warps go round, since they fill the queues together.
+    for i in range(first + cp.int32(grid_index()), stop + lane_index(), threads):
+        record, parent = -1, -1 if new_roots > 0 else i >> 1
+        node = counters[at.PLANTED] - new_roots + i if new_roots > 0 else n_trees + i
+        count, same_scale = nodes[node, at.ROWS] if i < stop else 0, False
+        if count > 0:
+            if new_roots > 0:
+                start, depth = i * rows, 0
+                key, grain = draw(seed, first_tree + node), grain_for(largest[0], draws)
+            else:
+                start = records[parent, at.START] + (i & 1) * (records[parent, at.COUNT] - count)
+                depth, grain = records[parent, at.DEPTH] + 1, facts[parent, at.GRAIN]
+                key = draw(records[parent, at.KEY], i & 1)
+                if i & 1 == 0:
+                    write_split(records, nodes, thresholds, rules, parent, node)
+            may_split = depth < rules[at.MAX_DEPTH] and count >= rules[at.MIN_SPLIT]
+            if criterion < at.SQUARED_ERROR:
+                record = settle_classes(
+                    counts, class_weights, values, facts, counters, criterion, node, may_split
+                )
+            else:
+                record = settle_targets(
+                    moments, values, facts, counters, criterion, step, grain, node, may_split,
+                    parent if rules[at.SUBTRACTS] and count > rules[at.EXACT_ROWS] else -1,
+                )  # fmt: skip
+            if record >= 0:
+                records[record, at.NODE], records[record, at.KEY] = node, cp.int32(key)
+                records[record, at.START], records[record, at.COUNT] = start, count
+                records[record, at.DEPTH] = depth
+                records[record, at.LEFT_MOST] = -INFINITE_KEY
+                records[record, at.RIGHT_LEAST] = INFINITE_KEY
+                if parent >= 0 and rules[at.SUBTRACTS]:
+                    same_scale = facts[record, at.SCALE] == facts[parent, at.SCALE]
+                    same_scale &= facts[record, at.CENTRE] == facts[parent, at.CENTRE]
+        queue_node(
+            records, rules, counters, exact_queue, binned_queue, chunk_queue, stored_queue,
+            piece_queue, record, count if record >= 0 else 0,
+            records[parent, at.STORE] if same_scale else -1,
+        )  # fmt: skip

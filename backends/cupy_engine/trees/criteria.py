@@ -18,6 +18,7 @@ FORBIDDEN = -1.0  # a feature varies, but every cut leaves too few rows on one s
 SPARE = -2.0  # minus the gain of the spare feature
 NOTHING = -float("inf")
 NO_RANK = 1 << 62
+MAX_LOG_CLASSES = 8.0
 
 
 @jit.rawkernel(device=True)
@@ -29,7 +30,7 @@ def class_term(criterion: Scalar, weight: Scalar) -> Scalar:
 
 @jit.rawkernel(device=True)
 def purity(criterion: Scalar, terms: Scalar, weight: Scalar) -> Scalar:
-    """`terms` is the sum of the class terms or, in regression, the square of the targets' sum."""
+    """`terms` is the sum of the class terms."""
     if criterion == at.ENTROPY:
         return terms - class_term(criterion, weight)
     return terms / weight
@@ -46,16 +47,26 @@ def gain_of(
 ) -> Scalar:
     """Rounded to float32, so that gains which differ by rounding alone are ties."""
     after = purity(criterion, left_terms, left) + purity(criterion, right_terms, right)
-    return cp.float64(cp.float32(max(after - parent_purity, cp.float64(0))))
+    return max(cp.float32(after - parent_purity), 0)
 
 
 @jit.rawkernel(device=True)
-def regression_gain(facts: DeviceArray, record: Scalar, weight: Scalar, total: Scalar) -> Scalar:
-    """The gain when rows of this weight, whose scaled targets have this total, go right."""
-    right, right_sum = cp.float64(weight), cp.float64(total)
-    left, left_sum = facts[record, at.WEIGHT] - right, facts[record, at.TOTAL] - right_sum
-    left_terms, right_terms = left_sum * left_sum, right_sum * right_sum
-    return gain_of(at.SQUARED_ERROR, left_terms, left, right_terms, right, facts[record, at.PURITY])
+def float32_slack(criterion: Scalar, classes: Scalar, weight: Scalar) -> Scalar:
+    """Twice the most by which a node's gains can be off if they are worked out in float32."""
+    size = cp.float32(weight)
+    if criterion == at.ENTROPY:
+        size *= MAX_LOG_CLASSES + cp.absolute(cp.log(size))
+    return size * cp.float32(classes + 8) * 2.0**-21
+
+
+@jit.rawkernel(device=True)
+def regression_gain(weight: Scalar, mean: Scalar, right: Scalar, total: Scalar) -> Scalar:
+    """The gain when rows of weight `right`, whose scaled targets have this total, go right.
+
+    Only the one difference loses digits, so the rest can be in float32.
+    """
+    excess = cp.float32(cp.float64(total) - mean * cp.float64(right))
+    return excess * excess * (cp.float32(weight) / (cp.float32(weight - right) * cp.float32(right)))
 
 
 @jit.rawkernel(device=True)
@@ -86,9 +97,15 @@ def random_cut(key: Scalar, counter: Scalar, low: Scalar, high: Scalar) -> Scala
 
 
 @jit.rawkernel(device=True)
+def found_at(found: DeviceArray, record: Scalar) -> Scalar:
+    """A level's records are consecutive, so they can go round `found`."""
+    return cp.int32(cp.uint32(record) % cp.uint32(len(found)))
+
+
+@jit.rawkernel(device=True)
 def report(
     found: DeviceArray,
-    slot: Scalar,
+    record: Scalar,
     group: Scalar,
     spare: Scalar,
     score: Scalar,
@@ -96,8 +113,9 @@ def report(
     cut: Scalar,
 ) -> None:
     """Record a group's best split: rows whose value is above `cut` go right."""
+    slot, wide_score = found_at(found, record), cp.float64(score)
     if spare:
-        score = SPARE - score if score >= 0 else cp.float64(NOTHING)
-    found[slot, group, at.SCORE] = score
+        wide_score = SPARE - wide_score if score >= 0 else cp.float64(NOTHING)
+    found[slot, group, at.SCORE] = wide_score
     found[slot, group, at.ON_FEATURE] = feature
     found[slot, group, at.CUT] = cut

@@ -1,84 +1,123 @@
-"""The cuts of a node that a block can try, given its histograms in shared memory."""
+"""The cuts of a node that are worth trying, given its histograms in shared memory.
+
+A cut lies just below a bin that holds rows. It is listed as its feature's place among those laid
+out << 16 | that bin's slot.
+"""
 
 import cupy as cp
 from cupyx import jit
 
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees import layout as at
-from backends.cupy_engine.trees.criteria import (
-    class_term,
-    gain_of,
-    random_cut,
+from backends.cupy_engine.trees.criteria import random_cut
+from backends.cupy_engine.trees.edges import MAX_BINS
+from backends.cupy_engine.trees.histograms import high_word, wide_value
+from backends.cupy_engine.warp import (
+    ALL_LANES,
+    WARP,
+    Scalar,
+    Shared,
+    lane_index,
+    thread_index,
+    warp_max,
+    warp_min,
+    warp_running_sum,
 )
-from backends.cupy_engine.trees.histograms import ROW_MASK
-from backends.cupy_engine.warp import Scalar, Shared, thread_index
 
-NO_SLOT = 1 << 30
+LANE_SLOTS = MAX_BINS // WARP + 1  # an odd number, so that lanes read different banks
+SLOT_MASK = 0xFFFF
+LISTED, FIRST_VARYING = range(2)  # the words of `listing`
 
 
 @jit.rawkernel(device=True)
-def sum_from_the_right(rules: DeviceArray, taken: Scalar, starts: Shared, words: Shared) -> None:
-    """Afterwards a slot holds its own bin and all above: the right side of the cut below it."""
-    used, regression = starts[taken], rules[at.CRITERION] >= at.SQUARED_ERROR
-    for task in range(jit.threadIdx.x, cp.uint32(taken * rules[at.CHANNELS]), jit.blockDim.x):
-        channel, mine = cp.int32(task // cp.uint32(taken)), task % cp.uint32(taken)
-        first, last = channel * used + starts[mine], channel * used + starts[mine + 1] - 1
+def sum_of_later_lanes(value: Scalar) -> Scalar:
+    through = warp_running_sum(value)
+    return jit.shfl_sync(ALL_LANES, through, WARP - 1) - through
+
+
+@jit.rawkernel(device=True)
+def sum_counts(words: Shared, first: Scalar, slots: Scalar) -> Scalar:
+    """Sum one channel from the right. Return a bit for each of the lane's slots that held any."""
+    total, held = 0, 0
+    for k in jit.range(LANE_SLOTS, unroll=True):
+        count = words[first + k] if k < slots else 0
+        total, held = total + count, held | (1 << k if count != 0 else 0)
+    total = sum_of_later_lanes(total)
+    for k in jit.range(LANE_SLOTS - 1, -1, -1, unroll=True):
+        if k < slots:
+            total += words[first + k]
+            words[first + k] = total
+    return held
+
+
+@jit.rawkernel(device=True)
+def sum_targets(words: Shared, used: Scalar, first: Scalar, slots: Scalar) -> None:
+    total = cp.int64(0)
+    for k in jit.range(LANE_SLOTS, unroll=True):
+        if k < slots:
+            total += wide_value(words, used, first + k)
+    total = sum_of_later_lanes(total)
+    for k in jit.range(LANE_SLOTS - 1, -1, -1, unroll=True):
+        if k < slots:
+            total += wide_value(words, used, first + k)
+            words[first + k], words[first + k + used] = cp.int32(total), high_word(total)
+
+
+@jit.rawkernel(device=True)
+def sum_from_the_right(
+    rules: DeviceArray, words: Shared, used: Scalar, first: Scalar, slots: Scalar
+) -> Scalar:
+    """Afterwards a slot holds its own bin and all above: the right side of the cut below it.
+
+    A warp does one feature. The lane's `slots` start at `first`; return which of them hold rows.
+    """
+    held, regression = 0, rules[at.CRITERION] >= at.SQUARED_ERROR
+    for channel in range(rules[at.CHANNELS]):
         if not regression or channel == at.WEIGHT_CHANNEL or channel > at.HIGH_WORD_CHANNEL:
-            count = 0
-            for i in range(last, first - 1, -1):
-                count += words[i]
-                words[i] = count
-        elif channel == at.LOW_WORD_CHANNEL:
-            total = cp.int64(0)
-            for i in range(last, first - 1, -1):
-                total += wide_value(words, used, i)
-                words[i] = cp.int32(total)
-                words[i + used] = cp.int32((total - cp.int32(total)) >> 32)
-
-
-@jit.rawkernel(device=True)
-def wide_value(words: Shared, used: Scalar, low: Scalar) -> Scalar:
-    return cp.int64(words[low + used]) * (1 << 32) + words[low]
+            held |= sum_counts(words, channel * used + first, slots)
+    if regression:
+        sum_targets(words, used, used + first, slots)
+    jit.syncwarp()
+    return held
 
 
 @jit.rawkernel(device=True)
 def weight_right(rules: DeviceArray, words: Shared, used: Scalar, slot: Scalar) -> Scalar:
     weight = words[slot]
     if rules[at.CRITERION] < at.SQUARED_ERROR:
-        for channel in range(1, rules[at.CHANNELS] - cp.int32(rules[at.ROW_CHANNEL] > 0)):
-            weight += words[channel * used + slot]
+        channel = rules[at.CHANNELS] - cp.int32(rules[at.ROW_CHANNEL] > 0) - 1
+        while channel > 0:
+            weight, channel = weight + words[channel * used + slot], channel - 1
     return weight
 
 
 @jit.rawkernel(device=True)
-def class_gain(
-    counts: DeviceArray,
-    class_weights: DeviceArray,
-    criterion: Scalar,
-    node: Scalar,
-    parent_purity: Scalar,
-    words: Shared,
-    used: Scalar,
-    slot: Scalar,
+def random_slot(
+    edges: DeviceArray, key: Scalar, feature: Scalar, held: Scalar, first_bin_empty: Scalar
 ) -> Scalar:
-    left, right, left_terms, right_terms = (
-        cp.float64(0),
-        cp.float64(0),
-        cp.float64(0),
-        cp.float64(0),
-    )
-    for label in range(cp.int32(len(class_weights))):
-        if counts[node, label] > 0:
-            moved = words[label * used + slot]
-            to_left = class_weights[label] * (counts[node, label] - moved)
-            to_right = class_weights[label] * moved
-            left, left_terms = left + to_left, left_terms + class_term(criterion, to_left)
-            right, right_terms = right + to_right, right_terms + class_term(criterion, to_right)
-    return gain_of(criterion, left_terms, left, right_terms, right, parent_purity)
+    """In place of the bits of `held`: one bit in the warp, for a cut at a random value, or none."""
+    first, low = lane_index() * LANE_SLOTS, MAX_BINS if first_bin_empty else 0
+    high, chosen = 0, 0
+    for k in jit.range(LANE_SLOTS, unroll=False):
+        if held >> k & 1:
+            low, high = min(low, first + k + 1), first + k + 1
+    low, high = warp_min(low), warp_max(high)
+    if low < high:
+        cut = random_cut(key, feature, edges[feature, low], edges[feature, high])
+        for slot in range(first, min(first + LANE_SLOTS, high)):
+            if edges[feature, slot] <= cut and cut < edges[feature, slot + 1]:
+                chosen = 1 << (slot - first)
+    return chosen
 
 
 @jit.rawkernel(device=True)
-def mark_cuts(
+def add_cuts(listing: Shared, mine: Scalar, count: Scalar) -> Scalar:
+    jit.atomic_min(listing, FIRST_VARYING, mine)
+    return jit.atomic_add(listing, LISTED, count)
+
+
+@jit.rawkernel(device=True)
+def list_cuts(
     edges: DeviceArray,
     rules: DeviceArray,
     key: Scalar,
@@ -87,61 +126,35 @@ def mark_cuts(
     features: Shared,
     starts: Shared,
     words: Shared,
-    lowest: Shared,
-    highest: Shared,
+    cuts: Shared,
+    listing: Shared,
 ) -> None:
-    """For each feature, the range of slots to try: empty if it is constant in the node."""
-    used, mine = starts[taken], 0
-    if thread_index() < taken:
-        lowest[thread_index()] = NO_SLOT
-        highest[thread_index()] = -1
-    jit.syncthreads()
-    for slot in range(thread_index(), used, cp.int32(jit.blockDim.x)):
-        while slot >= starts[mine + 1]:
-            mine += 1
-        right = weight_right(rules, words, used, slot)
+    """Sum the histograms from the right, and list the cuts that leave rows on both sides."""
+    used, mine = starts[taken], thread_index()
+    # A feature of two values has nothing to sum, and needs only a thread.
+    if mine < taken and starts[mine + 1] == starts[mine] + 1:
+        right = weight_right(rules, words, used, starts[mine])
         if right > 0 and right < weight:
-            if slot == starts[mine] or weight_right(rules, words, used, slot - 1) == weight:
-                lowest[mine] = slot
-            if slot + 1 == starts[mine + 1] or weight_right(rules, words, used, slot + 1) == 0:
-                highest[mine] = slot
+            cuts[add_cuts(listing, mine, 1)] = mine << 16 | starts[mine]
+    for mine in range(thread_index() >> 5, taken, cp.int32(jit.blockDim.x) >> 5):
+        start, stop = starts[mine], starts[mine + 1]
+        if stop - start < 2:
+            continue
+        first = start + lane_index() * LANE_SLOTS
+        held = sum_from_the_right(rules, words, used, first, stop - first)
+        # If the first bin is empty, the lowest cut has nothing on its left.
+        useless = cp.int32(weight_right(rules, words, used, start) == weight)
+        if rules[at.RANDOM_CUTS]:
+            held, useless = random_slot(edges, key, features[mine], held, useless), 0
+        count = 0
+        for k in jit.range(LANE_SLOTS, unroll=True):
+            count += held >> k & 1
+        through, base = warp_running_sum(count) - useless, 0
+        if lane_index() == WARP - 1 and through > 0:
+            base = add_cuts(listing, mine, through)
+        base, place = jit.shfl_sync(ALL_LANES, base, WARP - 1), through - count
+        for k in jit.range(LANE_SLOTS, unroll=True):
+            if held >> k & 1 and place >= 0:
+                cuts[base + place] = (mine << 16 | first) + k
+            place += held >> k & 1
     jit.syncthreads()
-    mine = thread_index()
-    if rules[at.RANDOM_CUTS] and mine < taken and highest[mine] >= 0:
-        feature, bin_ = features[mine], lowest[mine] - starts[mine]
-        top = edges[feature, highest[mine] - starts[mine] + 1]
-        cut = random_cut(key, feature, edges[feature, bin_], top)
-        while edges[feature, bin_ + 1] <= cut:
-            bin_ += 1
-        lowest[mine] = starts[mine] + bin_
-        highest[mine] = starts[mine] + bin_
-    jit.syncthreads()
-
-
-@jit.rawkernel(device=True)
-def halve_a_bin(
-    x: DeviceArray,
-    coarse: DeviceArray,
-    entries: DeviceArray,
-    min_leaf: Scalar,
-    first: Scalar,
-    count: Scalar,
-) -> tuple[Scalar, Scalar]:
-    """For rows that share every bin: a feature they still differ in, or -1, and its midrange.
-
-    Such cuts count as gaining nothing. They lead on to nodes small enough for the exact search.
-    """
-    chosen, cut = -1, cp.float32(0)
-    for feature in range(thread_index(), cp.int32(len(coarse)), cp.int32(jit.blockDim.x)):
-        if coarse[feature] and chosen < 0:
-            low, high, right = cp.float32(cp.inf), cp.float32(-cp.inf), 0
-            for i in range(first, first + count):
-                value = x[entries[i] & ROW_MASK, feature]
-                low, high = (value if value < low else low), (value if value > high else high)
-            cut = low / 2 + high / 2
-            cut = cut if cut < high else low
-            for i in range(first, first + count):
-                right += cp.int32(x[entries[i] & ROW_MASK, feature] > cut)
-            if min(right, count - right) >= min_leaf:
-                chosen = feature
-    return chosen, cut

@@ -34,8 +34,8 @@ def collect_distinct(
     if thread_index() == 0:
         count[0] = 0
     jit.syncthreads()
-    for row in range(thread_index(), cp.int32(len(bits)), threads):
-        key = key_from_bits(bits[row, column])
+    for row in range(thread_index(), cp.int32(bits.shape[1]), threads):
+        key = key_from_bits(bits[column, row])
         slot = cp.int32(scramble(cp.uint32(key))) & (TABLE - 1)
         while table[slot] != key and count[0] <= limit:
             held = jit.atomic_cas(table, slot, EMPTY, key)
@@ -143,16 +143,16 @@ def find_edges(
     widths: DeviceArray,
     coarse: DeviceArray,
 ) -> None:
-    """A block for each column of `bits`, which is the table viewed as int32."""
+    """A block for each row of `bits`, which is the table's transpose viewed as int32."""
     keys, distinct = jit.shared_memory(cp.int32, SAMPLE), jit.shared_memory(cp.int32, 1)
     column, threads = cp.int32(jit.blockIdx.x), cp.int32(jit.blockDim.x)
     collect_distinct(bits, column, max_bins, keys, distinct)
-    count, rows = distinct[0], cp.int32(len(bits))
+    count, rows = distinct[0], cp.int32(bits.shape[1])
     if count > max_bins:
         count = min(rows, SAMPLE)
         for i in range(thread_index(), count, threads):
             row = i if rows == count else draw_below(column, i, rows)
-            keys[i] = key_from_bits(bits[row, column])
+            keys[i] = key_from_bits(bits[column, row])
         sort_keys(keys, count)
         low, high = keys[0], keys[count - 1]
         lowest = cp.int32(KEY_BIAS - reach[0, column])

@@ -1,4 +1,4 @@
-"""The best split of each small node, from its rows' own values: a warp for each group of features.
+"""The best split of each small node, from its rows' own values: a block for each group of features.
 
 Most nodes hold a few rows. Trying each value against every row is cheaper for them than clearing
 and scanning histograms, and does not slow down with the number of classes.
@@ -22,18 +22,25 @@ from backends.cupy_engine.trees.criteria import (
     scaled,
     tie_rank,
 )
-from backends.cupy_engine.trees.histograms import first_entry, halves
+from backends.cupy_engine.trees.entries import first_entry, halves
+from backends.cupy_engine.trees.queues import open_level
 from backends.cupy_engine.warp import (
-    ALL_LANES,
     WARP,
     Scalar,
     Shared,
+    block_argmax,
+    grid_index,
     thread_index,
-    warp_argmax,
     warp_running_sum,
 )
 
-WORDS_PER_ROW = 3  # of shared memory: its number, weight and label
+WORDS_PER_ROW = 4  # of shared memory: its number, weight and label, and where its class ends
+MAX_THREADS = 1024
+
+
+def exact_words(rows: int, group: int) -> int:
+    """Shared memory for a node's rows, and for their values in a group of features."""
+    return WORDS_PER_ROW * rows + group * (rows + 1)
 
 
 @jit.rawkernel(device=True)
@@ -46,97 +53,125 @@ def stage_rows(
     rows: Shared,
     weights: Shared,
     labels: Shared,
+    ends: Shared,
 ) -> None:
     """Copy a node's rows to shared memory, class by class. In regression a label is a target."""
     first, count = first_entry(entries, records, record), records[record, at.COUNT]
     centre, scale = cp.float32(facts[record, at.CENTRE]), cp.float32(facts[record, at.SCALE])
-    for i in range(thread_index(), count, WARP):
+    for i in range(thread_index(), count, cp.int32(jit.blockDim.x)):
         entry, target = entries[first + i], targets[first + i]
         if scale > 0:
             to, label = i, scaled(target, centre, scale)
         else:
             to, label = 0, cp.int32(target)
+            end = 0
             for j in range(count):
                 other = targets[first + j]
                 to += cp.int32(other < target or (other == target and j < i))
+                end += cp.int32(other <= target)
+            ends[to] = end
         rows[to], weights[to] = halves(entry)
         labels[to] = label
 
 
 @jit.rawkernel(device=True)
-def list_varying(
-    x: DeviceArray,
-    rules: DeviceArray,
-    key: Scalar,
-    first: Scalar,
-    stop: Scalar,
+def stage_values(
+    by_column: DeviceArray,
+    taken: Scalar,
     count: Scalar,
     rows: Shared,
     features: Shared,
-    lows: Shared,
-    highs: Shared,
+    values: Shared,
+) -> None:
+    """Copy the rows' values, `count | 1` words apart so that features start in different banks."""
+    step, stride = cp.int32(jit.blockDim.x // cp.uint32(count)), count | 1
+    first = cp.int32(jit.threadIdx.x // cp.uint32(count))
+    if first >= max(step, 1):
+        return
+    step = max(step, 1)
+    for j in range(thread_index() - first * count, count, cp.int32(jit.blockDim.x)):
+        row = rows[j]
+        for mine in range(first, taken, 4 * step):
+            a = by_column[features[mine], row]
+            b = by_column[features[min(mine + step, taken - 1)], row]
+            c = by_column[features[min(mine + 2 * step, taken - 1)], row]
+            d = by_column[features[min(mine + 3 * step, taken - 1)], row]
+            for k in jit.range(4, unroll=True):
+                if mine + k * step < taken:
+                    values[(mine + k * step) * stride + j] = a
+                a, b = b, c
+                c = d
+
+
+@jit.rawkernel(device=True)
+def list_varying(
+    taken: Scalar, count: Scalar, values: Shared, varying: Shared, lows: Shared, highs: Shared
 ) -> Scalar:
-    """List the features at places `first` to `stop` that are not constant; say how many."""
-    jit.syncwarp()
-    feature, low, high = 0, cp.float32(cp.inf), cp.float32(-cp.inf)
-    if first + thread_index() < stop:
-        feature = feature_at(key, first + thread_index(), rules[at.DRAWN], cp.int32(x.shape[1]))
-        for j in range(count):
-            value = x[rows[j], feature]
+    """Find the range of each staged feature, and list those that are not constant; say how many."""
+    jit.syncthreads()
+    mine = thread_index()
+    if mine < WARP:
+        low, high = cp.float32(cp.inf), cp.float32(-cp.inf)
+        for j in range(count if mine < taken else 0):
+            value = values[mine * (count | 1) + j]
             low, high = (value if value < low else low), (value if value > high else high)
-    listed = warp_running_sum(cp.int32(low < high))
-    if low < high:
-        features[listed - 1], lows[listed - 1], highs[listed - 1] = feature, low, high
-    jit.syncwarp()
-    return jit.shfl_sync(ALL_LANES, listed, WARP - 1)
+        lows[mine], highs[mine] = low, high
+        listed = warp_running_sum(cp.int32(low < high))
+        if low < high:
+            varying[listed - 1] = mine
+        if mine == WARP - 1:
+            varying[WARP] = listed
+    jit.syncthreads()
+    return varying[WARP]
 
 
 @jit.rawkernel(device=True)
 def try_cut(
-    x: DeviceArray,
     facts: DeviceArray,
     class_weights: DeviceArray,
     rules: DeviceArray,
     record: Scalar,
-    feature: Scalar,
     cut: Scalar,
     count: Scalar,
-    rows: Shared,
+    values: Shared,
     weights: Shared,
     labels: Shared,
+    ends: Shared,
 ) -> tuple[Scalar, Scalar]:
-    """The score of a cut, and how many rows it sends left."""
-    criterion, rows_right, moved = rules[at.CRITERION], 0, 0
+    """The score of a cut in one feature's `values`, and how many rows it sends left."""
+    criterion, rows_right = rules[at.CRITERION], 0
     if criterion >= at.SQUARED_ERROR:
-        total = cp.int64(0)
+        total, moved = cp.int64(0), 0
         for j in range(count):
-            if x[rows[j], feature] > cut:
-                rows_right, moved = rows_right + 1, moved + weights[j]
-                total += cp.int64(labels[j]) * weights[j]
-        score = regression_gain(facts, record, moved, total)
+            weight = weights[j] * cp.int32(values[j] > cut)
+            rows_right, moved = rows_right + cp.int32(values[j] > cut), moved + weight
+            total += cp.int64(labels[j]) * weight
+        weight = cp.int32(facts[record, at.WEIGHT])
+        score = regression_gain(weight, facts[record, at.MEAN], moved, total)
     else:
-        left, right, stayed = cp.float64(0), cp.float64(0), 0
+        left, right = cp.float64(0), cp.float64(0)
         left_terms, right_terms = cp.float64(0), cp.float64(0)
-        for j in range(count):
-            if x[rows[j], feature] > cut:
-                rows_right, moved = rows_right + 1, moved + weights[j]
-            else:
-                stayed += weights[j]
-            if j == count - 1 or labels[j + 1] != labels[j]:
-                to_left = class_weights[labels[j]] * stayed
-                to_right = class_weights[labels[j]] * moved
-                left, left_terms = left + to_left, left_terms + class_term(criterion, to_left)
-                right, right_terms = right + to_right, right_terms + class_term(criterion, to_right)
-                stayed, moved = 0, 0
+        first = 0
+        while first < count:
+            both, moved = 0, 0
+            for j in range(first, ends[first]):
+                goes_right, weight = cp.int32(values[j] > cut), weights[j]
+                rows_right, moved = rows_right + goes_right, moved + weight * goes_right
+                both += weight
+            to_left = class_weights[labels[first]] * (both - moved)
+            to_right = class_weights[labels[first]] * moved
+            left, left_terms = left + to_left, left_terms + class_term(criterion, to_left)
+            right, right_terms = right + to_right, right_terms + class_term(criterion, to_right)
+            first = ends[first]
         score = gain_of(criterion, left_terms, left, right_terms, right, facts[record, at.PURITY])
     if min(rows_right, count - rows_right) < rules[at.MIN_LEAF]:
-        score = cp.float64(FORBIDDEN)
+        score = FORBIDDEN
     return score, count - rows_right
 
 
 @jit.rawkernel()
 def search_exact(
-    x: DeviceArray,
+    by_column: DeviceArray,
     entries: DeviceArray,
     targets: DeviceArray,
     records: DeviceArray,
@@ -147,43 +182,53 @@ def search_exact(
     exact_queue: DeviceArray,
     found: DeviceArray,
 ) -> None:
-    """Blocks of one warp."""
-    rows = jit.shared_memory(cp.int32, None)
-    weights, labels = rows + rules[at.EXACT_ROWS], rows + 2 * rules[at.EXACT_ROWS]
-    features = jit.shared_memory(cp.int32, WARP)
+    """Also opens the level."""
+    rows, most = jit.shared_memory(cp.int32, None), rules[at.EXACT_ROWS]
+    weights, labels = rows + most, rows + 2 * most
+    ends, values = rows + 3 * most, jit.shared_memory(cp.float32, None) + WORDS_PER_ROW * most
+    features, varying = jit.shared_memory(cp.int32, WARP), jit.shared_memory(cp.int32, WARP + 1)
     lows, highs = jit.shared_memory(cp.float32, WARP), jit.shared_memory(cp.float32, WARP)
-    lane, groups, columns = thread_index(), cp.uint32(found.shape[1]), cp.int32(x.shape[1])
-    for item in range(jit.blockIdx.x, cp.uint32(counters[at.EXACT_QUEUED]) * groups, jit.gridDim.x):
+    scores, ranks = jit.shared_memory(cp.float32, WARP), jit.shared_memory(cp.int64, WARP)
+    groups, columns = cp.uint32(found.shape[1]), cp.int32(len(by_column))
+    drawn, items = rules[at.DRAWN], cp.uint32(counters[at.EXACT_QUEUED]) * groups
+    if grid_index() == 0:
+        open_level(counters)
+    for item in range(jit.blockIdx.x, items, jit.gridDim.x):
         record, group = exact_queue[item // groups], cp.int32(item % groups)
         key, count = records[record, at.KEY], records[record, at.COUNT]
-        stage_rows(entries, targets, records, facts, record, rows, weights, labels)
+        stage_rows(entries, targets, records, facts, record, rows, weights, labels, ends)
         place = group * rules[at.GROUP]
-        stop, spare = min(place + rules[at.GROUP], rules[at.DRAWN]), False
+        taken, spare = min(rules[at.GROUP], drawn - place), False
         while True:
-            varying = list_varying(x, rules, key, place, stop, count, rows, features, lows, highs)
-            place = max(stop, rules[at.DRAWN])
-            if varying > 0 or group > 0 or place == columns:
+            if thread_index() < taken:
+                features[thread_index()] = feature_at(key, place + thread_index(), drawn, columns)
+            jit.syncthreads()
+            stage_values(by_column, taken, count, rows, features, values)
+            listed = list_varying(taken, count, values, varying, lows, highs)
+            place = max(place + taken, drawn)
+            if listed > 0 or group > 0 or place == columns:
                 break
-            stop, spare = min(place + WARP, columns), True
-        if spare:
-            varying = min(varying, 1)
+            room = cp.int32(cp.uint32(rules[at.GROUP] * (most + 1)) // cp.uint32(count | 1))
+            taken, spare = min(room, WARP, columns - place), True
         cuts_each = cp.uint32(1 if rules[at.RANDOM_CUTS] else count)
-        best, best_rank = cp.float64(NOTHING), cp.int64(NO_RANK) + lane
+        pairs = cp.uint32(min(listed, 1) if spare else listed) * cuts_each
+        best, best_rank = cp.float32(NOTHING), cp.int64(NO_RANK) + thread_index()
         best_at, best_cut = 0, cp.float32(0)
-        for pair in range(jit.threadIdx.x, cp.uint32(varying) * cuts_each, WARP):
-            mine, row = pair // cuts_each, rows[pair % cuts_each]
+        for pair in range(jit.threadIdx.x, pairs, jit.blockDim.x):
+            mine = varying[pair // cuts_each]
+            its_values = values + mine * (count | 1)
             if rules[at.RANDOM_CUTS]:
                 cut = random_cut(key, features[mine], lows[mine], highs[mine])
             else:
-                cut = x[row, features[mine]]
+                cut = its_values[pair % cuts_each]
             if cut < highs[mine]:
                 score, rows_left = try_cut(
-                    x, facts, class_weights, rules, record, features[mine], cut, count, rows,
-                    weights, labels,
+                    facts, class_weights, rules, record, cut, count, its_values, weights, labels,
+                    ends,
                 )  # fmt: skip
-                rank = tie_rank(key, features[mine]) + (rows_left * WARP + lane)
+                rank = tie_rank(key, features[mine]) + (rows_left * MAX_THREADS + thread_index())
                 if score > best or (score == best and rank < best_rank):
-                    best, best_rank, best_at, best_cut = score, rank, features[mine], cut
-        if warp_argmax(best, best_rank)[1] == best_rank:
-            report(found, record - counters[at.LEVEL_START], group, spare, best, best_at, best_cut)
-        jit.syncwarp()
+                    best, best_rank = score, rank
+                    best_at, best_cut = features[mine], cut
+        if block_argmax(best, best_rank, scores, ranks)[1] == best_rank:
+            report(found, record, group, spare, best, best_at, best_cut)

@@ -23,12 +23,15 @@ def key_from_bits(bits: Scalar) -> Scalar:
 
 @jit.rawkernel(device=True)
 def key_of(value: Scalar) -> Scalar:
-    size = cp.absolute(cp.float64(value))
-    if not size < cp.float64(2.0**128):
+    size = cp.absolute(cp.float32(value))
+    if not size < cp.float32(cp.inf):
         return cp.int32(-INFINITE_KEY) if value < 0 else cp.int32(INFINITE_KEY)
-    exponent = cp.int32(cp.floor(cp.log2(max(size, cp.float64(2.0**LEAST_EXPONENT)))))
+    # A float32 logarithm may be off by one near a power of two, so start below and work up.
+    exponent = cp.int32(cp.floor(cp.log2(max(size, cp.float32(2.0**LEAST_EXPONENT))))) - 1
     exponent = max(exponent, LEAST_EXPONENT)
     digits = cp.int32(cp.ldexp(size, FRACTION_BITS - exponent))
+    excess = cp.int32(digits >= 2 << FRACTION_BITS) + cp.int32(digits >= 4 << FRACTION_BITS)
+    exponent, digits = exponent + excess, digits >> excess
     key = ((exponent - LEAST_EXPONENT) << FRACTION_BITS) + digits
     return -key if value < 0 else key
 

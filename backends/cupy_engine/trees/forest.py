@@ -68,7 +68,7 @@ class _Averaged(TreeModel):
         self._start = cp.zeros(len(class_weights))
         goals, bound = as_float32(y).reshape(1, rows), cp.asarray(np.array([largest], np.float32))
         while self._trees < trees:
-            batch = batch_size(growth, rows, trees - self._trees)
+            batch = batch_size(growth, progress.binned.shape, trees - self._trees)
             grower = Grower(
                 progress.binned,
                 growth,

@@ -16,18 +16,18 @@ from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.binned_search import search_binned
 from backends.cupy_engine.trees.binning import Binned
 from backends.cupy_engine.trees.branching import settle_nodes
-from backends.cupy_engine.trees.exact_search import WORDS_PER_ROW, search_exact
+from backends.cupy_engine.trees.exact_search import exact_words, search_exact
 from backends.cupy_engine.trees.grove import Grove
-from backends.cupy_engine.trees.histograms import count_chunks
 from backends.cupy_engine.trees.partition import split_pieces
-from backends.cupy_engine.trees.plan import rules_for, tables_for
-from backends.cupy_engine.trees.planting import count_planted, fill_roots
+from backends.cupy_engine.trees.plan import rules_for, store_starts, tables_for
+from backends.cupy_engine.trees.planting import fill_roots
 from backends.cupy_engine.trees.settings import Growth
 from backends.cupy_engine.warp import WARP
 
 LEVELS_PER_CHECK = 12  # between looks at whether any node is still open
 # Threads of a block, and blocks for each multiprocessor; blocks loop over their queue.
-COUNTING, BINNED, EXACT, MOVING, SETTLING = (256, 8), (128, 16), (WARP, 32), (128, 16), (128, 4)
+BINNED, STORED, EXACT, EXACT_TABLE = (128, 8), (256, 4), (WARP, 32), (256, 4)
+MOVING, SETTLING = (128, 8), (128, 4)
 
 
 class Grower:
@@ -51,25 +51,29 @@ class Grower:
         trees: int,
         at_once: int,
     ) -> None:
-        rows = len(binned.x)
-        self._rules = rules_for(growth, rows, at_once)
+        shape = binned.shape
+        self._rules = rules_for(growth, shape, at_once)
         self._classes, self._units = len(growth.class_weights), multiprocessors()
         arrays = {
             name: (cp.zeros if table.zeroed else cp.empty)(table.shape, table.dtype)
-            for name, table in tables_for(growth, self._rules, rows, trees, at_once).items()
+            for name, table in tables_for(growth, self._rules, shape, trees, at_once).items()
         }
         # The workspace: what kernels may name as parameters.
         self.space: dict[str, Any] = {
             **vars(binned),
             **arrays,
+            "packed_bins": binned.bins.view(cp.int32),
+            "store_starts": cp.asarray(store_starts(growth, shape).astype(np.int32)),
             "thresholds": arrays["nodes"].view(cp.float32),
             "rules": cp.asarray(np.array(self._rules, np.int32)),
             "class_weights": cp.asarray(np.array(growth.class_weights)),
+            "class_weights32": cp.asarray(np.array(growth.class_weights, np.float32)),
             "goals": goals,
             "weights": weights,
             "largest": largest,
             "seed": seed,
-            "rows": rows,
+            "rows": shape.rows,
+            "every_row": growth.draws == shape.rows and not growth.repeats,
             "draws": growth.draws,
             "first_tree": first_tree,
             "n_trees": trees,
@@ -81,13 +85,14 @@ class Grower:
 
     def plant(self) -> None:
         """Start the next `at_once` trees. May be recorded."""
-        launch(count_planted, 1, 1, self.space)
         self._launch(fill_roots, MOVING, MOVING[0] // WARP * self._classes)
         self._launch(settle_nodes, SETTLING)
 
     def grow(self) -> None:
         """Grow the planted trees to their full size."""
-        self._level = self._level or recorded(self._split_level)
+        self._level = self._level or recorded(
+            self._split_level, first=(self._search_binned, self._search_exact)
+        )
         for depth in range(self._rules.max_depth):
             if depth and depth % LEVELS_PER_CHECK == 0:
                 counters = self.space["counters"].get()
@@ -101,14 +106,21 @@ class Grower:
         used = trees + 2 * int(self.space["counters"].get()[at.OPENED])
         return Grove(trees, self.space["nodes"][:used].copy(), self.space["values"][:used].copy())
 
+    def _search_binned(self) -> None:
+        words = self._rules.slots * (self._rules.channels + 1)  # histograms, and a list of cuts
+        self._launch(search_binned, BINNED, words, from_store=0)
+        if len(stored := self.space["stored_queue"]):
+            self._launch(search_binned, STORED, words, from_store=1, binned_queue=stored)
+
+    def _search_exact(self) -> None:
+        rows = self._rules.exact_rows
+        shape = EXACT if rows <= WARP else EXACT_TABLE
+        self._launch(search_exact, shape, exact_words(rows, self._rules.group))
+
     def _split_level(self) -> None:
-        histogram_words = self._rules.slots * self._rules.channels
-        self._launch(count_chunks, COUNTING, histogram_words)
-        self._launch(search_binned, BINNED, histogram_words)
-        self._launch(search_exact, EXACT, WORDS_PER_ROW * self._rules.exact_rows)
         self._launch(split_pieces, MOVING, MOVING[0] // WARP * self._classes)
         self._launch(settle_nodes, SETTLING, new_roots=0)
 
-    def _launch(self, kernel: Any, shape: tuple[int, int], words: int = 0, **more: int) -> None:
+    def _launch(self, kernel: Any, shape: tuple[int, int], words: int = 0, **more: Any) -> None:
         threads, blocks_each = shape
         launch(kernel, blocks_each * self._units, threads, self.space | more, words)

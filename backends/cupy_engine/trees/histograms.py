@@ -11,24 +11,10 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.criteria import feature_at, scaled
-from backends.cupy_engine.trees.edges import MAX_BINS
-from backends.cupy_engine.warp import (
-    WARP,
-    Scalar,
-    Shared,
-    grid_index,
-    thread_index,
-    warp_running_sum,
-)
+from backends.cupy_engine.trees.entries import ROW_MASK
+from backends.cupy_engine.warp import WARP, Scalar, Shared, thread_index, warp_running_sum
 
-ROW_MASK = 0x7FFFFFFF  # an entry is its row's weight << 32 | the row's number
 IN_FLIGHT = 4  # rows that a thread loads before it counts any
-
-
-@jit.rawkernel(device=True)
-def halves(pair: Scalar) -> tuple[Scalar, Scalar]:
-    """The low and high words of an entry, or of a queued part: its record and first row."""
-    return cp.int32(pair & ROW_MASK), cp.int32(pair >> 32)
 
 
 @jit.rawkernel(device=True)
@@ -47,8 +33,8 @@ def lay_out(
     if lane < WARP:
         width = 0
         if first + lane < stop:
-            features[lane] = feature_at(key, first + lane, rules[at.DRAWN], cp.int32(len(widths)))
-            width = widths[features[lane]]
+            feature = feature_at(key, first + lane, rules[at.DRAWN], cp.int32(len(widths)))
+            features[lane], width = feature, widths[feature]
         starts[lane + 1] = warp_running_sum(width)
         if lane == 0:
             starts[0] = 0
@@ -60,45 +46,84 @@ def lay_out(
 
 
 @jit.rawkernel(device=True)
-def add_wide(words: Shared, low: Scalar, high: Scalar, value: Scalar) -> None:
-    """Add to a sum kept as `words[high] << 32` plus a signed `words[low]`.
+def wide_value(words: Shared, used: Scalar, low: Scalar) -> Scalar:
+    """A sum of targets is kept as a signed low word and, a channel on, a high word."""
+    return cp.int64(words[low + used]) * (1 << 32) + words[low]
 
-    Shared memory has no fast 64-bit addition, and the high word seldom changes.
-    """
-    exact = jit.atomic_add(words, low, cp.int32(value)) + value
-    carry = cp.int32((exact - cp.int32(exact)) >> 32)
-    if carry != 0:
-        jit.atomic_add(words, high, carry)
+
+@jit.rawkernel(device=True)
+def high_word(value: Scalar) -> Scalar:
+    return cp.int32((value - cp.int32(value)) >> 32)
+
+
+@jit.rawkernel(device=True)
+def count_cell(
+    words: Shared, used: Scalar, before: Scalar, bin_: Scalar, weight: Scalar, value: Scalar
+) -> None:
+    """Shared memory has no fast 64-bit addition, and the high word seldom changes."""
+    if bin_ > 0:
+        slot = before + bin_
+        jit.atomic_add(words, slot, weight)
+        carry = high_word(jit.atomic_add(words, used + slot, cp.int32(value)) + value)
+        if carry != 0:
+            jit.atomic_add(words, at.HIGH_WORD_CHANNEL * used + slot, carry)
+
+
+@jit.rawkernel(device=True)
+def byte_of(word: Scalar, place: Scalar) -> Scalar:
+    return (word >> 8 * place) & 0xFF
+
+
+@jit.rawkernel(device=True)
+def slot_before(befores: Scalar, place: Scalar) -> Scalar:
+    """`befores` holds the first slots of four features, 16 bits each."""
+    return (cp.int32(befores >> 16 * place) & 0xFFFF) - 1
+
+
+@jit.rawkernel(device=True)
+def add_to_channel(channel: Shared, befores: Scalar, four: Scalar, amount: Scalar) -> None:
+    for k in jit.range(4, unroll=True):
+        if byte_of(four, k) > 0:
+            jit.atomic_add(channel, slot_before(befores, k) + byte_of(four, k), amount)
 
 
 @jit.rawkernel(device=True)
 def count_row(
     words: Shared,
     used: Scalar,
-    before: Scalar,
+    befores: Scalar,
     row_channel: Scalar,
     centre: Scalar,
     scale: Scalar,
-    bin_: Scalar,
+    four: Scalar,
     entry: Scalar,
     target: Scalar,
 ) -> None:
-    """`scale` is 0 for classes."""
-    if bin_ > 0:
-        slot, weight = before + bin_, cp.int32(entry >> 32)
-        if scale > 0:
-            jit.atomic_add(words, slot, weight)
-            value = cp.int64(scaled(target, centre, scale)) * weight
-            add_wide(words, used + slot, at.HIGH_WORD_CHANNEL * used + slot, value)
-        else:
-            jit.atomic_add(words, cp.int32(target) * used + slot, weight)
-        if row_channel > 0:
-            jit.atomic_add(words, row_channel * used + slot, 1)
+    """Count a row in the four bins that are the bytes of `four`. `scale` is 0 for classes."""
+    weight = cp.int32(entry >> 32)
+    if scale > 0:
+        value = cp.int64(scaled(target, centre, scale)) * weight
+        for k in jit.range(4, unroll=True):
+            count_cell(words, used, slot_before(befores, k), byte_of(four, k), weight, value)
+    else:
+        add_to_channel(words + cp.int32(target) * used, befores, four, weight)
+    if row_channel > 0:
+        add_to_channel(words + row_channel * used, befores, four, 1)
+
+
+@jit.rawkernel(device=True)
+def gather_four(
+    bins: DeviceArray, entry: Scalar, a: Scalar, b: Scalar, c: Scalar, d: Scalar
+) -> Scalar:
+    row = entry & ROW_MASK
+    low = cp.int32(bins[row, a]) | cp.int32(bins[row, b]) << 8
+    return low | cp.int32(bins[row, c]) << 16 | cp.int32(bins[row, d]) << 24
 
 
 @jit.rawkernel(device=True)
 def fill(
     bins: DeviceArray,
+    packed_bins: DeviceArray,
     entries: DeviceArray,
     targets: DeviceArray,
     facts: DeviceArray,
@@ -106,98 +131,58 @@ def fill(
     record: Scalar,
     first: Scalar,
     stop: Scalar,
+    in_order: Scalar,
     taken: Scalar,
     features: Shared,
     starts: Shared,
     words: Shared,
 ) -> None:
-    """Count entries `first` to `stop`. Neighbouring threads read the features of one row."""
-    threads, used = cp.int32(jit.blockDim.x), starts[taken]
-    for word in range(thread_index(), used * rules[at.CHANNELS], threads):
+    """Count entries `first` to `stop`. A thread takes four features, and its neighbours the others.
+
+    Features that are `in_order` are neighbouring columns, so four of them take one load.
+    """
+    used, skew = starts[taken], features[0] & 3 if in_order else 0
+    per_row = cp.uint32((skew + taken + 3) >> 2)
+    step, offset = cp.int32(jit.blockDim.x // per_row), cp.int32(jit.threadIdx.x // per_row)
+    mine = 4 * (thread_index() - offset * cp.int32(per_row)) - skew
+    befores, wanted = cp.int64(0), 0
+    for k in jit.range(4, unroll=True):
+        if mine + k >= 0 and mine + k < taken:
+            befores |= cp.int64(starts[mine + k]) << 16 * k
+            wanted |= 0xFF << 8 * k
+    f_a, f_b = features[max(mine, 0)], features[min(max(mine + 1, 0), taken - 1)]
+    f_c, f_d = features[min(max(mine + 2, 0), taken - 1)], features[min(mine + 3, taken - 1)]
+    centre, scale = cp.float32(facts[record, at.CENTRE]), cp.float32(facts[record, at.SCALE])
+    row_channel = rules[at.ROW_CHANNEL]
+    for word in range(jit.threadIdx.x, cp.uint32(used * rules[at.CHANNELS]), jit.blockDim.x):
         words[word] = 0
     jit.syncthreads()
-    step = cp.int32(jit.blockDim.x // cp.uint32(taken))
-    offset = cp.int32(jit.threadIdx.x // cp.uint32(taken))
-    mine = thread_index() - offset * taken
-    feature, before, extra = features[mine], starts[mine] - 1, rules[at.ROW_CHANNEL]
-    centre, scale = cp.float32(facts[record, at.CENTRE]), cp.float32(facts[record, at.SCALE])
     i = first + offset if offset < step else stop
-    while i + (IN_FLIGHT - 1) * step < stop:
-        a, b, c, d = entries[i], entries[i + step], entries[i + 2 * step], entries[i + 3 * step]
-        y_a, y_b = targets[i], targets[i + step]
-        y_c, y_d = targets[i + 2 * step], targets[i + 3 * step]
-        bin_a, bin_b = bins[a & ROW_MASK, feature], bins[b & ROW_MASK, feature]
-        bin_c, bin_d = bins[c & ROW_MASK, feature], bins[d & ROW_MASK, feature]
-        count_row(words, used, before, extra, centre, scale, bin_a, a, y_a)
-        count_row(words, used, before, extra, centre, scale, bin_b, b, y_b)
-        count_row(words, used, before, extra, centre, scale, bin_c, c, y_c)
-        count_row(words, used, before, extra, centre, scale, bin_d, d, y_d)
-        i += IN_FLIGHT * step
     while i < stop:
-        bin_a = bins[entries[i] & ROW_MASK, feature]
-        count_row(words, used, before, extra, centre, scale, bin_a, entries[i], targets[i])
-        i += step
+        i_b, i_c = min(i + step, stop - 1), min(i + 2 * step, stop - 1)
+        i_d = min(i + 3 * step, stop - 1)
+        a, b = entries[i], entries[i_b]
+        c, d = entries[i_c], entries[i_d]
+        y_a, y_b = targets[i], targets[i_b]
+        y_c, y_d = targets[i_c], targets[i_d]
+        if in_order:
+            four_a = packed_bins[a & ROW_MASK, f_a >> 2]
+            four_b = packed_bins[b & ROW_MASK, f_a >> 2]
+            four_c = packed_bins[c & ROW_MASK, f_a >> 2]
+            four_d = packed_bins[d & ROW_MASK, f_a >> 2]
+        else:
+            four_a = gather_four(bins, a, f_a, f_b, f_c, f_d)
+            four_b = gather_four(bins, b, f_a, f_b, f_c, f_d)
+            four_c = gather_four(bins, c, f_a, f_b, f_c, f_d)
+            four_d = gather_four(bins, d, f_a, f_b, f_c, f_d)
+        # Taking turns in `a` keeps one copy of the counting code.
+        for _turn in jit.range(IN_FLIGHT, unroll=False):
+            if i < stop and four_a & wanted != 0:
+                count_row(words, used, befores, row_channel, centre, scale, four_a & wanted, a, y_a)
+            a, b = b, c
+            y_a, y_b = y_b, y_c
+            four_a, four_b = four_b, four_c
+            c, y_c = d, y_d
+            four_c = four_d
+            i += step
     jit.syncthreads()
-
-
-@jit.rawkernel(device=True)
-def first_entry(entries: DeviceArray, records: DeviceArray, record: Scalar) -> Scalar:
-    """Rows move between the two halves of `entries` at each level."""
-    half = cp.int32(len(entries) >> 1)
-    return records[record, at.START] + (records[record, at.DEPTH] & 1) * half
-
-
-@jit.rawkernel(device=True)
-def stored_at(records: DeviceArray, rules: DeviceArray, record: Scalar, place: Scalar) -> Scalar:
-    """Where `store` keeps the words of the features laid out from `place`."""
-    place += records[record, at.STORE] * rules[at.DRAWN]
-    return place * rules[at.CHANNELS] * (MAX_BINS - 1)
-
-
-@jit.rawkernel()
-def count_chunks(
-    bins: DeviceArray,
-    widths: DeviceArray,
-    entries: DeviceArray,
-    targets: DeviceArray,
-    records: DeviceArray,
-    facts: DeviceArray,
-    rules: DeviceArray,
-    counters: DeviceArray,
-    chunk_queue: DeviceArray,
-    found: DeviceArray,
-    store: DeviceArray,
-) -> None:
-    """Open a level, and sum in `store` the histograms of nodes too large for one block."""
-    words = jit.shared_memory(cp.int32, None)
-    features = jit.shared_memory(cp.int32, WARP)
-    starts = jit.shared_memory(cp.int32, WARP + 1)
-    if grid_index() == 0:
-        counters[at.LEVEL_START] = counters[at.LEVEL_END]
-        counters[at.LEVEL_END] = counters[at.OPENED]
-        counters[at.PIECES_TO_MOVE] = counters[at.PIECES_QUEUED]
-        counters[at.PIECES_QUEUED] = 0
-    groups = cp.uint32(found.shape[1])
-    regression = rules[at.CRITERION] >= at.SQUARED_ERROR
-    items = cp.uint32(counters[at.CHUNKS_QUEUED]) * groups
-    for item in range(jit.blockIdx.x, items, jit.gridDim.x):
-        record, skipped = halves(chunk_queue[item // groups])
-        first = first_entry(entries, records, record) + skipped
-        stop = first + min(records[record, at.COUNT] - skipped, rules[at.CHUNK_ROWS])
-        place = cp.int32(item % groups) * rules[at.GROUP]
-        last = min(place + rules[at.GROUP], rules[at.DRAWN])
-        while place < last:
-            taken = lay_out(widths, rules, records[record, at.KEY], place, last, features, starts)
-            fill(
-                bins, entries, targets, facts, rules, record, first, stop, taken, features, starts,
-                words,
-            )  # fmt: skip
-            used, base = starts[taken], stored_at(records, rules, record, place)
-            for i in range(thread_index(), used * rules[at.CHANNELS], cp.int32(jit.blockDim.x)):
-                if words[i] == 0:
-                    continue
-                if regression and i >= used and i < at.HIGH_WORD_CHANNEL * used:
-                    add_wide(store, base + i, base + i + used, cp.int64(words[i]))
-                else:
-                    jit.atomic_add(store, base + i, words[i])
-            place += taken

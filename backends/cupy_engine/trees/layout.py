@@ -13,7 +13,8 @@ KEY = 4  # of its random draws
 STORE = 5  # which histogram in `store` it has, or -1
 LEFT_MOST = 6  # the highest float key that went left
 RIGHT_LEAST = 7  # the lowest that went right
-RECORD_WIDTH = 8
+PARENT_STORE = 8  # if not -1, its histogram is this one less its sibling's, which follows its own
+RECORD_WIDTH = 9
 
 # facts: beside each record. Regression targets are summed as integers, so that the order of
 # threads cannot change a result.
@@ -21,7 +22,8 @@ PURITY = 0
 WEIGHT = 1
 CENTRE = 2  # the search sums (target - CENTRE) * SCALE
 SCALE = 3
-TOTAL = 4  # that sum over the whole node
+MEAN = 4  # of those scaled targets
+SLACK = MEAN  # in its place for classes: how far below the best a float32 gain may be and yet win
 GRAIN = 5  # its children's moments are in units of 1 / GRAIN
 FACT_WIDTH = 6
 
@@ -34,16 +36,20 @@ SCORE, ON_FEATURE, CUT = range(3)
 FOUND_WIDTH = 3
 
 # counters
-PLANTED = 0
-OPENED = 1
-LEVEL_START, LEVEL_END = 2, 3  # the records of the level being split
-EXACT_QUEUED = 4
-BINNED_QUEUED = 5
-CHUNKS_QUEUED = 6
-STORES_TAKEN = 7
-PIECES_QUEUED = 8
-PIECES_TO_MOVE = 9
-COUNTER_COUNT = 10
+PLANTED = 0  # trees
+GROWING = 1  # those of them whose first level has begun
+OPENED = 2  # records
+LEVEL_START, LEVEL_END = 3, 4  # the records of the level being split
+LEVELS = 5  # begun so far, over all trees
+LEVEL_STORES, STALE_STORES = 6, 7  # how many histograms this level stores, and the one before did
+PIECES_TO_MOVE = 8
+PIECES_QUEUED = 9
+EXACT_QUEUED = 10  # this and those after it are reset once a level has been searched
+BINNED_QUEUED = 11
+CHUNKS_QUEUED = 12
+STORED_QUEUED = 13
+ITEMS_TAKEN = 14  # one for each of the two launches of the binned search
+COUNTER_COUNT = 16
 
 # Criteria. NEWTON splits as SQUARED_ERROR does, and its leaves hold a Newton step of the log loss.
 GINI, ENTROPY, SQUARED_ERROR, NEWTON = range(4)
@@ -67,7 +73,8 @@ FOR_ORDER, FOR_TIES, FOR_CUTS, FOR_ROWS = range(2, 6)
     ROW_CHANNEL,
     SLOTS,
     GROUP,
+    SUBTRACTS,
     EXACT_ROWS,
     CHUNK_ROWS,
     PIECE_ROWS,
-) = range(13)
+) = range(14)

@@ -6,8 +6,8 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.hashing import draw, draw_below
 from backends.cupy_engine.trees import layout as at
-from backends.cupy_engine.trees.partition import grain_for, move_chosen
-from backends.cupy_engine.warp import WARP, grid_index, lane_index, warp_sum
+from backends.cupy_engine.trees.partition import grain_for, move_rows, total_rows
+from backends.cupy_engine.warp import ALL_LANES, WARP, grid_index, lane_index, warp_sum
 
 
 @jit.rawkernel()
@@ -39,11 +39,6 @@ def draw_bootstrap(
 
 
 @jit.rawkernel()
-def count_planted(counters: DeviceArray, new_roots: int) -> None:
-    counters[at.PLANTED] += new_roots
-
-
-@jit.rawkernel()
 def fill_roots(
     goals: DeviceArray,
     weights: DeviceArray,
@@ -58,17 +53,24 @@ def fill_roots(
     draws: int,
     rows: int,
     new_roots: int,
+    every_row: bool,
 ) -> None:
     """Give each new root its rows of positive weight: a warp for each piece of each tree.
 
-    `goals` and `weights` have a row for each new tree, or one that all share.
+    `goals` and `weights` have a row for each new tree, or one that all share. If `every_row`
+    has weight, the rows are written where they will stay.
     """
     lane, half, size = lane_index(), cp.int32(len(entries) >> 1), rules[at.PIECE_ROWS]
     pieces, warps = (rows + size - 1) // size, cp.int32(jit.gridDim.x * jit.blockDim.x) >> 5
+    if grid_index() == 0:
+        counters[at.PLANTED] = counters[at.GROWING] + new_roots
+    grain = grain_for(largest[0], draws)
     for item in range(cp.int32(grid_index() >> 5), new_roots * pieces, warps):
         tree, first = item // pieces, item % pieces * size
-        stop, staged = min(first + size, rows), half + tree * rows
-        chosen, bit, n_chosen = cp.uint32(0), cp.uint32(1), 0
+        stop, root = min(first + size, rows), counters[at.GROWING] + tree
+        staged = tree * rows + (0 if every_row else half)
+        chosen, bit = cp.uint32(0), cp.uint32(1)
+        n_chosen = 0
         for row in range(first + lane, stop, WARP):
             weight = weights[min(tree, len(weights) - 1), row]
             targets[staged + row] = goals[min(tree, len(goals) - 1), row]
@@ -76,10 +78,14 @@ def fill_roots(
             chosen |= bit if weight > 0 else 0
             n_chosen += cp.int32(weight > 0)
             bit += bit
-        n_chosen = warp_sum(n_chosen)
-        if n_chosen > 0:
-            move_chosen(
-                entries, targets, nodes, counts, moments, rules, staged + first, staged + stop,
-                chosen, n_chosen, counters[at.PLANTED] - new_roots + tree, tree * rows, 0,
-                grain_for(largest[0], draws),
-            )  # fmt: skip
+        n_chosen, earlier = warp_sum(n_chosen), 0
+        if lane == 0:
+            earlier = jit.atomic_add(nodes, (root, at.ROWS), n_chosen)
+        first, stop = staged + first, staged + stop
+        if not every_row:
+            jit.syncwarp()
+            to = tree * rows + jit.shfl_sync(ALL_LANES, earlier, 0)
+            move_rows(entries, targets, first, stop, chosen, to, -1)
+        total_rows(
+            entries, targets, counts, moments, rules[at.CRITERION], first, stop, chosen, root, grain
+        )
