@@ -8,6 +8,7 @@ import cupy as cp
 import numpy as np
 
 from backends.interface import Backend, Device, EngineUnavailableError, SetupCounts
+from backends.transfer import upload
 
 # Cached blocks spare later cases the cost of cudaMalloc; past this share they go back.
 IDLE_MEMORY_SHARE = 0.25
@@ -121,7 +122,7 @@ class CudaDevice:
         return Device(properties["name"].decode(), properties["totalGlobalMem"], versions)
 
     def to_device(self, array: Any) -> Any:
-        return cp.asarray(array)
+        return upload(array)
 
     def to_host(self, array: Any) -> Any:
         return np.asarray(cp.asnumpy(array))

@@ -57,7 +57,7 @@ class CupyEngine(CudaDevice):
 
     def to_device(self, array: Any) -> Any:
         if not issparse(array):
-            return cp.asarray(array)
+            return super().to_device(array)
         values = cp.asarray(array.data.astype(np.float32, copy=False))
         indices = (
             cp.asarray(a.astype(np.int32, copy=False)) for a in (array.indices, array.indptr)

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from unittest.mock import patch
 
-from backends import cuda, registry
+from backends import cuda, registry, transfer
 from backends.cupy_engine.engine import CupyEngine
 from backends.interface import Device
 from tests.emulation.devices import emulated
@@ -17,7 +17,8 @@ class EmulatedEngine(CupyEngine):
     def __init__(self):
         self._stack = ExitStack()
         device = self._stack.enter_context(emulated())
-        self._stack.enter_context(patch.object(cuda, "cp", device.cp))
+        for module in (cuda, transfer):
+            self._stack.enter_context(patch.object(module, "cp", device.cp))
 
     def describe(self):
         return Device("emulated GPU", 0)

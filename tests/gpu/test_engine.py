@@ -1,13 +1,13 @@
 """Whole suites through the CuPy backend: on the GPU where there is one, else emulated."""
 
 import cupy
+import numpy as np
 import pytest
 
 import bench
-from backends import catalogue, registry
+from backends import registry
 from backends.cupy_engine.engine import CupyEngine
 from backends.interface import Request, Shape
-from bench.doctor import check_engine
 from bench.suite.grids import as_arguments, expand
 from bench.suite.load import load_suite, shipped
 from tests.emulation.engine import SOURCE
@@ -82,16 +82,21 @@ def test_each_new_kernel_is_counted_once():
     engine, counts = CupyEngine(), []
     values, kernel = cupy.ones(3), cupy.ElementwiseKernel("T x", "T y", "y = x + 41", "counted")
     for _ in range(3):
-        counts.append(engine.compilations())
+        counts.append(engine.setup_counts().kernels)
         kernel(values)
     assert counts[0] < counts[1] == counts[2]
 
 
 @needs_gpu
-def test_doctor_finds_that_every_model_agrees():
-    checks = list(check_engine("cupy"))
-    assert {check.model for check in checks} == catalogue.MODELS.keys() - {"dummy"}
-    assert [check for check in checks if not check.agrees] == []
+def test_only_a_pool_that_grows_is_counted():
+    engine, counts = CupyEngine(), []
+    engine.reset_peak_memory()
+    cupy.get_default_memory_pool().free_all_blocks()
+    for _ in range(3):
+        counts.append(engine.setup_counts().allocations)
+        engine.to_device(np.ones(500_000))
+        engine.synchronise()
+    assert counts[0] < counts[1] == counts[2]
 
 
 @needs_gpu

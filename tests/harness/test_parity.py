@@ -145,7 +145,8 @@ def test_a_cache_that_cannot_be_written_costs_only_time(plant, monkeypatch):
 @slow
 def test_doctor_names_what_disagrees_and_replaces_the_verdicts(plant):
     plant(cupy={"ridge": "wrong", "pca": "wrong"})
-    assert not examine(Console(file=(out := StringIO()), width=200))
+    out = StringIO()
+    assert not examine(Console(file=out, width=200))
     wrong = {line.split()[0].rstrip(",") for line in out.getvalue().splitlines() if "DISAG" in line}
     assert wrong == {"ridge", "pca"}
     plant(cupy={})
