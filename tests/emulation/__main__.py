@@ -2,8 +2,10 @@
 
 from backends import registry
 from bench.cli import main
+from bench.parity import verify
 from tests.emulation.engine import SOURCE
 
 registry.SOURCES["cupy"] = SOURCE
 registry.GPU_ENGINES.update(auto=("cupy",), gpu=("cupy",))
+verify.TIMEOUT_S *= 10  # the emulator compiles each kernel twice, and runs it slowly
 main()

@@ -1,5 +1,7 @@
 """Whole suites through the CuPy backend: on the GPU where there is one, else emulated."""
 
+import re
+
 import cupy
 import numpy as np
 import pytest
@@ -55,7 +57,8 @@ def test_a_small_suite_on_both_backends(suite, tmp_path):
     for metric in ("f1", "r2"):
         expected = pytest.approx(cpu[metric][ridge].tolist(), abs=1e-4, nan_ok=True)
         assert gpu[metric][ridge].tolist() == expected
-    assert (tmp_path / "comparison.md").is_file()
+    page = (tmp_path / "comparison.md").read_text("utf-8")
+    assert re.search(r"\| PCA of 3 components.*\| sklearn → cupy \|.*x", page)
 
 
 def test_a_pinned_engine_skips_what_it_lacks(suite, tmp_path):

@@ -74,7 +74,9 @@ def device(monkeypatch):
 def measure(inputs, heights, repeats=None):
     forest = {"model": "random_forest", "pca": None, "scale": "standard", "rows": 1}
     rungs = [[Config(params={"n_estimators": n}, **forest)] for n in heights]
-    job = FitJob(rungs, Fold(), trial.Offer([None]), 60, repeats or Repeats())
+    job = FitJob(
+        rungs, Fold(), trial.Offer([registry.SOURCES["sklearn"]]), 60, repeats or Repeats()
+    )
     events = list(run_fit(inputs, job, 1))
     cases = {e.config.params["n_estimators"]: e for e in events if isinstance(e, Case)}
     return cases, next(e for e in events if isinstance(e, Spent))
@@ -105,6 +107,23 @@ def test_a_sample_that_compiled_is_taken_again(inputs, device):
     case = measure(inputs, [10])[0][10]
     assert case.fit_s == (10,)
     assert case.warm_up_s > 3600
+
+
+@pytest.mark.parametrize(("trees", "fits"), [(1, 2), (10, 1)])
+def test_a_short_sample_that_grew_the_memory_pool_is_taken_again(
+    inputs, device, monkeypatch, trees, fits
+):
+    def allocate_once(array):
+        device.queued += 0.25 * (not device.allocations)
+        device.allocations = 1
+        return array
+
+    measure(inputs, [trees])
+    monkeypatch.setattr(device, "to_device", allocate_once)
+    device.made.clear()
+    case = measure(inputs, [trees])[0][trees]
+    assert len(device.made) == fits
+    assert case.fit_transfer_s == (0 if fits == 2 else 0.25)
 
 
 def test_each_sample_has_a_fresh_estimator(inputs, device):
