@@ -106,14 +106,16 @@ def _core_distances(
     x = step.engine.to_device(points)
     distances, neighbours = map(step.engine.to_host, step.estimator().fit(x).kneighbors(x))
     short = (weights[neighbours].cumsum(axis=1) < count).sum(axis=1)
-    return distances[np.arange(len(points)), np.minimum(short, distances.shape[1] - 1)]
+    reach = distances[np.arange(len(points)), np.minimum(short, distances.shape[1] - 1)]
+    return reach.astype(np.float64)
 
 
-def _elbow(rising: NDArray[np.float64]) -> float:
+def _elbow(rising: NDArray[np.floating]) -> float:
     """The value furthest below the straight line from the first to the last; never zero.
 
     It is rounded up to the four digits that a report shows, so that a suite can repeat it and no
     engine's rounding decides the point that lies exactly there.
     """
-    value = rising[np.argmax(np.linspace(rising[0], rising[-1], len(rising)) - rising)]
+    line = np.linspace(float(rising[0]), float(rising[-1]), len(rising))
+    value = float(rising[np.argmax(line - rising)])
     return float(Context(prec=4, rounding=ROUND_UP).create_decimal(value + 1e-9))

@@ -77,3 +77,8 @@ def test_equal_rows_and_gaps_are_no_outliers():
 def test_adult_needs_under_a_gigabyte(dropped):
     printed = subprocess.check_output([sys.executable, "-c", ON_ADULT, *dropped], cwd=ROOT)
     assert int(printed.split()[1]) * 1024 < 1e9
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_the_elbow_is_found_in_any_float_type(dtype):
+    assert outliers._elbow(np.array([0, 0.125, 0.25, 0.375, 8], dtype)) == 0.3751
