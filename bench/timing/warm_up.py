@@ -31,10 +31,11 @@ def warm_up(engine: Engine, request: Request, rehearse: Callable[[int], object])
 
 
 def _key(engine: Engine, request: Request) -> Hashable:
-    """What may lead to other code: numeric settings and row counts do not."""
+    """What may lead to other code: row counts and most numeric settings do not."""
     shape, params = request.shape, request.params
     chosen = {name: value for name, value in params.items() if type(value) not in (int, float)}
     kind = engine.name, request.name, request.task, shape.sparse, repr(chosen)
     if engine.backend == "cpu":
         return kind
-    return kind, shape.columns, shape.classes, params.get("n_neighbors")
+    # A neighbour search has kernels for each count, and cuML links another for each distance.
+    return kind, shape.columns, shape.classes, params.get("n_neighbors"), params.get("p")

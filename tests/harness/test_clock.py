@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backends import registry
+from backends.interface import Request, Shape
 from backends.sklearn_engine import SklearnEngine
 from bench.measure import trial
 from bench.measure.fit import FitJob, Spent, run_fit
@@ -104,6 +105,14 @@ def test_a_sample_that_compiled_is_taken_again(inputs, device):
     case = measure(inputs, [10])[0][10]
     assert case.fit_s == (10,)
     assert case.warm_up_s > 3600
+
+
+def test_a_gpu_is_warmed_up_for_each_distance(device):
+    rehearsed = []
+    for p in (1, 2, 1.5, 1):
+        request = Request("knn", "classification", {"p": p}, Shape(100, 3, 2))
+        warm_up.warm_up(device, request, lambda _, p=p: rehearsed.append(p))
+    assert rehearsed == [1, 2, 1.5]
 
 
 def test_each_sample_has_a_fresh_estimator(inputs, device):
