@@ -29,6 +29,8 @@ class Shape:
     classes: int = 0  # 0 for regression
     sparse: bool = False  # held sparse, as text is
     density: float = 1.0  # the share of cells that are not zero
+    # Of the columns that vary, the least share of rows that differ from the column's usual value.
+    rarest_share: float = 1.0
 
 
 @dataclass(frozen=True)

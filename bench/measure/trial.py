@@ -98,7 +98,8 @@ def _shape(inputs: Inputs, config: Config) -> Shape:
     rows, width = inputs.encoded[0].shape
     classes = 0 if inputs.trained_classes is None else len(inputs.trained_classes)
     if config.pca is None:
-        return Shape(rows, width, classes, sparse.issparse(inputs.encoded[0]), inputs.density)
+        is_sparse = sparse.issparse(inputs.encoded[0])
+        return Shape(rows, width, classes, is_sparse, inputs.density, inputs.rarest_share)
     if config.pca > min(rows, width):
         raise DeclinedError(
             f"PCA of {config.pca} is wider than the data ({width} encoded columns, {rows} "

@@ -15,6 +15,7 @@ from backends.registry import EngineSource
 from bench.execute.tasks import Keep, describe
 from bench.prepare import encoding
 from bench.prepare.gaps import fill_categories
+from bench.prepare.rarity import rarest_share
 from bench.prepare.splits import split_rows
 from bench.runs.files import StoredArray, array_key
 from bench.runs.records import Fold, Prepared, TableInfo, Timed
@@ -42,6 +43,7 @@ class Inputs:
     encoded: tuple[Any, Any]
     names: list[str]
     density: float
+    rarest_share: float
     components: tuple[NDArray[Any], NDArray[Any]] | None
     pca_failure: str | None
     y_train: NDArray[Any]  # classes are numbered from 0 with no gap, as some estimators insist
@@ -118,6 +120,7 @@ def prepare(
         encoded=(x_train, x_test),
         names=learnt.names() if "tree" in job.experiment.plots else [],
         density=filled_cells / max(x_train.shape[0] * x_train.shape[1], 1),
+        rarest_share=rarest_share(x_train),
         components=components,
         pca_failure=pca_failure,
         y_train=y_train.astype(np.int32) if info.classes else y_train,
