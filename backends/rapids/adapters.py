@@ -12,8 +12,9 @@ import cupy as cp
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from backends.rapids.settings import FOREST_BINS
+
 READS_ROWS = {"predict", "predict_proba", "decision_function", "transform", "kneighbors"}
-FOREST_BINS = 256  # as many as the CuPy engine has; the default is 128
 
 
 def is_sparse(x: Any) -> bool:
@@ -85,6 +86,13 @@ class Centred(Adapter):
 
     def _rows(self, x: Any) -> Any:
         return x if self._centre is None else x - self._centre
+
+
+class Neighbours(Centred):
+    def kneighbors(self, x: Any = None, n_neighbors: int | None = None) -> tuple[Any, Any]:
+        """cuML's distances are float32 whatever the rows are."""
+        distances, indices = self._read(self.model.kneighbors, x, n_neighbors)
+        return distances.astype(np.float64), indices
 
 
 class Clusters(Centred):

@@ -1,4 +1,4 @@
-"""cuML's least squares and lasso, whose absolute thresholds must not depend on the data's units."""
+"""cuML's least squares, ridge and lasso: thresholds free of the data's units, and class targets."""
 
 from typing import Any, Self
 
@@ -32,6 +32,28 @@ class MinimumNorm(Adapter):
 
     def _rows(self, x: Any) -> Any:
         return x.astype(np.float64) * self._scale
+
+
+class TwoClassTarget:
+    """OneHotTargets for two classes, by fitting only the second's indicator.
+
+    With an intercept, the first's fit is one minus that. cuML's ridge solves for one target from
+    the covariance matrix, and for more by an SVD of all the rows.
+    """
+
+    def __init__(self, regressor: Any) -> None:
+        self.regressor = regressor
+
+    def fit(self, x: Any, y: Any) -> Self:
+        self.regressor.fit(x, y.astype(x.dtype))
+        return self
+
+    def decision_function(self, x: Any) -> Any:
+        second = self.regressor.predict(x)
+        return cp.get_array_module(second).stack([1 - second, second], axis=1)
+
+    def predict(self, x: Any) -> Any:
+        return (self.regressor.predict(x) > 0.5).astype(np.int32)
 
 
 class LassoByTarget:

@@ -12,7 +12,7 @@ from backends import catalogue
 from backends.catalogue import Params
 from backends.interface import Layout, Request, Shape
 from backends.one_hot_targets import OneHotTargets
-from backends.rapids import adapters, least_squares, settings, svm
+from backends.rapids import adapters, least_squares, naive_bayes, settings, svm
 from backends.rapids.settings import Keywords
 from backends.registry import DeclinedError
 
@@ -37,15 +37,15 @@ class Recipe:
     seeded: bool = False
 
 
-def _discrete_nb(kind: str, *more: str) -> Recipe:
+def _discrete_nb(kind: str, adapter: Callable[[Any], Any], *more: str) -> Recipe:
     copied, translated = ("fit_prior", *more), ("alpha", "class_prior")
     path = f"naive_bayes:{kind}NB"
-    return Recipe(path, copied, translated, settings.discrete_nb, adapters.InDoubles)
+    return Recipe(path, copied, translated, settings.discrete_nb, adapter)
 
 
 def _neighbours(name: str) -> Recipe:
     copied, translated = ("n_neighbors", "p"), ("metric", "algorithm", "weights")
-    return Recipe(f"neighbors:{name}", copied, translated, settings.neighbours, adapters.Centred)
+    return Recipe(f"neighbors:{name}", copied, translated, settings.neighbours, adapters.Neighbours)
 
 
 def _svm(name: str, adapter: Callable[[Any], Any], *more: str) -> Recipe:
@@ -78,9 +78,9 @@ RECIPES: Mapping[str, Recipe] = {
     "gaussian_nb": Recipe(
         "naive_bayes:GaussianNB", ("priors", "var_smoothing"), takes_sparse=False
     ),
-    "multinomial_nb": _discrete_nb("Multinomial"),
-    "complement_nb": _discrete_nb("Complement", "norm"),
-    "bernoulli_nb": _discrete_nb("Bernoulli", "binarize"),
+    "multinomial_nb": _discrete_nb("Multinomial", naive_bayes.CountingNBWithPrior),
+    "complement_nb": _discrete_nb("Complement", naive_bayes.CountingNB, "norm"),
+    "bernoulli_nb": _discrete_nb("Bernoulli", adapters.InDoubles, "binarize"),
     "svm": _svm("SVC", svm.OneVsOne),
     "random_forest": _FOREST,
     "linear": Recipe(
@@ -176,7 +176,10 @@ def cuml_model(request: Request) -> Any:
 
 
 def estimator(request: Request) -> Any:
-    adapted = _recipe(request).adapter(cuml_model(request))
-    if request.task == "classification" and catalogue.entry(request.name).one_hot_targets:
-        return OneHotTargets(adapted, request.shape.classes, cp)
-    return adapted
+    model = cuml_model(request)
+    adapted = _recipe(request).adapter(model)
+    if request.task != "classification" or not catalogue.entry(request.name).one_hot_targets:
+        return adapted
+    if request.shape.classes == 2 and model.fit_intercept:
+        return least_squares.TwoClassTarget(adapted)
+    return OneHotTargets(adapted, request.shape.classes, cp)

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.special import bdtr
 
 from backends.catalogue import Params
 from backends.interface import Shape
@@ -24,6 +25,10 @@ CRITERIA = {
     "squared_error": "mse",
     "poisson": "poisson",
 }
+FOREST_BINS = 256  # as many as the CuPy engine has; the default is 128
+# cuML draws this many rows for each bin, once for the whole forest. Python cannot change it.
+SAMPLED_ROWS_PER_BIN = 4
+MAX_LOST_COLUMN_CHANCE = 0.001
 SCIPY_LBFGS_MEMORY = 10
 SVM_CACHE_MIB = 1024.0
 # The covariance matrix is then 512 MiB, and decomposing it takes time that grows as the cube.
@@ -106,12 +111,29 @@ def svm(settings: Params, _: Shape) -> Keywords:
     return keywords
 
 
-def forest(settings: Params, _: Shape) -> Keywords:
+def _may_lose_a_column(shape: Shape) -> bool:
+    """Whether a forest's thresholds may miss a column's rare values, which leaves it constant.
+
+    The thresholds are the tops of equal bins of the sorted sample, so rare values at the low end
+    must fill a bin to get one. A table no larger than the sample is used whole.
+    """
+    sampled = SAMPLED_ROWS_PER_BIN * FOREST_BINS
+    if shape.rows <= sampled:
+        return shape.rarest_share * FOREST_BINS < 1
+    return bdtr(SAMPLED_ROWS_PER_BIN - 1, sampled, shape.rarest_share) > MAX_LOST_COLUMN_CHANCE
+
+
+def forest(settings: Params, shape: Shape) -> Keywords:
     for name, usual in (("min_samples_split", 2), ("min_samples_leaf", 1)):
         _require(
             not settings["bootstrap"] or repr(settings[name]) == repr(usual),
             f"cuML counts a row drawn twice as two towards {name}, and scikit-learn as one",
         )
+    _require(
+        not _may_lose_a_column(shape),
+        "cuML's forest takes its thresholds from a sample of rows, and could miss a column that "
+        f"varies in only {shape.rarest_share * shape.rows:,.0f} of {shape.rows:,} training rows",
+    )
     share = settings["max_samples"]
     _require(not isinstance(share, int), "cuML takes max_samples only as a fraction")
     if isinstance(settings["max_features"], str):
