@@ -1,4 +1,9 @@
-"""cuML's results against scikit-learn's, on real rows. These need a GPU."""
+"""cuML's results against scikit-learn's, on real rows.
+
+With no GPU they run on the stand-in, and so check only our adapters.
+"""
+
+from contextlib import closing
 
 import cupy
 import numpy as np
@@ -6,15 +11,18 @@ import pytest
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score, r2_score
+from threadpoolctl import threadpool_limits
 
 from backends import registry
 from backends.interface import Request, Shape
 from backends.sklearn_engine import SklearnEngine
 from bench.prepare import encoding
 from bench.suite.schema import Experiment
+from tests.emulation.fake_cupy import Array
+from tests.rapids.stand_in import StandInEngine
 from tests.real_rows import adult, adult_frame
 
-pytestmark = pytest.mark.skipif(not cupy.cuda.is_available(), reason="cuML fits only on a GPU")
+needs_gpu = pytest.mark.skipif(not cupy.cuda.is_available(), reason="cuML fits only on a GPU")
 
 TASKS = {"income": "classification", "relationship": "classification", "age": "regression"}
 EXACT = {
@@ -33,19 +41,26 @@ EXACT = {
 
 @pytest.fixture
 def engines():
-    return registry.load(registry.SOURCES["cuml"]), SklearnEngine()
+    if cupy.cuda.is_available():
+        yield registry.load(registry.SOURCES["cuml"]), SklearnEngine()
+    else:
+        with closing(StandInEngine()) as stand_in, threadpool_limits(1):  # as cores may be busy
+            yield stand_in, SklearnEngine()
 
 
 def predictions(engine, name, params, target, form=np.asarray, rows=4000, seed=0):
     x, x_test, y, _ = adult(rows, target)
     # Not negative, for naive Bayes, and with a column of ones, which float32 counts get wrong.
     x, x_test = (form(np.c_[abs(part), np.ones_like(part[:, 0])]) for part in (x, x_test))
+    if name == "linear" and engine.backend == "cpu":
+        # In float32, scikit-learn fits a direction of one-hot data that is only rounding error.
+        x, x_test = x.astype(np.float64), x_test.astype(np.float64)
     classes = 0 if target == "age" else int(y.max()) + 1
     shape = Shape(*x.shape, classes, sparse.issparse(x))
     model = engine.estimator(Request(name, TASKS[target], params, shape, seed))
     moved, labels = engine.to_device(x), engine.to_device(y)
     predicted = model.fit(moved, labels).predict(engine.to_device(x_test))
-    assert isinstance(predicted, cupy.ndarray) == (engine.backend == "gpu")
+    assert isinstance(predicted, cupy.ndarray | Array) == (engine.backend == "gpu")
     np.testing.assert_array_equal(engine.to_host(labels), y)
     if not shape.sparse:
         np.testing.assert_array_equal(engine.to_host(moved), x)
@@ -75,6 +90,7 @@ def test_values_agree(engines, name):
     assert r2_score(reference, ours) >= 0.99
 
 
+@needs_gpu
 @pytest.mark.parametrize("target", TASKS)
 def test_a_forest_scores_within_scikit_learns_spread(engines, target):
     score, truth = r2_score if target == "age" else accuracy_score, adult(10_000, target)[3]
@@ -92,6 +108,48 @@ def test_a_forest_scores_within_scikit_learns_spread(engines, target):
 def test_reaching_max_iter_warns(engines, name):
     with pytest.warns(ConvergenceWarning):
         predictions(engines[0], name, EXACT[name] | {"max_iter": 2}, "income")
+
+
+def fitted(engine, name, x, y, **params):
+    shape = Shape(*x.shape, int(y.max()) + 1, sparse.issparse(x))
+    model = engine.estimator(Request(name, "classification", params, shape))
+    return model.fit(engine.to_device(x), engine.to_device(y))
+
+
+def answers(engine, model, x, *methods):
+    return [engine.to_host(getattr(model, method)(engine.to_device(x))) for method in methods]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("name", ["multinomial_nb", "complement_nb"])
+def test_counting_naive_bayes_predicts_for_negative_values(engines, name, form):
+    x, x_test, y, _ = adult(1000, "relationship")
+    x, x_test = (form(part.astype(np.float64)) for part in (abs(x), x_test))
+    assert x_test.min() < 0
+    ours, reference = (
+        answers(e, fitted(e, name, x, 2 * y), x_test, "predict", "predict_proba") for e in engines
+    )
+    np.testing.assert_array_equal(ours[0], reference[0])
+    np.testing.assert_allclose(ours[1], reference[1], atol=1e-9)
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("name", ["linear", "ridge", "lasso"])
+def test_two_classes_score_as_two_one_hot_targets_do(engines, name, fit_intercept):
+    x, x_test, y, _ = adult(1000)
+    x, x_test = (part[:, :6].astype(np.float64) for part in (x, x_test))
+    params = {"fit_intercept": fit_intercept, **EXACT[name]}
+    ours, reference = (
+        answers(e, fitted(e, name, x, y, **params), x_test, "predict", "decision_function")
+        for e in engines
+    )
+    np.testing.assert_array_equal(ours[0], reference[0])
+    np.testing.assert_allclose(ours[1], reference[1], atol=1e-4)
+
+
+def test_two_class_ridge_fits_one_target(engines):
+    x, _, y, _ = adult(300)
+    assert fitted(engines[0], "ridge", x, y).regressor.coef_.ndim == 1
 
 
 def step(engine, name, x, **params):
@@ -123,8 +181,10 @@ def test_outliers_and_neighbour_distances_agree(engines):
         distances.append(engine.to_host(search.kneighbors(moved)[0])[:, -1])
     np.testing.assert_array_equal(*noise)
     np.testing.assert_allclose(*distances, atol=1e-3)
+    assert distances[0].dtype == np.float64
 
 
+@needs_gpu
 def test_peak_memory_counts_what_cuml_allocates(engines):
     engine = engines[0]
     engine.reset_peak_memory()
