@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backends import registry
-from backends.interface import SetupCounts
+from backends.interface import Request, SetupCounts, Shape
 from backends.sklearn_engine import SklearnEngine
 from bench.measure import trial
 from bench.measure.fit import FitJob, Spent, run_fit
@@ -124,6 +124,14 @@ def test_a_short_sample_that_grew_the_memory_pool_is_taken_again(
     case = measure(inputs, [trees])[0][trees]
     assert len(device.made) == fits
     assert case.fit_transfer_s == (0 if fits == 2 else 0.25)
+
+
+def test_a_gpu_is_warmed_up_for_each_distance(device):
+    rehearsed = []
+    for p in (1, 2, 1.5, 1):
+        request = Request("knn", "classification", {"p": p}, Shape(100, 3, 2))
+        warm_up.warm_up(device, request, lambda _, p=p: rehearsed.append(p))
+    assert rehearsed == [1, 2, 1.5]
 
 
 def test_each_sample_has_a_fresh_estimator(inputs, device):
