@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bench.runs.run import Run
+    from bench.records.run import Run
 
 
 def run(suite: str | Path = "quick", *, quiet: bool = False, **options: Any) -> "pd.DataFrame":
@@ -22,7 +22,7 @@ def run(suite: str | Path = "quick", *, quiet: bool = False, **options: Any) -> 
 
     from bench.errors import unknown
     from bench.options import Options
-    from bench.sweep.session import run_suite
+    from bench.runner.session import run_suite
 
     names = [field.name for field in fields(Options)]
     for name in options.keys() - set(names):
@@ -65,7 +65,7 @@ def compare(
 
 
 def _runs(given: "str | Path | pd.DataFrame") -> "list[Run]":
-    from bench.runs.files import load_run
+    from bench.records.store import load_run
 
     folders = [given] if isinstance(given, str | Path) else given.attrs["folders"]
     return [load_run(Path(folder)) for folder in folders]

@@ -63,8 +63,8 @@ def run(
 ) -> None:
     """Sweep a suite and write its report."""
     options = Options(**locals())
-    from bench.runs.summary import has_failures
-    from bench.sweep.session import run_suite
+    from bench.runner.session import run_suite
+    from bench.stats.summary import has_failures
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     runs = run_suite(options, _console(stderr=True), _console())
@@ -86,8 +86,8 @@ def compare(
 ) -> None:
     """Compare the speed and scores of two or more runs."""
     from bench.comparison.gates import Gates
-    from bench.publish import publish_comparison
-    from bench.runs.files import load_run
+    from bench.records.store import load_run
+    from bench.report.publish import publish_comparison
 
     gates = Gates(fail_if_slower, fail_if_worse)
     comparison = publish_comparison([load_run(folder) for folder in runs], gates, out, _console())
@@ -102,9 +102,9 @@ def report(
     max_predict: Annotated[float | None, _option("SECONDS", "And this predict time.")] = None,
 ) -> None:
     """Render a run's report again from its records."""
-    from bench.analysis.choice import Question
-    from bench.publish import publish_run
-    from bench.runs.files import load_run
+    from bench.records.store import load_run
+    from bench.report.publish import publish_run
+    from bench.stats.choice import Question
 
     publish_run(load_run(run), _console(), Question(rank_by, max_fit, max_predict))
 
@@ -126,8 +126,8 @@ def predict(
     from contextlib import redirect_stdout
 
     from bench import predict as refit
-    from bench.runs.files import load_run
-    from bench.tables.csv_out import as_text_cell
+    from bench.records.store import load_run
+    from bench.report.csv_out import as_text_cell
 
     choice = refit.Choice(
         experiment=experiment, target=target, row=row, spread=spread, data=data, backend=backend
@@ -142,7 +142,7 @@ def predict(
 @app.command("list")
 def list_all() -> None:
     """List the suites, models and data sets."""
-    from bench.listing import show_lists
+    from bench.report.listing import show_lists
 
     show_lists(_console())
 

@@ -6,15 +6,15 @@ from typing import get_args
 from rich.console import Console
 
 from backends import catalogue
-from bench.listing import two_columns
 from bench.parity.check import Check, TargetKind, Verdict
 from bench.parity.sample import ROWS
-from bench.prepare import encoding
-from bench.runs import machine
-from bench.runs.summary import BASELINE
-from bench.sweep import workplace
-from bench.sweep.parity import cache_of, verdicts_on
-from bench.sweep.platform import Platform, find_platform
+from bench.preprocess import encoding
+from bench.records import machine
+from bench.report.listing import two_columns
+from bench.runner import workplace
+from bench.runner.parity import cache_of, verdicts_on
+from bench.runner.platform import Platform, find_platform
+from bench.stats.summary import BASELINE
 
 _LABELS = {"agrees": "ok", "disagrees": "DISAGREES", "failed": "FAILED"}
 

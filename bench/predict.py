@@ -14,25 +14,25 @@ from numpy.typing import NDArray
 from rich.console import Console
 
 from backends import catalogue
+from bench.dataset.build import features_for
+from bench.dataset.folds import split_rows
 from bench.errors import InputError, unknown
-from bench.execute.inline import InlineExecutor
-from bench.execute.tasks import describe
 from bench.measure.trial import Offer, PlugIn, Trial
 from bench.parity.check import Check
-from bench.prepare.inputs import PrepareJob, prepare
-from bench.prepare.splits import split_rows
-from bench.runs import summary
-from bench.runs.records import Config, Fold, Problem
-from bench.runs.run import Run
+from bench.preprocess.inputs import PrepareJob, prepare
+from bench.read.names import loosen
+from bench.read.sources import BUILT_IN, read_source
+from bench.records.run import Run
+from bench.records.schema import Config, DatasetKey, Fold
+from bench.runner import workplace
+from bench.runner.parity import cleaning_checks, sweep_checks, verified
+from bench.runner.platform import Platform, find_platform
+from bench.runner.subjects import Subject, make_subjects, most_rows
+from bench.stats import summary
 from bench.suite.overrides import FRAME
 from bench.suite.plug_ins import import_class, version_of
-from bench.sweep import workplace
-from bench.sweep.parity import cleaning_checks, sweep_checks, verified
-from bench.sweep.platform import Platform, find_platform
-from bench.sweep.subjects import Subject, make_subjects, most_rows
-from bench.tables.build import features_for
-from bench.tables.names import loosen
-from bench.tables.sources import BUILT_IN, read_source
+from bench.workers.inline import InlineExecutor
+from bench.workers.tasks import describe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +49,8 @@ class Choice:
 
 def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
     """A prediction for each of `rows`, in their order, in a column named after the target."""
-    problem, config = _chosen(run, choice)
-    holdouts, info = summary.holdout_seeds(run, problem), run.tables[problem]
+    dataset, config = _chosen(run, choice)
+    holdouts, info = summary.holdout_seeds(run, dataset), run.datasets[dataset]
     if choice.spread and len(holdouts) < 2:
         raise InputError("--spread needs a suite with several seeds in [select.holdout]")
     source = read_source(rows)
@@ -59,10 +59,10 @@ def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
         print(f"{source.name}: {note}", file=sys.stderr)
     asked = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
     platform = find_platform(choice.backend or asked, InlineExecutor())
-    platform = _verified(platform, cleaning_checks([run.experiment(problem)]))
-    subject = _subject(run, problem, choice.data, platform)
+    platform = _verified(platform, cleaning_checks([run.experiment(dataset)]))
+    subject = _subject(run, dataset, choice.data, platform)
     configs = {
-        holdout: config or _winner(run, problem, holdout)
+        holdout: config or _winner(run, dataset, holdout)
         for holdout in (holdouts if choice.spread else holdouts[:1])
     }
     models = {config.model for config in configs.values()}
@@ -71,13 +71,13 @@ def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
         [_refit(run, subject, c, holdout, features, platform) for holdout, c in configs.items()]
     )
     first = np.array(info.classes, object)[each[0]] if info.classes else each[0]
-    predictions = pd.DataFrame({problem.target: first})
+    predictions = pd.DataFrame({dataset.target: first})
     if choice.spread:
         moves = {"lowest": each.min(0), "highest": each.max(0), "range": np.ptp(each, 0)}
         if info.classes:
             moves = {"agreement": (each == each[0]).mean(0)}
         for name, values in moves.items():
-            predictions[f"{problem.target}_{name}"] = values
+            predictions[f"{dataset.target}_{name}"] = values
     return predictions
 
 
@@ -88,40 +88,40 @@ def _verified(platform: Platform, checks: Iterable[Check]) -> Platform:
         return verified(platform, checks, executor, Console(stderr=True, highlight=False))
 
 
-def _chosen(run: Run, choice: Choice) -> tuple[Problem, Config | None]:
+def _chosen(run: Run, choice: Choice) -> tuple[DatasetKey, Config | None]:
     if choice.row is not None:
-        listed = [(p, result) for p in run.tables for result in summary.results(run, p)]
+        listed = [(p, result) for p in run.datasets for result in summary.results(run, p)]
         if not 1 <= choice.row <= len(listed):
             raise InputError(f"--row takes a row of results.csv, from 1 to {len(listed)}")
-        problem, result = listed[choice.row - 1]
+        dataset, result = listed[choice.row - 1]
         if result.status != "ok":
             raise InputError(f"row {choice.row} has the status {result.status}; choose an ok one")
-        return problem, result.config
+        return dataset, result.config
     if not run.finished:
         raise InputError(
             f"{run.folder} was cut short, so it has no winner; resume it, or use --row"
         )
-    problems = list(run.tables)
+    datasets = list(run.datasets)
     for kind, wanted in (("experiment", choice.experiment), ("target", choice.target)):
-        names = list(dict.fromkeys(getattr(problem, kind) for problem in problems))
+        names = list(dict.fromkeys(getattr(dataset, kind) for dataset in datasets))
         if wanted is not None:
-            problems = [p for p in problems if loosen(getattr(p, kind)) == loosen(wanted)]
-            if not problems:
+            datasets = [p for p in datasets if loosen(getattr(p, kind)) == loosen(wanted)]
+            if not datasets:
                 raise unknown(kind, wanted, names)
-    if len(problems) != 1:
-        ways = "; ".join(f"--experiment {p.experiment} --target {p.target}" for p in problems)
-        raise InputError(f"this run has {len(problems)} winners, so choose one: {ways}")
-    return problems[0], None
+    if len(datasets) != 1:
+        ways = "; ".join(f"--experiment {p.experiment} --target {p.target}" for p in datasets)
+        raise InputError(f"this run has {len(datasets)} winners, so choose one: {ways}")
+    return datasets[0], None
 
 
-def _winner(run: Run, problem: Problem, holdout: int | None) -> Config:
-    if (winner := summary.winner(run, problem, holdout)) is None:
-        raise InputError(f"{run.folder} has no finished model for {problem.target!r}")
+def _winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Config:
+    if (winner := summary.winner(run, dataset, holdout)) is None:
+        raise InputError(f"{run.folder} has no finished model for {dataset.target!r}")
     return winner.config
 
 
-def _subject(run: Run, problem: Problem, data: Any, platform: Platform) -> Subject:
-    experiment = run.experiment(problem)
+def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Subject:
+    experiment = run.experiment(dataset)
     if data is None:
         if experiment.data == FRAME:
             raise InputError("this run's data was a data frame; give it again with --data")
@@ -129,10 +129,10 @@ def _subject(run: Run, problem: Problem, data: Any, platform: Platform) -> Subje
         if isinstance(data, Path) and not data.exists():
             raise InputError(f"the run's data is no longer at {data}; give its place with --data")
     source = read_source(data, most_rows(experiment))
-    only = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, problem.target])))
+    only = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, dataset.target])))
     subjects = make_subjects(only, source, InlineExecutor(), platform.engines)
-    subject = next(subject for subject in subjects if subject.problem == problem)
-    if subject.table.info.digest != run.tables[problem].digest:
+    subject = next(subject for subject in subjects if subject.dataset == dataset)
+    if subject.table.info.digest != run.datasets[dataset].digest:
         raise InputError(f"{source.name} is not the data that this run was made with")
     return subject
 

@@ -53,7 +53,7 @@ def run(folder, name, repeats, *, planted=False):
 
 def tripped(baseline, later):
     from bench.comparison.compare import Gates, compare_runs
-    from bench.runs.files import load_run
+    from bench.records.store import load_run
 
     return compare_runs([load_run(baseline), load_run(later)], Gates(slower=1.3)).tripped
 

@@ -1,47 +1,75 @@
-"""Imports follow the flow of data that docs/architecture.md draws."""
+"""Imports follow the layers that docs/architecture.md draws."""
 
 import ast
+import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
-# Each part may import itself and those before it, lazily or not.
-LAYERS = [
-    "backends",
-    *("bench.errors", "bench.options", "bench.resources", "bench.suite.schema", "bench.runs"),
-    *("bench.scoring", "bench.tables", "bench.execute", "bench.suite", "bench.timing"),
-    *(
-        "bench.prepare",
-        "bench.measure",
-        "bench.parity",
-        "bench.analysis",
-        "bench.report",
-        "bench.comparison",
-    ),
-    *("bench.publish", "bench.sweep", "bench.predict", "bench.listing", "bench.doctor"),
-    *("bench.api", "bench.cli", "bench.__init__", "bench.__main__"),
-]
-READ_RECORDS_ONLY = ("bench.analysis", "bench.report", "bench.comparison")
-RUN_MODELS = {"bench.execute", "bench.suite", "bench.timing", "bench.prepare", "bench.measure"}
+BASE = {"backends", "errors", "options", "resources"}
+DESCRIBING = BASE | {"read", "metrics", "splits", "suite", "records"}
+RUNNING = DESCRIBING | {"dataset", "workers", "measure", "preprocess"}
+# What each package or module of bench may import, lazily or not.
+MAY_IMPORT = {
+    "backends": set(),
+    "errors": set(),
+    "options": set(),
+    "resources": set(),
+    "workers": {"errors"},
+    "read": BASE,
+    "metrics": BASE,
+    "splits": BASE | {"read"},
+    "suite": BASE | {"read", "metrics", "splits"},
+    "records": BASE | {"suite"},
+    "dataset": DESCRIBING,
+    "measure": DESCRIBING | {"workers"},
+    "preprocess": RUNNING,
+    "parity": RUNNING,
+    "stats": DESCRIBING,
+    "report": DESCRIBING | {"stats"},
+    "runner": RUNNING | {"parity", "stats"},
+    "export": RUNNING | {"parity", "stats", "runner"},
+}
+INTERFACES = {"api", "cli", "doctor", "__init__", "__main__"}
+PRESENTATION = {"rich", "matplotlib", "typer", "csv"}
 SOURCES = sorted(p for package in ("bench", "backends") for p in (ROOT / package).rglob("*.py"))
 
 
 def layer(module):
-    inside = (name for name in LAYERS if f"{module}.".startswith(f"{name}."))
-    return max(inside, key=len, default=None)
+    top, _, rest = module.partition(".")
+    return rest.partition(".")[0] if top == "bench" else top
 
 
-def imported_layers(path):
+def imports(path):
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from filter(None, (layer(prefix + alias.name) for alias in node.names))
+            yield from (prefix + alias.name for alias in node.names)
+
+
+def each_import():
+    for path in SOURCES:
+        own = layer(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        for module in imports(path):
+            if layer(module) != own and own not in INTERFACES:
+                yield path.relative_to(ROOT).as_posix(), own, module
 
 
 def test_imports_go_one_way():
-    wrong = []
-    for path in SOURCES:
-        own = layer(".".join(path.relative_to(ROOT).with_suffix("").parts))
-        forbidden = set(LAYERS[LAYERS.index(own) + 1 :])
-        forbidden |= RUN_MODELS if own in READ_RECORDS_ONLY else set()
-        wrong += [(path, other) for other in forbidden.intersection(imported_layers(path))]
-    assert wrong == []
+    ours = (entry for entry in each_import() if re.match(r"(bench|backends)\.", entry[2]))
+    assert [entry for entry in ours if layer(entry[2]) not in MAY_IMPORT[entry[1]]] == []
+
+
+def test_only_the_report_and_the_interfaces_present_anything():
+    drawing = (entry for entry in each_import() if layer(entry[2]) in PRESENTATION)
+    assert [entry for entry in drawing if entry[1] not in ("report", "read")] == []
+
+
+@pytest.mark.parametrize("part", [*sorted(MAY_IMPORT.keys() - BASE), "backends"])
+def test_the_manual_names_each_part(part):
+    assert re.search(rf"`(bench/)?{part}(/|\.py)`", (ROOT / "docs/architecture.md").read_text())
+
+
+def test_every_folder_of_code_is_a_package():
+    assert [path for path in SOURCES if not path.with_name("__init__.py").exists()] == []

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import bench
+from bench.records.schema import FORMAT_VERSION
+from bench.records.store import Predictions, load_run
 from bench.report.write import write_report
-from bench.runs.files import Predictions, load_run
-from bench.runs.records import FORMAT_VERSION
 
 STORED = Path(__file__).with_name("stored_runs")
 
@@ -28,8 +28,8 @@ def test_it_gives_the_results_that_it_gave_then(stored):
 
 def test_its_predictions_give_its_scores(stored):
     run, predictions = load_run(stored), Predictions(stored)
-    (problem,) = run.tables
-    cases = [c for c in run.cases(problem) if c.status == "ok" and c.fold.phase != "detail"]
+    (dataset,) = run.datasets
+    cases = [c for c in run.cases(dataset) if c.status == "ok" and c.fold.phase != "diagnostics"]
     found = [(predictions.predicted(c) == predictions.truth(c)).mean() for c in cases]
     assert found == [case.scores["accuracy"] for case in cases] != []
 

@@ -10,9 +10,9 @@ from bench.comparison.differences import SPLITS
 from bench.comparison.figures import share, signed, times, with_interval
 from bench.comparison.rows import Row, distinct
 from bench.comparison.timing import Speedup
+from bench.records.run import Run
 from bench.report.wording import capital, counted, listed, metric_name, seconds
-from bench.runs.run import Run
-from bench.runs.summary import BASELINE
+from bench.stats.summary import BASELINE
 
 
 def gate_verdict(comparison: Comparison) -> str:

@@ -11,8 +11,8 @@ from bench.comparison.crowding import STEPS, samples
 from bench.comparison.gates import Gates
 from bench.comparison.rows import Row, transfer_s
 from bench.errors import InputError
-from bench.runs.run import Run
-from bench.scoring import CLASS_METRICS, POSITIVE_METRICS, REGRESSION_METRICS
+from bench.metrics import RANKING_METRICS
+from bench.records.run import Run
 
 __all__ = ["Comparison", "Gates", "compare_runs"]
 
@@ -63,8 +63,8 @@ def _flat(each: Contrast, row: Row, gates: Gates) -> dict[str, Any]:
     flat: dict[str, Any] = {
         "baseline": each.names[0],
         "run": each.names[1],
-        "experiment": pair.problem.experiment,
-        "target": pair.problem.target,
+        "experiment": pair.dataset.experiment,
+        "target": pair.dataset.target,
         "model": config.model,
         "params": json.dumps(config.params, sort_keys=True, ensure_ascii=False),
         "pca": config.pca or "none",
@@ -84,7 +84,7 @@ def _flat(each: Contrast, row: Row, gates: Gates) -> dict[str, Any]:
         flat[f"{step}_verdict"] = (plain := row.claimed(step)) and plain.verdict
         flat |= {f"{step}_transfer_s_{w}": r and transfer_s(r, step) for w, r in sides.items()}
         flat |= {f"{step}_samples_{w}": r and len(samples(r, step)) for w, r in sides.items()}
-    for metric in (*CLASS_METRICS, *POSITIVE_METRICS, *REGRESSION_METRICS):
+    for metric in RANKING_METRICS:
         flat |= {f"{metric}_{when}": r and r.mean(metric) for when, r in sides.items()}
         flat[f"{metric}_change"] = pair.change(metric)
     flat["identical_predictions"] = row.agreement

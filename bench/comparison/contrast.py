@@ -11,9 +11,9 @@ from bench.comparison.pairs import match
 from bench.comparison.rows import Row, distinct, measure
 from bench.comparison.steps import StepRow, step_rows
 from bench.comparison.timing import Speedup, geometric_mean
+from bench.records.run import Run
 from bench.report import wording
-from bench.runs.run import Run
-from bench.runs.summary import BASELINE
+from bench.stats.summary import BASELINE
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,14 @@ class Contrast:
 
     @cached_property
     def has_sizes(self) -> bool:
-        sizes = {(row.pair.problem, row.pair.config.rows) for row in self.rows}
-        return len(sizes) > len({problem for problem, _ in sizes})
+        sizes = {(row.pair.dataset, row.pair.config.rows) for row in self.rows}
+        return len(sizes) > len({dataset for dataset, _ in sizes})
 
     @cached_property
     def models(self) -> dict[str, list[Row]]:
         """Each model's finished rows, each configuration at the largest size that both finished."""
         by_size = sorted(self.finished, key=lambda row: row.pair.config.rows)
-        largest = {(row.pair.problem, row.pair.config.key[:-1]): row for row in by_size}
+        largest = {(row.pair.dataset, row.pair.config.key[:-1]): row for row in by_size}
         models: dict[str, list[Row]] = {}
         for row in largest.values():
             models.setdefault(row.pair.config.model, []).append(row)
@@ -57,15 +57,15 @@ class Contrast:
     def label(self, row: Row, *, sized: bool = True) -> str:
         """Enough to tell the row from every other."""
         pair = row.pair
-        scaled = (pair.problem, pair.config.model) in self._several_scales
+        scaled = (pair.dataset, pair.config.model) in self._several_scales
         label = wording.label(pair.config, scale=scaled, rows=sized and self.has_sizes)
-        several = len(self.before.tables) > 1 or len(self.after.tables) > 1
-        return f"{label} on {wording.problem_name(pair.problem)}" if several else label
+        several = len(self.before.datasets) > 1 or len(self.after.datasets) > 1
+        return f"{label} on {wording.dataset_name(pair.dataset)}" if several else label
 
     @cached_property
     def _several_scales(self) -> set[object]:
-        scales = {(r.pair.problem, r.pair.config.model): r.pair.config.scale for r in self.rows}
-        uses = (((r.pair.problem, r.pair.config.model), r.pair.config.scale) for r in self.rows)
+        scales = {(r.pair.dataset, r.pair.config.model): r.pair.config.scale for r in self.rows}
+        uses = (((r.pair.dataset, r.pair.config.model), r.pair.config.scale) for r in self.rows)
         return {model for model, scale in uses if scale != scales[model]}
 
 

@@ -7,7 +7,7 @@ from math import hypot
 from bench.comparison.crowding import STEPS, Step
 from bench.comparison.rows import Row
 from bench.comparison.timing import Speedup
-from bench.runs.summary import BASELINE, Result
+from bench.stats.summary import BASELINE, Result
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def crossovers(rows: Sequence[Row], *, gpu_is_after: bool) -> list[Crossover]:
     sweeps: dict[Hashable, list[Row]] = {}
     for row in sorted(rows, key=lambda row: row.pair.config.rows):
         if row.pair.before and row.pair.after and row.pair.config.model != BASELINE:
-            sweeps.setdefault((row.pair.problem, row.pair.config.key[:-1]), []).append(row)
+            sweeps.setdefault((row.pair.dataset, row.pair.config.key[:-1]), []).append(row)
     found = (_follow(sweep, gpu_is_after) for sweep in sweeps.values() if len(sweep) > 1)
     return [crossover for crossover in found if crossover]
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from math import hypot
 from typing import Literal, TypeAlias
 
-from bench.runs.records import Usage
-from bench.runs.summary import Result
+from bench.records.schema import Usage
+from bench.stats.summary import Result
 
 Step: TypeAlias = Literal["fit", "predict"]
 STEPS: tuple[Step, ...] = ("fit", "predict")

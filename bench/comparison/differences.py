@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bench.comparison.pairs import Pair, match_problems
+from bench.comparison.pairs import Pair, match_datasets
+from bench.records.run import Run
+from bench.records.schema import DatasetKey
 from bench.report import wording
-from bench.runs.records import Problem
-from bench.runs.run import Run
-from bench.runs.summary import ranking
+from bench.stats.summary import ranking
 
 SPLITS = "splits"
 _PREPARATION = (
@@ -29,8 +29,8 @@ class Difference:
 
 def differences(before: Run, after: Run, pairs: Sequence[Pair]) -> list[Difference]:
     found = _unequal(_of_run(before), _of_run(after))
-    for ours, theirs in match_problems(before, after).items():
-        found += _unequal(_of_problem(before, ours), _of_problem(after, theirs))
+    for ours, theirs in match_datasets(before, after).items():
+        found += _unequal(_of_dataset(before, ours), _of_dataset(after, theirs))
     for attribute in ("engine", "threads"):
         found += _by_model(pairs, attribute)
     return list(dict.fromkeys(found))
@@ -50,26 +50,24 @@ def _of_run(run: Run) -> dict[str, str]:
         "jobs": str(start.jobs),
         "cluster": "yes" if start.cluster else "no",
         "time limit": wording.seconds(start.timeout_s),
-        "data": wording.listed(sorted({f"{t.source} ({p.target})" for p, t in run.tables.items()})),
+        "data": wording.listed(
+            sorted({f"{t.source} ({p.target})" for p, t in run.datasets.items()})
+        ),
         **{f"{name} version": version for name, version in start.versions.items()},
     }
 
 
-def _of_problem(run: Run, problem: Problem) -> dict[str, str]:
-    experiment, table = run.experiment(problem), run.tables[problem]
+def _of_dataset(run: Run, dataset: DatasetKey) -> dict[str, str]:
+    experiment, table = run.experiment(dataset), run.datasets[dataset]
     split, select = experiment.split, experiment.select
-    if split.column:
-        parts = [f"by the column {split.column}"]
-    else:
-        parts = [f"{split.folds} folds" if split.folds else f"test share {split.test or 0.3:g}"]
-    parts += [f"{split.shuffles} shuffles"] if split.shuffles else []
+    parts = [split.splitter.description]
     parts += [f"seeds {wording.value(split.seeds)}"] + ([] if split.stratify else ["unstratified"])
     parts += [f"then the best {s.keep:.0%} on {wording.value(s.seeds)}" for s in select.stages]
     if holdout := select.holdout:
         parts.append(f"hold-out {holdout.test:g} with seeds {wording.value(holdout.seeds)}")
     return {
         SPLITS: ", ".join(parts),
-        "ranking metric": wording.metric_name(ranking(run, problem).metric),
+        "ranking metric": wording.metric_name(ranking(run, dataset).metric),
         "positive class": "none" if table.positive is None else table.classes[table.positive],
         **{key: wording.value(getattr(experiment, key)) for key in _PREPARATION},
     }

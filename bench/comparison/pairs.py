@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from bench.errors import InputError
-from bench.runs.records import Config, Problem, TableInfo
-from bench.runs.run import Run
-from bench.runs.summary import (
-    LOWER_IS_BETTER,
+from bench.metrics import METRICS
+from bench.records.run import Run
+from bench.records.schema import Config, DatasetInfo, DatasetKey
+from bench.stats.summary import (
     Result,
     holdout_seeds,
     phase_results,
@@ -25,7 +23,7 @@ _ENDINGS = {"failed": "failed", "timeout": "timed out", "skipped": "was skipped"
 class Pair:
     """One configuration in the baseline and in a later run; either may lack it."""
 
-    problem: Problem
+    dataset: DatasetKey
     config: Config
     metric: str  # the one that the baseline ranks by
     before: Result | None
@@ -49,42 +47,44 @@ class Pair:
     def gain(self) -> float | None:
         """The change in the ranking metric, signed so that more is better."""
         change = self.change(self.metric)
-        return -change if change and self.metric in LOWER_IS_BETTER else change
+        return -change if change and not METRICS[self.metric].higher_is_better else change
 
 
 def match(before: Run, after: Run, names: tuple[str, str]) -> list[Pair]:
     """Every configuration of either run. Raises InputError if the runs cannot be compared."""
-    partners = match_problems(before, after)
+    partners = match_datasets(before, after)
     refusal = f"cannot compare {names[0]} with {names[1]}"
     for ours, theirs in partners.items():
-        old, new = before.tables[ours], after.tables[theirs]
+        old, new = before.datasets[ours], after.datasets[theirs]
         if old.digest != new.digest or old.task != new.task:
             raise InputError(f"{refusal}: they ran on different data ({_contrast(old, new)})")
-    pairs = [p for ours in before.tables for p in _pair_up(before, after, ours, partners.get(ours))]
-    for problem in after.tables:
-        if problem not in partners.values():
-            metric = ranking(after, problem).metric
-            pairs += [Pair(problem, r.config, metric, None, r) for r in results(after, problem)]
+    pairs = [
+        p for ours in before.datasets for p in _pair_up(before, after, ours, partners.get(ours))
+    ]
+    for dataset in after.datasets:
+        if dataset not in partners.values():
+            metric = ranking(after, dataset).metric
+            pairs += [Pair(dataset, r.config, metric, None, r) for r in results(after, dataset)]
     if not any(pair.before and pair.after for pair in pairs):
         shared = "configuration" if partners else "data set and target"
         raise InputError(f"{refusal}: they have no {shared} in common")
     return pairs
 
 
-def match_problems(before: Run, after: Run) -> dict[Problem, Problem]:
+def match_datasets(before: Run, after: Run) -> dict[DatasetKey, DatasetKey]:
     """By name or, where a suite file was renamed, by target and data."""
-    partners = {problem: problem for problem in before.tables if problem in after.tables}
-    for ours, table in before.tables.items():
-        free = [p for p in after.tables if p.target == ours.target and p not in partners.values()]
-        alike = [p for p in free if after.tables[p].digest == table.digest]
-        if len(before.tables) == len(after.tables) == 1:
+    partners = {dataset: dataset for dataset in before.datasets if dataset in after.datasets}
+    for ours, table in before.datasets.items():
+        free = [p for p in after.datasets if p.target == ours.target and p not in partners.values()]
+        alike = [p for p in free if after.datasets[p].digest == table.digest]
+        if len(before.datasets) == len(after.datasets) == 1:
             alike = free  # so that different data is refused as such
         if ours not in partners and len(alike) == 1:
             partners[ours] = alike[0]
     return partners
 
 
-def _contrast(old: TableInfo, new: TableInfo) -> str:
+def _contrast(old: DatasetInfo, new: DatasetInfo) -> str:
     was, now = (f"{t.rows:,} rows of {t.source}" for t in (old, new))
     if was != now:
         return f"{was} against {now}"
@@ -93,7 +93,9 @@ def _contrast(old: TableInfo, new: TableInfo) -> str:
     return f"both have {was}, but the values or the columns in use differ"
 
 
-def _pair_up(before: Run, after: Run, ours: Problem, theirs: Problem | None) -> Iterator[Pair]:
+def _pair_up(
+    before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey | None
+) -> Iterator[Pair]:
     metric, old = ranking(before, ours).metric, _stages(before, ours)
     new = _stages(after, theirs) if theirs else {}
     losses = _losses(before, after, ours, theirs) if theirs else {}
@@ -123,14 +125,14 @@ def _pair_up(before: Run, after: Run, ours: Problem, theirs: Problem | None) -> 
         yield Pair(ours, was.config, metric, was, now, bool(shared), loss)
 
 
-def _stages(run: Run, problem: Problem) -> dict[Hashable, dict[int, Result]]:
+def _stages(run: Run, dataset: DatasetKey) -> dict[Hashable, dict[int, Result]]:
     found: dict[Hashable, dict[int, Result]] = defaultdict(dict)
-    for result in phase_results(run, problem, "search", holdout_seeds(run, problem)[0]):
+    for result in phase_results(run, dataset, "search", holdout_seeds(run, dataset)[0]):
         found[result.config.key][result.stage] = result
     return dict(found)
 
 
-def _losses(before: Run, after: Run, ours: Problem, theirs: Problem) -> dict[Hashable, str]:
+def _losses(before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey) -> dict[Hashable, str]:
     """Cases of any phase that passed before and ended otherwise now, by Config.key."""
     return {
         case.config.key: _ending(case.status, list(case.notes))
@@ -145,14 +147,13 @@ def _ending(status: str, notes: list[str]) -> str:
     return _ENDINGS[status] + (f" ({'; '.join(notes)})" if notes else "")
 
 
-def _scheme(run: Run, problem: Problem) -> object:
+def _scheme(run: Run, dataset: DatasetKey) -> object:
     """Where two of these are equal, equal folds hold the same rows."""
-    experiment = run.experiment(problem)
-    split, holdout = experiment.split, experiment.select.holdout
-    usual = None if split.folds or split.column else 0.3
-    return replace(split, seeds=(0,), test=split.test or usual), holdout and holdout.test
+    experiment = run.experiment(dataset)
+    holdout = experiment.select.holdout
+    return experiment.splitter().scheme, holdout and holdout.test
 
 
-def _seeds(run: Run, problem: Problem) -> object:
-    experiment = run.experiment(problem)
-    return experiment.split.seeds, experiment.select.stages, holdout_seeds(run, problem)[0]
+def _seeds(run: Run, dataset: DatasetKey) -> object:
+    experiment = run.experiment(dataset)
+    return experiment.split.seeds, experiment.select.stages, holdout_seeds(run, dataset)[0]

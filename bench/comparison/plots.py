@@ -8,7 +8,7 @@ from bench.comparison.contrast import Contrast, mean_speedup
 from bench.comparison.crowding import STEPS
 from bench.report.plots import canvas
 from bench.report.wording import capital, number
-from bench.runs.summary import BASELINE
+from bench.stats.summary import BASELINE
 
 MOST_LINES = 16
 

@@ -8,13 +8,13 @@ from statistics import median
 
 import numpy as np
 
-from bench.analysis.influence import predictions_of
 from bench.comparison.crowding import STEPS, Basis, Step, fair_basis, samples, thread_noise
 from bench.comparison.pairs import Pair
 from bench.comparison.timing import Speedup, drift, sample_noise, speedup
-from bench.runs.files import Predictions
-from bench.runs.run import Run
-from bench.runs.summary import Result
+from bench.records.run import Run
+from bench.records.store import Predictions
+from bench.stats.influence import predictions_of
+from bench.stats.summary import Result
 
 # Two predicted numbers are the same within this share of the target's standard deviation, which
 # is well above float32 rounding.
@@ -47,7 +47,7 @@ def distinct(rows: Iterable[Row]) -> list[Row]:
     for row in rows:
         if row.speedups and row.pair.sides:
             times = (tuple(samples(side, step)) for side in row.pair.sides for step in STEPS)
-            firsts.setdefault((row.pair.problem, row.pair.config.model, *times), row)
+            firsts.setdefault((row.pair.dataset, row.pair.config.model, *times), row)
     return list(firsts.values())
 
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from bench.comparison.pairs import match_problems
+from bench.comparison.pairs import match_datasets
 from bench.comparison.timing import USUAL_SAMPLE_NOISE, Speedup, speedup
-from bench.runs.records import Problem, Timed
-from bench.runs.run import Run
-from bench.runs.steps import PreparationStep, preparation_steps
+from bench.records.run import Run
+from bench.records.schema import DatasetKey, Timed
+from bench.stats.steps import PreparationStep, preparation_steps
 
 
 @dataclass(frozen=True)
 class StepRow:
-    problem: Problem
+    dataset: DatasetKey
     step: PreparationStep
     engines: tuple[str, str]
     speedup: Speedup
@@ -22,7 +22,7 @@ class StepRow:
 
 
 def step_rows(before: Run, after: Run) -> Iterator[StepRow]:
-    for ours, theirs in match_problems(before, after).items():
+    for ours, theirs in match_datasets(before, after).items():
         old, new = _samples(before, ours), _samples(after, theirs)
         for step in filter(new.__contains__, old):
             sides = old[step], new[step]
@@ -34,8 +34,8 @@ def step_rows(before: Run, after: Run) -> Iterator[StepRow]:
                 yield StepRow(ours, step, (first, second), plain, plain.plus(*moves))
 
 
-def _samples(run: Run, problem: Problem) -> dict[PreparationStep, list[Timed]]:
+def _samples(run: Run, dataset: DatasetKey) -> dict[PreparationStep, list[Timed]]:
     samples = defaultdict(list)
-    for step, timed in preparation_steps(run, problem):
+    for step, timed in preparation_steps(run, dataset):
         samples[step].append(timed)
     return samples

@@ -12,14 +12,14 @@ from bench.report.wording import (
     ABSENT,
     capital,
     counted,
+    dataset_name,
     metric_name,
-    problem_name,
     score,
     seconds,
     shortened,
     step_name,
 )
-from bench.runs.summary import Result
+from bench.stats.summary import Result
 
 CPU_BOTH = "CPU both times"
 _SHOWN_METRICS = ("accuracy", "precision", "recall", "f1", "r2", "rmse", "mae")
@@ -141,8 +141,8 @@ def by_size(each: Contrast) -> Table:
 def by_step(each: Contrast) -> Table:
     def name(row: StepRow) -> str:
         size = f", {row.step.rows:,} rows" if each.has_sizes else ""
-        problem = f" on {problem_name(row.problem)}" if len(each.before.tables) > 1 else ""
-        return f"{step_name(row.step)}{size}{problem}"
+        dataset = f" on {dataset_name(row.dataset)}" if len(each.before.datasets) > 1 else ""
+        return f"{step_name(row.step)}{size}{dataset}"
 
     lines = [
         [

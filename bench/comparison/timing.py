@@ -6,7 +6,7 @@ from math import exp, hypot, log, sqrt
 from statistics import NormalDist, fmean, median
 from typing import Literal, TypeAlias
 
-from bench.analysis.uncertainty import LEVEL
+from bench.stats.uncertainty import LEVEL
 
 Verdict: TypeAlias = Literal["faster", "slower", "same", "inconclusive"]
 

@@ -11,8 +11,8 @@ from bench.comparison.plots import plot_models, plot_sizes
 from bench.comparison.timing import LEAST_DIFFERENCE_S, SAME_WITHIN
 from bench.errors import InputError
 from bench.report import markdown as md
+from bench.report.csv_out import as_text_cell
 from bench.report.wording import counted, listed, seconds, shortened
-from bench.tables.csv_out import as_text_cell
 
 PAGE, TABLE, SUMMARY = "comparison.md", "comparison.csv", "summary.md"
 NAMED_ROWS = 10

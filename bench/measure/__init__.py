@@ -1,1 +1,1 @@
-"""Timing estimators, inside a worker."""
+"""The clock, warm-up and one timed trial, inside a worker."""

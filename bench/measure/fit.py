@@ -12,17 +12,17 @@ from sklearn.exceptions import ConvergenceWarning
 
 from backends import catalogue
 from backends.registry import DeclinedError, EngineFailedError
-from bench.execute.tasks import Deadline, Failure
-from bench.measure import extras, host_memory
+from bench.measure import diagnostics, host_memory
+from bench.measure.clock import Repeats
+from bench.measure.layout import arrange
 from bench.measure.trial import Offer, Trial
-from bench.prepare.inputs import Inputs
-from bench.runs.files import StoredArray, array_key
-from bench.runs.records import Case, Config, Fold, Usage
-from bench.scoring import score
-from bench.timing.clock import Repeats
-from bench.timing.layout import arrange
-from bench.timing.usage import usage_so_far
-from bench.timing.warm_up import COMPILE_TIMEOUT_S, is_warm, paid_for_setup, warm_up
+from bench.measure.usage import usage_so_far
+from bench.measure.warm_up import COMPILE_TIMEOUT_S, is_warm, paid_for_setup, warm_up
+from bench.metrics import score
+from bench.preprocess.inputs import Inputs
+from bench.records.schema import Case, Config, Fold, Usage
+from bench.records.store import StoredArray
+from bench.workers.tasks import Deadline, Failure
 
 
 @dataclass(frozen=True)
@@ -114,10 +114,10 @@ def _scored_pass(trial: Trial, job: FitJob, placed: Case) -> Generator[object, N
     cases: list[Case] = []
     yield Deadline(job.timeout_s)
     for rung, (predicted, case) in zip(job.rungs, _score_rungs(trial, job, placed), strict=True):
-        cases.append(replace(case, warm_up_s=0) if cases else case)
         if job.fold.phase in ("search", "final"):
-            for config in rung:
-                yield StoredArray.of(array_key(case.problem, job.fold, config), predicted)
+            yield (stored := StoredArray.of(predicted))
+            case = replace(case, arrays={"predicted": stored.key, "truth": trial.inputs.truth_key})
+        cases.append(replace(case, warm_up_s=0) if cases else case)
         if len(cases) < len(job.rungs):
             yield from _twins(cases[-1], rung)
     return cases
@@ -133,7 +133,7 @@ def _placed(trial: Trial, job: FitJob) -> Case:
     own = job.offer.plug_in and getattr(job.offer.plug_in.template, "n_jobs", None)
     asked = config.params.get("n_jobs", own)
     return Case(
-        problem=trial.inputs.record.problem,
+        dataset=trial.inputs.record.dataset,
         config=config,
         fold=job.fold,
         status="ok",
@@ -218,10 +218,10 @@ def _score_rungs(trial: Trial, job: FitJob, placed: Case) -> Iterator[tuple[NDAr
             peak_gpu_bytes=trial.engine.peak_memory(),
         )
         with warnings.catch_warnings(action="ignore"):
-            if job.train_score or job.fold.phase in ("curve", "detail"):
-                case = replace(case, train_scores=extras.train_scores(trial, sample.estimator))
-            if job.fold.phase == "detail":
-                case = extras.with_details(case, trial, sample.estimator)
+            if job.train_score or job.fold.phase in ("curve", "diagnostics"):
+                case = replace(case, train_scores=diagnostics.train_scores(trial, sample.estimator))
+            if job.fold.phase == "diagnostics":
+                case = diagnostics.with_details(case, trial, sample.estimator)
         yield predicted, case
 
 

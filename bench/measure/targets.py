@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.prepare.inputs import Inputs
+from bench.preprocess.inputs import Inputs
 
 # Further from zero than this many deviations, as timestamps are, float32 loses a target's detail.
 FAR_OFFSET = 100

@@ -12,12 +12,12 @@ from backends import catalogue, registry
 from backends.interface import Engine, Layout, Request, Shape, Task
 from backends.plug_in import PlugInEngine
 from backends.registry import DeclinedError, EngineSource
+from bench.measure.clock import Clock
+from bench.measure.layout import arrange, for_predicting
 from bench.measure.targets import target_of
-from bench.prepare.inputs import Inputs
-from bench.runs.records import Config
+from bench.preprocess.inputs import Inputs
+from bench.records.schema import Config
 from bench.suite.grids import as_arguments
-from bench.timing.clock import Clock
-from bench.timing.layout import arrange, for_predicting
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ from scipy import sparse
 
 from backends import catalogue, registry
 from backends.registry import EngineSource
-from bench.execute.tasks import Failure, Keep
 from bench.measure.fit import FitJob, run_fit
 from bench.measure.trial import Offer
 from bench.parity.check import MIN_AGREEMENT, Check, TargetKind, Verdict, agreement
 from bench.parity.sample import ROWS, sample
-from bench.prepare.inputs import Inputs, PrepareJob, prepare_fold
-from bench.runs.files import StoredArray
-from bench.runs.records import Case, Config, Fold
+from bench.preprocess.inputs import Inputs, PrepareJob, prepare_fold
+from bench.records.schema import Case, Config, Fold
+from bench.records.store import StoredArray
 from bench.suite.schema import Scale
+from bench.workers.tasks import Failure, Keep
 
 CPU = registry.SOURCES[registry.CPU]
 PCA_SIZE = 5

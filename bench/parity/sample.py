@@ -2,11 +2,12 @@
 
 from functools import cache
 
+from bench.dataset.build import build_table
+from bench.dataset.table import Table
 from bench.parity.check import TargetKind
-from bench.suite.schema import Experiment, ModelGrid, Split
-from bench.tables.build import build_table
-from bench.tables.sources import read_source
-from bench.tables.table import Table
+from bench.read.sources import read_source
+from bench.splits import Split
+from bench.suite.schema import Experiment, ModelGrid
 
 ROWS = 3_000
 _TARGETS = {"two classes": "income", "many classes": "relationship", "regression": "age"}

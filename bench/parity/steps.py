@@ -11,10 +11,10 @@ from scipy import sparse
 
 from backends import registry
 from backends.registry import DeclinedError, EngineSource
+from bench.measure.step import Step
 from bench.parity.check import MIN_AGREEMENT, Check, Verdict, agreement
 from bench.parity.sample import sample
-from bench.prepare import encoding
-from bench.timing.step import Step
+from bench.preprocess import encoding
 
 # In standard deviations. cuML searches for neighbours in float32.
 SAME_NUMBER = 1e-3

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 from backends import catalogue, registry
 from backends.registry import EngineSource
-from bench.execute.tasks import Deadline, Ended, Executor, Failure, Task
+from bench.measure.warm_up import COMPILE_TIMEOUT_S
 from bench.parity.cache import VerdictCache
 from bench.parity.check import Check, Verdict
-from bench.timing.warm_up import COMPILE_TIMEOUT_S
+from bench.workers.tasks import Deadline, Ended, Executor, Failure, Task
 
 EngineCheck: TypeAlias = tuple[EngineSource, Check]
 

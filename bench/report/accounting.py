@@ -1,10 +1,10 @@
 """A table's task, rows and columns in plain text, for the page and the terminal alike."""
 
+from bench.records.schema import ColumnUse, DatasetInfo
 from bench.report.wording import counted, listed
-from bench.runs.records import ColumnUse, TableInfo
 
 
-def rows_used(info: TableInfo) -> str:
+def rows_used(info: DatasetInfo) -> str:
     rows = counted(info.rows, "row")
     sample = (
         f"a random sample of {rows} of the {info.sampled_from:,} in" if info.sampled_from else ""
@@ -12,11 +12,11 @@ def rows_used(info: TableInfo) -> str:
     return f"{sample or rows + ' of'} {info.source}"
 
 
-def task(info: TableInfo) -> str:
-    return f"Predicting {info.problem.target} is {info.task}: {info.task_reason.rstrip('.')}."
+def task(info: DatasetInfo) -> str:
+    return f"Predicting {info.dataset.target} is {info.task}: {info.task_reason.rstrip('.')}."
 
 
-def classes(info: TableInfo) -> str:
+def classes(info: DatasetInfo) -> str:
     if not info.classes:
         return ""
     pairs = zip(info.classes, info.class_counts, strict=False)
@@ -25,7 +25,7 @@ def classes(info: TableInfo) -> str:
     return f"{counted(len(info.classes), 'class', 'classes')}: {names}.{positive}"
 
 
-def positive_class(info: TableInfo) -> str:
+def positive_class(info: DatasetInfo) -> str:
     return "" if info.positive is None else f"The positive class is {info.classes[info.positive]}."
 
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from bench.analysis.choice import Choice, Question
 from bench.report import wording
 from bench.report.findings import Findings
 from bench.report.wording import counted, seconds
-from bench.runs.summary import BASELINE, Result, holdout_seeds
+from bench.stats.choice import Choice, Question
+from bench.stats.summary import BASELINE, Result, holdout_seeds
 
 
 class Statement(NamedTuple):
@@ -105,7 +105,7 @@ def _budget(found: Findings, choice: Choice) -> Statement | None:
 
 
 def _final(found: Findings) -> Statement:
-    finals = [found.final(seed) for seed in holdout_seeds(found.run, found.problem)]
+    finals = [found.final(seed) for seed in holdout_seeds(found.run, found.dataset)]
     winner, first = finals[0] or (None, None)
     if winner is None or first is None:
         return Statement(

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from bench.records.run import Run
 from bench.report.findings import Findings
 from bench.report.wording import counted, listed
-from bench.runs.run import Run
-from bench.runs.steps import preparation_steps
-from bench.runs.summary import BASELINE
+from bench.stats.steps import preparation_steps
+from bench.stats.summary import BASELINE
 
 OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
 
@@ -23,11 +23,11 @@ def run_cautions(run: Run) -> list[str]:
         )
     cautions += [f"Skipped {name}: {reason}" for name, reason in run.skipped.items()]
     if start.backend == "gpu":
-        cautions += dict.fromkeys(e.gpu_note for e in start.suite.experiments if e.gpu_note)
+        cautions += dict.fromkeys(e.gpu_note for e in run.suite.experiments if e.gpu_note)
     return cautions
 
 
-def problem_cautions(found: Findings) -> list[str]:
+def dataset_cautions(found: Findings) -> list[str]:
     cautions = list(found.info.warnings)
     if any(result.status in ("failed", "timeout") for result in found.results):
         cautions.append(f"Of {counted(len(found.results), 'configuration')}, {outcomes(found)}.")
@@ -43,7 +43,7 @@ def problem_cautions(found: Findings) -> list[str]:
         )
         if on_cpu:
             cautions.append(f"Some or all cases of {listed(on_cpu)} ran on the CPU; each says so.")
-        notes = (timed.note for _, timed in preparation_steps(found.run, found.problem))
+        notes = (timed.note for _, timed in preparation_steps(found.run, found.dataset))
         cautions += [f"Another engine took over, since {n}." for n in dict.fromkeys(notes) if n]
     return cautions
 

@@ -8,12 +8,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from bench.analysis.choice import Choice, Question, choose, interval
+from bench.metrics import METRICS
+from bench.records.run import Run
+from bench.records.schema import DatasetInfo, DatasetKey
 from bench.report import wording
-from bench.runs import summary
-from bench.runs.records import Problem, TableInfo
-from bench.runs.run import Run
-from bench.runs.summary import BASELINE, LOWER_IS_BETTER, Ranking, Result
+from bench.stats import summary
+from bench.stats.choice import Choice, Question, choose, interval
+from bench.stats.summary import BASELINE, Ranking, Result
 from bench.suite.schema import Experiment
 
 Item = TypeVar("Item")
@@ -35,25 +36,25 @@ def by_model(results: Iterable[Result]) -> dict[str, list[Result]]:
 @dataclass(frozen=True)
 class Findings:
     run: Run
-    problem: Problem
+    dataset: DatasetKey
     question: Question
     _intervals: dict[Result, tuple[float, float] | None] = field(default_factory=dict)
 
     @property
-    def info(self) -> TableInfo:
-        return self.run.tables[self.problem]
+    def info(self) -> DatasetInfo:
+        return self.run.datasets[self.dataset]
 
     @cached_property
     def experiment(self) -> Experiment:
-        return self.run.experiment(self.problem)
+        return self.run.experiment(self.dataset)
 
     @cached_property
     def choice(self) -> Choice | None:
-        return choose(self.run, self.problem, self.question)
+        return choose(self.run, self.dataset, self.question)
 
     @cached_property
     def ranking(self) -> Ranking:
-        return self.choice.ranking if self.choice else summary.ranking(self.run, self.problem)
+        return self.choice.ranking if self.choice else summary.ranking(self.run, self.dataset)
 
     @property
     def metric(self) -> str:
@@ -66,8 +67,8 @@ class Findings:
     @cached_property
     def searched(self) -> list[Result]:
         """A result for each configuration at each stage, within the first hold-out if any."""
-        holdout = summary.holdout_seeds(self.run, self.problem)[0]
-        return summary.phase_results(self.run, self.problem, "search", holdout)
+        holdout = summary.holdout_seeds(self.run, self.dataset)[0]
+        return summary.phase_results(self.run, self.dataset, "search", holdout)
 
     @cached_property
     def results(self) -> list[Result]:
@@ -134,7 +135,7 @@ class Findings:
 
     def interval(self, result: Result) -> tuple[float, float] | None:
         if result not in self._intervals:
-            self._intervals[result] = interval(self.run, self.problem, result, self.metric)
+            self._intervals[result] = interval(self.run, self.dataset, result, self.metric)
         return self._intervals[result]
 
     def score(self, result: Result, metric: str = "", *, train: bool = False) -> str:
@@ -150,21 +151,21 @@ class Findings:
 
     def final(self, holdout: int | None) -> tuple[Result, Result | None] | None:
         """One search's winner, with its result on the hold-out once that has been scored."""
-        winner = summary.winner(self.run, self.problem, holdout)
+        winner = summary.winner(self.run, self.dataset, holdout)
         if winner is None:
             return None
-        finals = summary.phase_results(self.run, self.problem, "final", holdout)
+        finals = summary.phase_results(self.run, self.dataset, "final", holdout)
         scored = (r for r in finals if r.config.key == winner.config.key and r.status == "ok")
         return winner, next(scored, None)
 
 
 def findings_of(run: Run, question: Question) -> list[Findings]:
-    return [Findings(run, problem, question) for problem in run.tables]
+    return [Findings(run, dataset, question) for dataset in run.datasets]
 
 
 def sign(ranking: Ranking) -> int:
     """Turns a merit back into the metric's own direction."""
-    return -1 if ranking.metric in LOWER_IS_BETTER else 1
+    return -1 if not METRICS[ranking.metric].higher_is_better else 1
 
 
 def ran_on(result: Result) -> str:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from bench.analysis.choice import Choice
 from bench.report import wording
 from bench.report.findings import Findings, ran_on
-from bench.runs.summary import Result
+from bench.stats.choice import Choice
+from bench.stats.summary import Result
 
 # With few models, the next best configurations fill the board to this many rows.
 LEAST_ROWS = 5

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench.analysis.choice import Question
+from bench.records.run import Run
 from bench.report import markdown, wording
 from bench.report.cautions import run_cautions
 from bench.report.findings import Findings, findings_of
@@ -29,7 +29,7 @@ from bench.report.sections import (
     tree,
     unfinished,
 )
-from bench.runs.run import Run
+from bench.stats.choice import Question
 
 # It returns its blocks, or none if it has nothing to say of this problem.
 Section = Callable[[Findings, Pictures], list[str]]
@@ -59,24 +59,24 @@ REFERENCE: dict[str, Section] = {
 
 
 def page(run: Run, question: Question, pictures: Pictures) -> str:
-    suite, problems = run.start.suite, findings_of(run, question)
+    suite, datasets = run.suite, findings_of(run, question)
     blocks: list[str] = [
         markdown.heading(1, suite.title or suite.name),
         markdown.notice(run_cautions(run)),
     ]
-    if len(problems) == 1:
-        blocks += _problem(problems[0], pictures, within_study=False)
+    if len(datasets) == 1:
+        blocks += _dataset(datasets[0], pictures, within_study=False)
     else:
-        blocks += overview.section(problems)
-        for found in problems:
-            pictures.subject = wording.problem_name(found.problem)
+        blocks += overview.section(datasets)
+        for found in datasets:
+            pictures.subject = wording.dataset_name(found.dataset)
             blocks.append(markdown.heading(2, pictures.subject))
-            blocks += _problem(found, pictures, within_study=True)
+            blocks += _dataset(found, pictures, within_study=True)
     blocks += [markdown.heading(2, "Hardware and software"), *hardware.section(run)]
     return markdown.document(blocks)
 
 
-def _problem(found: Findings, pictures: Pictures, *, within_study: bool) -> list[str]:
+def _dataset(found: Findings, pictures: Pictures, *, within_study: bool) -> list[str]:
     blocks = opening.section(found, within_study=within_study)
     for title, section in (EVIDENCE | REFERENCE).items():
         body = section(found, pictures)

@@ -5,16 +5,16 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
-from typing import Any, get_args
+from typing import Any
 
-from bench.runs import summary
-from bench.runs.records import Case, Problem
-from bench.runs.run import Run
-from bench.runs.summary import Result
-from bench.suite.schema import Metric
-from bench.tables.csv_out import as_text_cell
+from bench.metrics import RANKING_METRICS
+from bench.records.run import Run
+from bench.records.schema import Case, DatasetKey
+from bench.report.csv_out import as_text_cell
+from bench.stats import summary
+from bench.stats.summary import Result
 
-_METRICS: tuple[str, ...] = get_args(Metric)
+_METRICS = RANKING_METRICS
 _FIRST_METRICS = ("accuracy", "precision", "recall", "f1", "r2")
 _SIDE_TIMES = ("fit_transfer_s", "predict_transfer_s")
 _PEAKS = ("peak_host_bytes", "peak_gpu_bytes")
@@ -38,7 +38,7 @@ COLUMNS = (
 def result_rows(run: Run) -> list[dict[str, Any]]:
     """Every row has every column, in order; a value that was not measured is None."""
     blank = dict.fromkeys(COLUMNS)
-    rows = [row for problem in run.tables for row in _problem_rows(run, problem)]
+    rows = [row for dataset in run.datasets for row in _dataset_rows(run, dataset)]
     return [blank | row for row in (*rows, *_skipped_rows(run))]
 
 
@@ -52,13 +52,13 @@ def write_results(run: Run, path: Path) -> None:
         )
 
 
-def _problem_rows(run: Run, problem: Problem) -> Iterator[dict[str, Any]]:
-    details = summary.details(run, problem)
-    for result in summary.results(run, problem):
+def _dataset_rows(run: Run, dataset: DatasetKey) -> Iterator[dict[str, Any]]:
+    details = summary.details(run, dataset)
+    for result in summary.results(run, dataset):
         config = result.config
         row = {
-            "experiment": problem.experiment,
-            "target": problem.target,
+            "experiment": dataset.experiment,
+            "target": dataset.target,
             "model": config.model,
             "params": json.dumps(config.params, sort_keys=True, ensure_ascii=False),
             "pca": config.pca or "none",
@@ -115,7 +115,7 @@ def _extras(detail: Case | None) -> dict[str, Any]:
 
 def _skipped_rows(run: Run) -> Iterator[dict[str, Any]]:
     """A row for each target and model of an experiment that could not start."""
-    for experiment in run.start.suite.experiments:
+    for experiment in run.suite.experiments:
         if experiment.name in run.skipped:
             note = run.skipped[experiment.name]
             same = {"experiment": experiment.name, "status": "skipped", "note": note}

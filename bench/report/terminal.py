@@ -8,22 +8,22 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from bench.analysis.choice import Choice, Question
+from bench.records.run import Run
+from bench.records.schema import ColumnUse, DatasetInfo
 from bench.report import accounting, wording
 from bench.report.answer import answer
-from bench.report.cautions import outcomes, problem_cautions, run_cautions
+from bench.report.cautions import dataset_cautions, outcomes, run_cautions
 from bench.report.findings import Findings, findings_of, grouped
 from bench.report.leaderboard import entries
 from bench.report.markdown import one_line
-from bench.runs.records import ColumnUse, TableInfo
-from bench.runs.run import Run
+from bench.stats.choice import Choice, Question
 
 MOST_NAMES = 24  # on one line of columns; the report has them all
 MOST_MODELS = 8
 MOST_MODELS_IN_A_STUDY = 3
 
 
-def show_table(info: TableInfo, console: Console) -> None:
+def show_table(info: DatasetInfo, console: Console) -> None:
     """The task, and what became of every column and dropped row."""
     _say(console, f"Data: {accounting.rows_used(info)}", "bold")
     lines = [accounting.task(info), accounting.classes(info)]
@@ -38,19 +38,19 @@ def show_table(info: TableInfo, console: Console) -> None:
 
 def show_results(run: Run, console: Console, question: Question = Question()) -> None:
     """Each problem's answer with a short leaderboard, then what qualifies the whole run."""
-    problems = findings_of(run, question)
-    study = len(problems) > 1
-    for found in problems:
+    datasets = findings_of(run, question)
+    study = len(datasets) > 1
+    for found in datasets:
         console.print()
         if study:
-            _say(console, wording.problem_name(found.problem), "bold underline")
+            _say(console, wording.dataset_name(found.dataset), "bold underline")
         if found.choice:
             most = MOST_MODELS_IN_A_STUDY if study else MOST_MODELS
             console.print(_leaderboard(found, found.choice, most))
         for lead, rest in answer(found):
             parts = [Text(one_line(lead), "bold"), Text(one_line(rest))]
             console.print(Text(" ").join(filter(None, parts)))
-        _warn(console, problem_cautions(found))
+        _warn(console, dataset_cautions(found))
         if outcomes(found):
             _show_reasons(console, found)
     _warn(console, run_cautions(run))

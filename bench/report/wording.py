@@ -4,31 +4,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import median, quantiles
 from typing import Any
 
-from bench.runs.records import Config, Machine, Problem, Start
-from bench.runs.steps import PreparationStep
-from bench.runs.summary import LOWER_IS_BETTER, Ranking
+from bench.metrics import METRICS
+from bench.records.schema import Config, DatasetKey, Machine, Start
+from bench.stats.steps import PreparationStep
+from bench.stats.summary import Ranking
 
 ABSENT = "n/a"
 
-_METRICS = {
-    "precision": "macro precision",
-    "recall": "macro recall",
-    "f1": "macro F1",
-    "positive_f1": "positive F1",
-    "r2": "R²",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "roc_auc": "ROC AUC",
-}
-
 
 def metric_name(metric: str) -> str:
-    return _METRICS.get(metric, metric.replace("_", " "))
+    return METRICS[metric].label
 
 
 def ranked_by(ranking: Ranking) -> str:
     """`accuracy`, or `accuracy less 1.5 deviations`."""
-    way = "plus" if ranking.metric in LOWER_IS_BETTER else "less"
+    way = "plus" if not METRICS[ranking.metric].higher_is_better else "less"
     penalty = f" {way} {ranking.deviations:g} deviations" if ranking.deviations else ""
     return metric_name(ranking.metric) + penalty
 
@@ -75,7 +65,11 @@ def score(value: float | None, metric: str = "") -> str:
     """Four decimals; errors, which are in the target's units, get five significant digits."""
     if value is None:
         return ABSENT
-    return number(value, 5) if metric in ("rmse", "mae") or abs(value) >= 100 else f"{value:.4f}"
+    return (
+        number(value, 5)
+        if (metric and METRICS[metric].in_target_units) or abs(value) >= 100
+        else f"{value:.4f}"
+    )
 
 
 def score_range(bounds: tuple[float, float] | None, metric: str = "") -> str:
@@ -131,9 +125,9 @@ def label(config: Config, *, scale: bool = False, rows: bool = False) -> str:
     return f"{config.model} ({detail})" if detail else config.model
 
 
-def problem_name(problem: Problem) -> str:
-    same = problem.experiment == problem.target
-    return problem.target if same else f"{problem.experiment}: {problem.target}"
+def dataset_name(dataset: DatasetKey) -> str:
+    same = dataset.experiment == dataset.target
+    return dataset.target if same else f"{dataset.experiment}: {dataset.target}"
 
 
 def where(start: Start) -> str:

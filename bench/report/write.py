@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bench.analysis.choice import Question
+from bench.records.run import Run
 from bench.report.page import page
 from bench.report.pictures import Pictures, linked_from
 from bench.report.results_table import write_results
-from bench.runs.run import Run
+from bench.stats.choice import Question
 
 REPORT = "report.md"
 RESULTS = "results.csv"

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from bench import resources
 from bench.errors import InputError, unknown
+from bench.read.sources import BUILT_IN
 from bench.suite.schema import Experiment, Suite
-from bench.tables.sources import BUILT_IN
 
 # In a folder, this file holds the study's title and the keys that its experiments share.
 STUDY_FILE = "study.toml"
@@ -42,15 +42,11 @@ def convert(written: Mapping[str, Any], where: str) -> Experiment:
     try:
         _check_keys(written, inspect.type_info(Experiment), "")
         experiment = msgspec.convert(written, Experiment)
+        splitter = experiment.splitter()
+        if experiment.select.holdout and not splitter.allows_holdout:
+            raise InputError(f"select.holdout does not go with split.{splitter.key}")
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{where}: {str(error).replace('$.', '')}") from None
-    split = experiment.split
-    if sum(way is not None for way in (split.test, split.folds, split.column)) > 1:
-        raise InputError(f"{where}: [split] takes only one of test, folds and column")
-    if split.shuffles and (split.folds or split.column):
-        raise InputError(f"{where}: split.shuffles goes with test, not folds or column")
-    if split.column and experiment.select.holdout:
-        raise InputError(f"{where}: select.holdout goes with split.test or split.folds, not column")
     return replace(experiment, target=tuple(dict.fromkeys(experiment.targets)))
 
 

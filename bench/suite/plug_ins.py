@@ -16,7 +16,7 @@ from typing import Any
 import cloudpickle
 
 from bench.errors import InputError
-from bench.execute.tasks import describe
+from bench.workers.tasks import describe
 
 
 def import_class(name: str) -> type:

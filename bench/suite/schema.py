@@ -5,48 +5,21 @@ from typing import Annotated, Any, Literal, TypeAlias
 from msgspec import Meta, Struct, field
 
 from backends.interface import Task
+from bench.metrics import RANKING_METRICS
+from bench.splits import Seeds, Share, Split, Splitter
 
-Share: TypeAlias = Annotated[float, Meta(gt=0, lt=1)]
 Portion: TypeAlias = Annotated[float, Meta(gt=0, le=1)]
 Positive: TypeAlias = Annotated[float, Meta(gt=0, le=1e300)]  # JSON has no infinity
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
-Seeds: TypeAlias = Annotated[tuple[Annotated[int, Meta(ge=0, lt=2**32)], ...], Meta(min_length=1)]
 PcaSizes: TypeAlias = Annotated[tuple[Count | Literal["none"], ...], Meta(min_length=1)]
 Scale: TypeAlias = Literal["standard", "max", "none"]
-Metric: TypeAlias = Literal[
-    "accuracy",
-    "balanced_accuracy",
-    "precision",
-    "recall",
-    "f1",
-    "positive_precision",
-    "positive_recall",
-    "positive_f1",
-    "r2",
-    "rmse",
-    "mae",
-]
+Metric: TypeAlias = Literal[RANKING_METRICS]  # type: ignore[valid-type]
 Plot: TypeAlias = Literal["profile", "confusion", "tree"]
 Grid: TypeAlias = dict[str, Any]
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
-
-
-class Split(Section, frozen=True):
-    """At most one of test, folds and column. With none, 30% of the rows are held out."""
-
-    test: Share | None = None
-    folds: Annotated[int, Meta(ge=2)] | None = None
-    column: str | None = None  # its cells say "train" or "test"
-    shuffles: Count | None = None  # with test: ShuffleSplit's number of splits for each seed
-    seeds: Seeds = (0,)
-    stratify: bool = True
-
-    @property
-    def folds_a_seed(self) -> int:
-        return self.folds or self.shuffles or 1
 
 
 class Filter(Section, frozen=True):
@@ -150,12 +123,18 @@ class Experiment(Section, frozen=True):
     def holdout_seeds(self) -> tuple[int | None, ...]:
         return self.select.holdout.seeds if self.select.holdout else (None,)
 
+    def splitter(self, *, final: bool = False) -> Splitter:
+        """The search's or, if `final` and there is one, the final hold-out's."""
+        if final and self.select.holdout:
+            return Split(test=self.select.holdout.test, stratify=self.split.stratify).splitter
+        return self.split.splitter
+
     def seeds(self, stage: int) -> list[int]:
         seeds = self.select.stages[stage - 1].seeds if stage else self.split.seeds
         return list(dict.fromkeys(seeds))
 
     def fold_count(self, stage: int) -> int:
-        return len(self.seeds(stage)) * self.split.folds_a_seed
+        return len(self.seeds(stage)) * self.splitter().count
 
 
 class Suite(Section, frozen=True):

@@ -63,8 +63,8 @@ def _stop(process):
 
 def missing_gpu():
     """Why there is none, if so. Otherwise every step would quietly measure the CPU."""
-    from bench.sweep import workplace
-    from bench.sweep.platform import find_platform
+    from bench.runner import workplace
+    from bench.runner.platform import find_platform
 
     with workplace.local_workers(1, early=1) as executor:
         return find_platform("gpu", executor).fallback

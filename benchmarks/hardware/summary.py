@@ -7,8 +7,8 @@ from bench.comparison.compare import compare_runs
 from bench.comparison.gates import Gates
 from bench.comparison.write import write_comparison
 from bench.errors import InputError
+from bench.records.store import RECORDS, load_run
 from bench.report import markdown
-from bench.runs.files import RECORDS, load_run
 from benchmarks.hardware import targets
 from benchmarks.hardware.runner import load_results
 

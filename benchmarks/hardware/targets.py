@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bench.comparison.figures import signed, times
 from bench.comparison.rows import transfer_s
 from bench.report.wording import ABSENT, seconds
-from bench.runs import summary
+from bench.stats import summary
 from benchmarks.hardware.steps import HISTOGRAM_BOOSTING, OUR_BOOSTING, XGBOOST
 
 HEADER = [
@@ -106,14 +106,14 @@ def row(title, peer, measured, target):
 def _in_speed(contrast, experiment, name, phase):
     if phase is None:
         for step in contrast.steps:
-            if (step.problem.experiment, step.step.kind) == (experiment, name):
+            if (step.dataset.experiment, step.step.kind) == (experiment, name):
                 plain = step.speedup
                 moving_s = step.with_transfer.after_s - plain.after_s
                 return Measured(plain.before_s, plain.after_s, moving_s)
         return None
     for found in contrast.finished:
         pair, plain = found.pair, found.claimed(phase)
-        wanted = (pair.problem.experiment, pair.config.model) == (experiment, name)
+        wanted = (pair.dataset.experiment, pair.config.model) == (experiment, name)
         if plain and wanted and not pair.config.pca:
             moving_s = transfer_s(pair.after, phase)
             return Measured(plain.before_s, plain.after_s, moving_s, pair.change("accuracy"))
@@ -121,8 +121,8 @@ def _in_speed(contrast, experiment, name, phase):
 
 
 def _in_boosting(run, experiment, model):
-    problems = (problem for problem in run.tables if problem.experiment == experiment)
-    results = (result for problem in problems for result in summary.results(run, problem))
+    datasets = (dataset for dataset in run.datasets if dataset.experiment == experiment)
+    results = (result for dataset in datasets for result in summary.results(run, dataset))
     ok = {result.config.model: result for result in results if result.status == "ok"}
     ours, peer = ok.get(OUR_BOOSTING), ok.get(model)
     if not (ours and peer) or ours.ran_on("backend") != "gpu":

@@ -5,9 +5,9 @@ from bench.comparison import answer
 from bench.comparison.compare import Gates, compare_runs
 from bench.comparison.contrast import mean_speedup
 from bench.errors import InputError
-from bench.runs.records import Fold, Problem
-from bench.suite.schema import Split
-from tests.analysis.made_up_runs import TRUTH, MadeUpRun, mistaken
+from bench.records.schema import DatasetKey, Fold
+from bench.splits import Split
+from tests.stats.made_up_runs import TRUTH, MadeUpRun, mistaken
 
 
 @pytest.fixture
@@ -101,12 +101,12 @@ def test_the_gpu_wins_from_a_measured_size(cpu, gpu, gpu_first):
     [
         ({"data": "edited"}, "knn", "different data"),
         (
-            {"data": "edited", "problem": Problem(experiment="x", target="label")},
+            {"data": "edited", "dataset": DatasetKey(experiment="x", target="label")},
             "knn",
             "different data",
         ),
         (
-            {"problem": Problem(experiment="trial", target="age")},
+            {"dataset": DatasetKey(experiment="trial", target="age")},
             "knn",
             "no data set and target in",
         ),
@@ -119,7 +119,7 @@ def test_refuses_runs_that_cannot_be_compared(cpu, tmp_path, other, model, messa
 
 
 def test_a_renamed_suite_still_matches(cpu, tmp_path):
-    renamed = MadeUpRun(tmp_path / "b", problem=Problem(experiment="new", target="label"))
+    renamed = MadeUpRun(tmp_path / "b", dataset=DatasetKey(experiment="new", target="label"))
     assert compare(cpu.add("knn"), renamed.add("knn")).rows()[0]["identical_predictions"] == 1
 
 
@@ -128,7 +128,7 @@ def test_lists_what_differs_and_what_only_one_has(cpu, tmp_path):
     comparison = compare(cpu.add("knn").add("svm"), other.add("knn", threads=8).add("mlp"))
     assert {d.what: d.after for d in comparison.contrasts[0].differences} == {
         "numpy version": "2.4",
-        "splits": "test share 0.5, seeds [0]",
+        "splits": "1 split with 50% held out, seeds [0]",
         "threads of knn": "8",
     }
     assert "The splits differ" in words(comparison)

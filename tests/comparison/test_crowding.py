@@ -2,8 +2,8 @@ import pytest
 
 from bench.comparison.answer import cautions
 from bench.comparison.compare import Gates, compare_runs
-from bench.runs.records import Usage
-from tests.analysis.made_up_runs import MadeUpRun
+from bench.records.schema import Usage
+from tests.stats.made_up_runs import MadeUpRun
 
 
 def timed(wall, cpu, own=None, waited=0.0):

@@ -4,8 +4,8 @@ import pytest
 from bench.comparison.answer import gate_doubts
 from bench.comparison.compare import Gates, compare_runs
 from bench.errors import InputError
-from bench.runs.records import Fold
-from tests.analysis.made_up_runs import TRUTH, MadeUpRun, mistaken
+from bench.records.schema import Fold
+from tests.stats.made_up_runs import TRUTH, MadeUpRun, mistaken
 
 SLOWER = Gates(slower=1.3)
 

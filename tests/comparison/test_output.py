@@ -10,7 +10,7 @@ from bench.comparison.compare import Gates, compare_runs
 from bench.comparison.terminal import show_comparison
 from bench.comparison.write import write_comparison
 from bench.errors import InputError
-from tests.analysis.made_up_runs import MadeUpRun
+from tests.stats.made_up_runs import MadeUpRun
 
 AWKWARD = "=<b>a|b</b> [/red] $^$"
 

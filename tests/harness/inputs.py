@@ -3,12 +3,12 @@
 from functools import cache
 
 from backends import registry
-from bench.execute.tasks import Keep
-from bench.prepare.inputs import PrepareJob, prepare_fold
-from bench.runs.records import Fold
+from bench.dataset.build import build_table
+from bench.preprocess.inputs import PrepareJob, prepare_fold
+from bench.read.sources import read_source
+from bench.records.schema import Fold
 from bench.suite.load import convert
-from bench.tables.build import build_table
-from bench.tables.sources import read_source
+from bench.workers.tasks import Keep
 
 CPU = [registry.SOURCES["sklearn"]]
 

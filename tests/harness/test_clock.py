@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from backends import registry
 from backends.interface import Request, SetupCounts, Shape
 from backends.sklearn_engine import SklearnEngine
-from bench.measure import trial
+from bench.measure import trial, warm_up
+from bench.measure.clock import Allowance, Clock, Repeats
 from bench.measure.fit import FitJob, Spent, run_fit
-from bench.runs.records import Case, Config, Fold
-from bench.timing import warm_up
-from bench.timing.clock import Allowance, Clock, Repeats
+from bench.records.schema import Case, Config, Fold
 from tests.harness.inputs import adult_inputs
 
 

@@ -15,9 +15,9 @@ from bench import predict
 from bench.doctor import examine
 from bench.parity import models, verify
 from bench.parity.check import Check, TargetKind
-from bench.runs.files import load_run
-from bench.runs.summary import has_failures
-from bench.sweep import platform
+from bench.records.store import load_run
+from bench.runner import platform
+from bench.stats.summary import has_failures
 from tests.harness import planted
 from tests.harness.commands import write_suite
 from tests.real_rows import adult_frame

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.runs import summary
-from bench.runs.files import load_run
+from bench.records.store import load_run
+from bench.stats import summary
 from tests.harness.commands import write_suite
 
 SELECTION = """
@@ -40,7 +40,7 @@ def selected(tmp_path_factory):
     folder = tmp_path_factory.mktemp("selection")
     bench.run(write_suite(SELECTION, folder / "s.toml"), backend="cpu", out=folder, quiet=True)
     run = load_run(folder)
-    return run, *run.tables
+    return run, *run.datasets
 
 
 @pytest.mark.parametrize("holdout", [7, 8])
@@ -62,19 +62,19 @@ def test_only_the_winner_and_the_baseline_meet_the_hold_out(selected, holdout):
 
 
 def test_the_search_never_sees_the_hold_out(selected):
-    run, problem = selected
-    rows = {(p.fold.phase, p.train_rows, p.test_rows) for p in run.prepared(problem)}
+    run, dataset = selected
+    rows = {(p.fold.phase, p.train_rows, p.test_rows) for p in run.prepared(dataset)}
     curve = {("curve", 158, 135), ("curve", 315, 135)}
     assert rows == {("search", 315, 135), ("final", 450, 150), *curve}
 
 
 def test_only_leaders_get_the_costly_extras(selected):
-    run, problem = selected
-    details = summary.details(run, problem)
+    run, dataset = selected
+    details = summary.details(run, dataset)
     assert 1 <= len(details) <= 2
-    best = details[summary.winner(run, problem, 7).config.key]
+    best = details[summary.winner(run, dataset, 7).config.key]
     assert best.train_scores and best.one_row_s and 0.5 < best.scores["roc_auc"] < 1
-    assert not any(c.train_scores for c in run.cases(problem) if c.fold.phase == "search")
+    assert not any(c.train_scores for c in run.cases(dataset) if c.fold.phase == "search")
 
 
 def test_a_model_stops_growing_once_it_times_out(here):

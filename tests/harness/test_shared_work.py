@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from backends import catalogue
 from bench.measure.fit import FitJob, run_fit
+from bench.measure.layout import arrange, for_predicting
 from bench.measure.trial import Offer
-from bench.runs.files import StoredArray, array_key
-from bench.runs.records import Case, Config, Fold
+from bench.records.schema import Case, Config, Fold
+from bench.records.store import StoredArray
+from bench.runner.warm_starts import ladders
 from bench.suite.grids import expand
-from bench.sweep.plan import ladders
-from bench.timing.layout import arrange, for_predicting
 from tests.harness.inputs import CPU, adult_inputs
 
 
@@ -43,7 +43,7 @@ def swept(inputs, configs, task, seed):
     ]
     arrays = {e.key: e.array() for e in events if isinstance(e, StoredArray)}
     cases = [e for e in events if isinstance(e, Case)]
-    return [(case, arrays[array_key(case.problem, case.fold, case.config)]) for case in cases]
+    return [(case, arrays[case.arrays["predicted"]]) for case in cases]
 
 
 @pytest.mark.parametrize("model", GRIDS)

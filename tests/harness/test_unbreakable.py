@@ -13,7 +13,7 @@ import pytest
 
 import bench
 from bench.predict import Choice, predict
-from bench.runs.files import load_run
+from bench.records.store import load_run
 from tests.harness.commands import command, results, searched, start, unruly_suite, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from backends import registry
 from backends.interface import Request, Shape
 from backends.sklearn_engine import SklearnEngine
-from bench.prepare import encoding
+from bench.preprocess import encoding
 from bench.suite.schema import Experiment
 from tests.emulation.fake_cupy import Array
 from tests.rapids.stand_in import StandInEngine

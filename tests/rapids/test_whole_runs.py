@@ -8,9 +8,9 @@ from msgspec.structs import replace
 import bench
 from backends import registry
 from backends.rapids import recipes
+from bench.runner import session
 from bench.suite.grids import expand
 from bench.suite.load import load_suite, shipped
-from bench.sweep import session
 from tests.rapids.stand_in import SOURCE
 
 pytestmark = pytest.mark.slow

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from bench.runs.records import (
+from bench.records.schema import (
     ColumnUse,
     Fold,
     NumberSummary,
@@ -14,8 +14,8 @@ from bench.runs.records import (
     Timed,
     TreeNode,
 )
-from bench.suite.schema import Split
-from tests.analysis.made_up_runs import TRUTH, MadeUpRun, mistaken
+from bench.splits import Split
+from tests.stats.made_up_runs import TRUTH, MadeUpRun, mistaken
 
 HOSTILE = '=$\\frac{$ [/red] <b>|*x* `y` ../"é'
 SEEDS = (0, 1, 2)
@@ -93,7 +93,7 @@ def everything(folder, text="age"):
     shared = {"rows": 1000, "scale": "standard", "train_rows": 800, "test_rows": 200, "width": 9}
     made.records.append(
         Prepared(
-            problem=made.problem,
+            dataset=made.dataset,
             fold=Fold(),
             prepare=TIMED,
             mixtures=TIMED,
@@ -131,7 +131,7 @@ def everything(folder, text="age"):
         "tree",
         wrong(20),
         params={"max_depth": 4},
-        fold=Fold(phase="detail"),
+        fold=Fold(phase="diagnostics"),
         tree=tree,
         one_row_s=(2e-4,),
         train_scores={"f1": 0.94},

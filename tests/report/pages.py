@@ -5,11 +5,11 @@ import re
 
 from markdown_it import MarkdownIt
 
-from bench.analysis.choice import Question
 from bench.report.answer import answer
 from bench.report.findings import findings_of
 from bench.report.markdown import document
 from bench.report.pictures import Pictures
+from bench.stats.choice import Question
 
 render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
 

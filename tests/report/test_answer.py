@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from bench.records.schema import End, Fold, SkippedExperiment
 from bench.report.answer import selection_bias
-from bench.report.cautions import problem_cautions, run_cautions
+from bench.report.cautions import dataset_cautions, run_cautions
 from bench.report.leaderboard import entries
 from bench.report.sections import holdouts
-from bench.runs.records import End, Fold, SkippedExperiment
 from bench.suite.schema import Holdout, Select
-from tests.analysis.made_up_runs import TRUTH, MadeUpRun
 from tests.report.made_up import with_baseline, wrong
 from tests.report.pages import answer_of, found_in, shown, table_rows
+from tests.stats.made_up_runs import TRUTH, MadeUpRun
 
 
 def three_models(folder):
@@ -82,7 +82,7 @@ def test_the_gpu_note_is_for_gpu_runs_alone(tmp_path):
     made = MadeUpRun(tmp_path / "b", backend="gpu", gpu_note="Too small.").add("tree")
     run = made.add("mlp", backend="cpu").add("svm", status="timeout").save()
     assert run_cautions(run) == ["Too small."]
-    assert problem_cautions(found_in(run)) == [
+    assert dataset_cautions(found_in(run)) == [
         "Of 3 configurations, 1 timed out.",
         "Some or all cases of mlp ran on the CPU; each says so.",
     ]
@@ -91,7 +91,7 @@ def test_the_gpu_note_is_for_gpu_runs_alone(tmp_path):
 def test_an_interruption_and_a_skipped_experiment_are_stated(tmp_path):
     run = MadeUpRun(tmp_path).add("tree", np.zeros_like(TRUTH)).save()
     run.add(SkippedExperiment(experiment="news", reason="offline"))
-    run.add(End(wall_s=1, interrupted=True))
+    run.add(End(wall_s=1, reason="interrupted"))
     interrupted, skipped = run_cautions(run)
     assert "interrupted" in interrupted
     assert skipped == "Skipped news: offline"
@@ -100,4 +100,4 @@ def test_an_interruption_and_a_skipped_experiment_are_stated(tmp_path):
 def test_a_winner_that_did_not_converge_is_flagged(tmp_path):
     made = MadeUpRun(tmp_path).add("mlp", wrong(5), notes=("did not converge",))
     run = made.add("logistic", wrong(80), notes=("did not converge",)).save()
-    assert problem_cautions(found_in(run)) == ["mlp did not converge; try a larger max_iter."]
+    assert dataset_cautions(found_in(run)) == ["mlp did not converge; try a larger max_iter."]

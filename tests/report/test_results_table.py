@@ -2,10 +2,10 @@ import csv
 
 import pytest
 
+from bench.records.schema import Fold, SkippedExperiment
 from bench.report.results_table import result_rows
-from bench.runs.records import Fold, SkippedExperiment
-from tests.analysis.made_up_runs import MadeUpRun
 from tests.report.made_up import HOSTILE, wrong
+from tests.stats.made_up_runs import MadeUpRun
 
 PUBLIC = (
     "experiment,target,model,params,pca,rows,backend,engine,threads,status,note,"
@@ -28,7 +28,7 @@ def test_a_row_has_means_medians_and_the_leaders_extras(tmp_path):
     made.add("tree", wrong(10), params={"max_depth": None}, fit_s=(1.0, 2.0), peak_host_bytes=5)
     made.add("tree", wrong(30), params={"max_depth": None}, fit_s=(9.0,), fold=Fold(seed=1))
     extras = {"scores": {"roc_auc": 0.7}, "train_scores": {"f1": 0.99}, "one_row_s": (1, 2, 6)}
-    made.add("tree", params={"max_depth": None}, fold=Fold(phase="detail"), **extras)
+    made.add("tree", params={"max_depth": None}, fold=Fold(phase="diagnostics"), **extras)
     (row,) = result_rows(made.save())
     expected = {
         "params": '{"max_depth": null}',

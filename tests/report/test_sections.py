@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bench.records.schema import Fold
 from bench.report.sections import (
     confusion,
     frontier,
@@ -15,11 +16,10 @@ from bench.report.sections import (
     stages,
     tree,
 )
-from bench.runs.records import Fold
 from bench.suite.schema import Select, Stage
-from tests.analysis.made_up_runs import MadeUpRun
 from tests.report.made_up import HOSTILE, describe, everything, sweep, with_baseline, wrong
 from tests.report.pages import shown, table_rows, visible
+from tests.stats.made_up_runs import MadeUpRun
 
 
 @pytest.fixture(scope="module")

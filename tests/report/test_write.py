@@ -7,13 +7,13 @@ import sys
 import matplotlib
 from PIL import Image
 
+from bench.records.schema import DatasetKey, End
 from bench.report.page import EVIDENCE
 from bench.report.pictures import Pictures
 from bench.report.write import write_report
-from bench.runs.records import End, Problem
-from tests.analysis.made_up_runs import MadeUpRun
 from tests.report.made_up import HOSTILE, describe, with_baseline, wrong
 from tests.report.pages import render, table_rows, visible
+from tests.stats.made_up_runs import MadeUpRun
 
 OUR_TAGS = {
     *("h1", "h2", "p", "ul", "li", "strong", "blockquote", "a", "img", "details", "summary"),
@@ -65,18 +65,18 @@ def test_file_names_are_safe_and_distinct(tmp_path):
 
 def test_a_run_interrupted_before_any_case_or_table_renders(tmp_path):
     run = describe(MadeUpRun(tmp_path)).save()
-    run.add(End(wall_s=1, interrupted=True))
+    run.add(End(wall_s=1, reason="interrupted"))
     write_report(run)
     assert "interrupted" in text_of(run)
     assert "No answer." in text_of(run)
-    run.tables.clear()
+    run.datasets.clear()
     write_report(run)
     assert "no results" in text_of(run)
 
 
 def test_several_targets_open_with_a_summary(tmp_path):
     made = with_baseline(tmp_path).add("tree", wrong(20))
-    other = MadeUpRun(tmp_path, problem=Problem(experiment="trial", target="sex"))
+    other = MadeUpRun(tmp_path, dataset=DatasetKey(experiment="trial", target="sex"))
     made.records += other.add("svm", status="failed").records[1:]
     run = made.save()
     write_report(run)

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.errors import InputError
+from bench.records.schema import DatasetKey
+from bench.records.store import load_run
 from bench.report import markdown
-from bench.runs.files import load_run
-from bench.runs.records import Problem
 from tests.studies.figures import STUDIES, Figure
 
 
 @dataclass(frozen=True)
 class Measured:
-    problem: Problem
+    dataset: DatasetKey
     figure: Figure
     value: float | None
 
@@ -28,17 +28,17 @@ class Measured:
 
 def measure(run, study):
     measured = []
-    for problem, figures in STUDIES[study].items():
-        table = run.tables.get(problem)
+    for dataset, figures in STUDIES[study].items():
+        table = run.datasets.get(dataset)
         if table and table.sampled_from:
             raise InputError(f"{run.folder} ran on a sample; the figures need every row")
         measured += (
-            Measured(problem, figure, table and figure.reading(run, problem))
+            Measured(dataset, figure, table and figure.reading(run, dataset))
             for figure in figures
             if table is None or figure.source in (None, table.source)
         )
-        if table and not any(found.problem == problem for found in measured):
-            raise InputError(f"there are no figures for {problem.experiment} on {table.source}")
+        if table and not any(found.dataset == dataset for found in measured):
+            raise InputError(f"there are no figures for {dataset.experiment} on {table.source}")
     return measured
 
 
@@ -59,11 +59,11 @@ def as_table(measured):
 
 def _label(found, measured):
     """Named by its target if an experiment has several, else by its experiment if there are."""
-    problems = {other.problem for other in measured}
-    if len(problems) == 1:
+    datasets = {other.dataset for other in measured}
+    if len(datasets) == 1:
         return found.figure.name
-    many_targets = len({problem.experiment for problem in problems}) < len(problems)
-    part = found.problem.target if many_targets else found.problem.experiment
+    many_targets = len({dataset.experiment for dataset in datasets}) < len(datasets)
+    part = found.dataset.target if many_targets else found.dataset.experiment
     return f"{part}: {found.figure.name}"
 
 
@@ -73,7 +73,7 @@ def main(arguments=None):
     missed = 0
     try:
         for run in map(load_run, parser.parse_args(arguments).folders):
-            studies = [name for name, problems in STUDIES.items() if problems.keys() & run.tables]
+            studies = [name for name, datasets in STUDIES.items() if datasets.keys() & run.datasets]
             if not studies or not run.finished:
                 raise InputError(f"{run.folder} is not a finished run of a study")
             for study in studies:

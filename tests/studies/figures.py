@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from bench.runs.records import Problem
+from bench.records.schema import DatasetKey
 from tests.studies import readings as read
 from tests.studies.readings import Score
 
@@ -170,6 +170,6 @@ _FIGURES = {
     },
 }
 STUDIES = {
-    study: {Problem(experiment=e, target=t): figures for (e, t), figures in problems.items()}
-    for study, problems in _FIGURES.items()
+    study: {DatasetKey(experiment=e, target=t): figures for (e, t), figures in datasets.items()}
+    for study, datasets in _FIGURES.items()
 }

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import bench
-from bench.runs.files import load_run
+from bench.records.store import load_run
 from bench.suite.grids import expand
 from bench.suite.load import load_suite
 from tests.studies import check
@@ -16,9 +16,9 @@ from tests.tables.making import outside_file
 slow = pytest.mark.slow
 
 
-def shipped_settings(study, problem, score):
+def shipped_settings(study, dataset, score):
     """The suite's own configurations that a figure reads, as entries for `models`."""
-    (experiment,) = (e for e in load_suite(study).experiments if e.name == problem.experiment)
+    (experiment,) = (e for e in load_suite(study).experiments if e.name == dataset.experiment)
     return [
         {"name": grid.name, "grid": [params], "pca": [pca], "scale": grid.scale}
         for grid in experiment.models
@@ -39,21 +39,21 @@ def run(folder, suite, **options):
 
 def assert_part_met(folder, study, experiment, target, without=(), **options):
     """Runs only the configurations that this problem's figures read, less the `without` models."""
-    (problem,) = (p for p in STUDIES[study] if (p.experiment, p.target) == (experiment, target))
-    figures = [f for f in STUDIES[study][problem] if getattr(f.reading, "model", "") not in without]
-    models = [entry for s in scores(figures) for entry in shipped_settings(study, problem, s)]
+    (dataset,) = (p for p in STUDIES[study] if (p.experiment, p.target) == (experiment, target))
+    figures = [f for f in STUDIES[study][dataset] if getattr(f.reading, "model", "") not in without]
+    models = [entry for s in scores(figures) for entry in shipped_settings(study, dataset, s)]
     suite = f"{study}/{experiment}"
     finished = run(folder, suite, target=target, models=models or None, **options)
-    measured = [m for m in check.measure(finished, study) if m.problem == problem]
+    measured = [m for m in check.measure(finished, study) if m.dataset == dataset]
     judged = [m for m in measured if m.figure in figures and m.figure.tolerance != "none"]
     assert judged and all(m.is_met for m in judged), check.as_table(judged)
 
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_each_suite_holds_the_configurations_that_its_figures_read(study):
-    for problem, figures in STUDIES[study].items():
+    for dataset, figures in STUDIES[study].items():
         for score in scores(figures):
-            assert score.model == "dummy" or shipped_settings(study, problem, score), score
+            assert score.model == "dummy" or shipped_settings(study, dataset, score), score
 
 
 @pytest.fixture(scope="module")

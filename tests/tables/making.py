@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bench.dataset.build import build_table
+from bench.read.sources import read_source
 from bench.suite.schema import Experiment, ModelGrid
-from bench.tables.build import build_table
-from bench.tables.sources import read_source
 
 HEADER = ["id", "age", "balance", "city", "joined", "active", "churn"]
 CITIES = ["Zürich", "São Paulo", "Köln", "Washington, DC"]

@@ -5,13 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bench.dataset.build import shared_numbers
+from bench.dataset.table import drop_rows, sample
 from bench.errors import InputError
-from bench.runs.records import TableInfo
-from bench.suite.schema import Clean, Filter, Split
-from bench.tables.build import shared_numbers
-from bench.tables.csv_out import as_text_cell
-from bench.tables.sources import read_source
-from bench.tables.table import drop_rows, sample
+from bench.read.sources import read_source
+from bench.records.schema import DatasetInfo
+from bench.report.csv_out import as_text_cell
+from bench.splits import Split
+from bench.suite.schema import Clean, Filter
 from tests.tables.making import dropped, experiment, table_of, use_of
 
 SMALL = pd.DataFrame(
@@ -75,7 +76,7 @@ def test_each_column_is_accounted_for():
         ("part", "split", ""),
         ("y", "target", ""),
     ]
-    assert table.is_test.tolist() == [False, True, False] * 2
+    assert table.split_keys.tolist() == [False, True, False] * 2
 
 
 def test_the_target_is_never_a_feature():
@@ -97,7 +98,6 @@ def test_the_target_is_never_a_feature():
         ({"clean": filtered("y", "!=", "a")}, r"only one class, 'a'.*3: y != a"),
         ({"split": Split(column="y")}, "both the target and the split"),
         ({"split": Split(column="town")}, "must say 'train' or 'test', but has 'Oslo'"),
-        ({"split": Split(column="part"), "clean": filtered("part", "==", "test")}, "as 'test'"),
         ({"rows": 1}, "only one class.*sample of 1"),
     ],
 )
@@ -125,7 +125,7 @@ def test_dropping_rows_keeps_the_parts_aligned():
     table = table_of(SMALL, split=Split(column="part"))
     fewer = pickle.loads(pickle.dumps(drop_rows(table, table.origin % 4 == 1, "outliers")))
     assert fewer.origin.tolist() == [0, 2, 3, 4]
-    assert (fewer.y.tolist(), fewer.is_test.tolist()) == ([0, 0, 1, 1], [False] * 3 + [True])
+    assert (fewer.y.tolist(), fewer.split_keys.tolist()) == ([0, 0, 1, 1], [False] * 3 + [True])
     assert fewer.features.index.equals(pd.RangeIndex(4))
     assert (fewer.info.class_counts, dropped(fewer)) == ((2, 2, 0), {"outliers": 2})
 
@@ -167,7 +167,7 @@ def test_the_record_is_small_and_survives_json(data, target):
     info = table_of(data, target, rows=2000, plots=("profile",)).info
     line = msgspec.json.encode(info)
     assert len(line) < 40_000
-    assert msgspec.json.decode(line, type=TableInfo) == info
+    assert msgspec.json.decode(line, type=DatasetInfo) == info
 
 
 def test_formulas_are_guarded_and_numbers_are_not():

@@ -11,11 +11,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Bunch
 
+from bench.dataset.build import build_table
 from bench.errors import DataUnavailableError, InputError
-from bench.suite.schema import Clean, Filter, Split
-from bench.tables.build import build_table
-from bench.tables.datasets import NEWS_GROUPS, news
-from bench.tables.sources import BUILT_IN, read_source
+from bench.read.built_in import NEWS_GROUPS, news
+from bench.read.sources import BUILT_IN, read_source
+from bench.splits import Split
+from bench.suite.schema import Clean, Filter
 from tests.real_rows import adult_frame
 from tests.tables.making import dropped, experiment, outside_file, table_of
 
@@ -110,20 +111,18 @@ def test_news_comes_from_scikit_learns_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
     table = build_table(news(download=False), experiment(split=Split(column="split")), "group")
     assert table.info.classes == tuple(NEWS_GROUPS)
-    assert table.is_test.tolist() == [False] * 12 + [True] * 12
+    assert table.split_keys.tolist() == [False] * 12 + [True] * 12
     assert table.features["text"].str.fullmatch(r"the \w+ post number \d+").all()
 
 
 def test_the_news_file_keeps_every_post():
     path = outside_file("news4.csv.gz")
     table = table_of(path, "group", split=Split(column="split"))
-    assert (int(table.is_test.sum()), table.info.rows) == (1430, 3579)
+    assert (int(table.split_keys.sum()), table.info.rows) == (1430, 3579)
     expected = pd.read_csv(path, keep_default_na=False)["text"].str.findall(r"\w\w+")
     assert table.features["text"].str.findall(r"\w\w+").tolist() == expected.tolist()
 
 
 def test_listing_the_sets_imports_no_data_library():
-    code = (
-        "import sys, bench.tables.sources; sys.exit(bool({'pandas', 'numpy'} & set(sys.modules)))"
-    )
+    code = "import sys, bench.read.sources; sys.exit(bool({'pandas', 'numpy'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.tables.dates import date_part, parse_dates
-from bench.tables.numbers import parse_numbers
-from bench.tables.table import MAX_LEVELS
+from bench.dataset.table import MAX_LEVELS
+from bench.read.dates import date_part, parse_dates
+from bench.read.numbers import parse_numbers
 from tests.tables.making import table_of, use_of, with_target
 
 MEASURED = np.random.default_rng(0).normal(50, 20, 60).round(2)

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from bench.errors import InputError
-from bench.tables import limits
-from bench.tables.sources import read_source
+from bench.read import limits
+from bench.read.sources import read_source
 from tests.tables.making import HEADER, as_csv, customers, outside_file, save, table_of, use_of
 
 ROWS = customers()

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from bench.errors import InputError
+from bench.read.header import find_layout
+from bench.read.sources import has_column, read_source
 from bench.resources import folder
-from bench.tables.header import find_layout
-from bench.tables.sources import has_column, read_source
 from tests.tables.making import as_csv, customers, save, table_of, with_target
 
 RNG = np.random.default_rng(0)
@@ -59,7 +59,7 @@ def test_no_data_row_is_taken_for_a_header(case, title):
 def test_without_a_header_columns_go_by_number(tmp_path):
     path = save(tmp_path, as_csv(customers()))
     table = table_of(path, "7", drop=("5",))
-    assert (table.info.problem.target, table.info.rows) == ("column 7", 40)
+    assert (table.info.dataset.target, table.info.rows) == ("column 7", 40)
     assert list(table.features) == ["column 2", "column 3", "column 4", "column 6"]
     for target in ("churn", "0", "8"):
         with pytest.raises(InputError, match=r"no header row.*from 1 to 7"):
@@ -80,7 +80,7 @@ def test_odd_names_work(tmp_path):
     names = [" size [m] ", "a,b|c", "x", "x", "", "x (2)", "two\nlines", " Has Churned"]
     rows = [[*row[1:], row[0]] for row in LABELLED]
     table = table_of(save(tmp_path, as_csv([names, *rows])), "has_churned")
-    assert table.info.problem.target == "Has Churned"
+    assert table.info.dataset.target == "Has Churned"
     expected = ["size [m]", "a,b|c", "x", "x (3)", "column 5", "x (2)", "two lines"]
     assert list(table.features) == expected
 

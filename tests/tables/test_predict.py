@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bench.dataset.build import features_for
 from bench.errors import InputError
-from bench.tables.build import features_for
-from bench.tables.sources import read_source
+from bench.read.sources import read_source
 from tests.tables.making import HEADER, as_csv, customers, save, table_of, with_target
 
 ROWS = customers()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bench.errors import InputError
-from bench.suite.schema import Split
+from bench.splits import Split
 from tests.tables.making import dropped, table_of, with_target
 
 

@@ -80,19 +80,19 @@ class Problems:
 
 def solve(
     x: DeviceArray,
-    problems: Problems,
+    datasets: Problems,
     targets: NDArray[np.float64],
     function: KernelFunction,
     tol: float,
     max_iter: int,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
     """Each variable's weight, and each problem's intercept and steps."""
-    count, size = len(problems.starts) - 1, problems.members
+    count, size = len(datasets.starts) - 1, datasets.members
     # Made on the host: each array operation on the device is one more kernel to compile.
     rows, bounds, starts, owners, gradient = map(
-        cp.asarray, (problems.rows, problems.bounds, problems.starts, problems.owners, targets)
+        cp.asarray, (datasets.rows, datasets.bounds, datasets.starts, datasets.owners, targets)
     )
-    moves = cp.asarray((problems.bounds > 0) * np.int8(UP) + (problems.bounds < 0) * np.int8(DOWN))
+    moves = cp.asarray((datasets.bounds > 0) * np.int8(UP) + (datasets.bounds < 0) * np.int8(DOWN))
     members = cp.asarray(np.full((count, size), -1, np.int32))
     counts = cp.asarray(np.ones(count, np.int32))  # members changed last round; 0 ends a problem
     weights, state = cp.zeros(len(rows)), cp.zeros((count, 3))

@@ -106,24 +106,24 @@ def optimise_members(
     reaches = jit.shared_memory(cp.float64, MOST_MEMBERS // 4)
     board = jit.shared_memory(cp.int32, 3)
     scratch = jit.shared_memory(cp.int32, WARP)
-    problem, thread = cp.int32(jit.blockIdx.x), thread_index()
-    count, top, gram = counts[problem], state[problem, TOP], grams[problem]
+    dataset, thread = cp.int32(jit.blockIdx.x), thread_index()
+    count, top, gram = counts[dataset], state[dataset, TOP], grams[dataset]
     if count == 0:
         return
     p0 = (thread >> 5) * WARP_MEMBERS + lane_index()  # places in the working set
     p1, p2, p3 = p0 + WARP, p0 + 2 * WARP, p0 + 3 * WARP
     c0, c1, c2, c3 = min(p0, count - 1), min(p1, count - 1), min(p2, count - 1), min(p3, count - 1)
-    v0, s0, m0 = load_member(members[problem], p0, gradient, top, weights, bounds)
-    v1, s1, m1 = load_member(members[problem], p1, gradient, top, weights, bounds)
-    v2, s2, m2 = load_member(members[problem], p2, gradient, top, weights, bounds)
-    v3, s3, m3 = load_member(members[problem], p3, gradient, top, weights, bounds)
+    v0, s0, m0 = load_member(members[dataset], p0, gradient, top, weights, bounds)
+    v1, s1, m1 = load_member(members[dataset], p1, gradient, top, weights, bounds)
+    v2, s2, m2 = load_member(members[dataset], p2, gradient, top, weights, bounds)
+    v3, s3, m3 = load_member(members[dataset], p3, gradient, top, weights, bounds)
     own0, own1, own2, own3 = gram[c0, c0], gram[c1, c1], gram[c2, c2], gram[c3, c3]
     share(diagonal, p0, own0, own1, own2, own3)
     if thread < 3:
         board[thread] = 0
-    gap = cp.float32(top - state[problem, BOTTOM])
+    gap = cp.float32(top - state[dataset, BOTTOM])
     enough, per_gap = max(0.9 * cp.float32(tol) / gap, GAP_SHARE), 1 / gap
-    steps, allowed = 0, cp.int32(min(most_steps - state[problem, STEPS], ROUND_STEPS))
+    steps, allowed = 0, cp.int32(min(most_steps - state[dataset, STEPS], ROUND_STEPS))
     # For the direction d: K·d; 1 / d·K·d, or 0 to start afresh; whether d moves this thread.
     b0, b1, b2, b3 = 0.0, 0.0, 0.0, 0.0
     flatness, moving = 0.0, False
@@ -206,12 +206,12 @@ def optimise_members(
     place, count = place_among(changed, scratch)
     for _ in jit.range(4, unroll=False):
         if has_changed(m0, weights, v0):
-            member_rows[problem, place] = rows[v0]
-            changes[problem, place] = m0[WEIGHT] - weights[v0]
+            member_rows[dataset, place] = rows[v0]
+            changes[dataset, place] = m0[WEIGHT] - weights[v0]
             place += 1
         save_member(m0, v0, weights, moves)
         m0, m1, m2 = m1, m2, m3
         v0, v1, v2 = v1, v2, v3
     if thread == 0:
-        counts[problem] = count
-        state[problem, STEPS] += steps
+        counts[dataset] = count
+        state[dataset, STEPS] += steps

@@ -75,7 +75,7 @@ class SupportVectorMachine(Estimator):
     def _solve(
         self,
         x: DeviceArray,
-        problems: Problems,
+        datasets: Problems,
         targets: NDArray[np.float64],
         rivals: NDArray[np.intp] | int,
         groups: list[NDArray[np.int32]],
@@ -84,9 +84,9 @@ class SupportVectorMachine(Estimator):
         x = cp.ascontiguousarray(x, cp.float32)
         self._function = self._kernel_function(x)
         weights, intercepts, self.n_iter_ = solve(
-            x, problems, targets, self._function, self.tol, self.max_iter
+            x, datasets, targets, self._function, self.tol, self.max_iter
         )
-        cells, size = rivals * len(x) + problems.rows, max(len(groups) - 1, 1) * len(x)
+        cells, size = rivals * len(x) + datasets.rows, max(len(groups) - 1, 1) * len(x)
         coefficients = np.bincount(cells, weights, size).reshape(-1, len(x))
         used = coefficients.any(axis=0)
         used[0] = True  # never an empty model, whose arrays would need other kernels
@@ -116,9 +116,9 @@ class SVR(SupportVectorMachine):
 
     def fit(self, x: DeviceArray, y: DeviceArray) -> Self:
         rows = np.arange(len(x), dtype=np.int32)
-        problems = Problems.of([(Side(rows, self.C), Side(rows, -self.C))])
-        targets = y.get()[problems.rows] - self.epsilon * np.sign(problems.bounds)
-        return self._solve(x, problems, targets, 0, [rows])
+        datasets = Problems.of([(Side(rows, self.C), Side(rows, -self.C))])
+        targets = y.get()[datasets.rows] - self.epsilon * np.sign(datasets.bounds)
+        return self._solve(x, datasets, targets, 0, [rows])
 
     def predict(self, x: DeviceArray) -> DeviceArray:
         return (self._sums(x)[0, 0] + self._intercepts).astype(cp.float32)
@@ -144,14 +144,14 @@ class SVC(SupportVectorMachine):
         balanced = self.class_weight == "balanced"
         costs = [self.C * (len(x) / len(codes) / len(rows) if balanced else 1) for rows in groups]
         pairs = list(combinations(range(len(codes)), 2))
-        problems = Problems.of(
+        datasets = Problems.of(
             [(Side(groups[a], costs[a]), Side(groups[b], -costs[b])) for a, b in pairs]
         )
         # A class numbers its rivals without itself.
-        places = np.array([(b - 1, a) for a, b in pairs])[problems.owners]
-        on_plus_side = problems.bounds.reshape(-1, TILE) > 0
+        places = np.array([(b - 1, a) for a, b in pairs])[datasets.owners]
+        on_plus_side = datasets.bounds.reshape(-1, TILE) > 0
         rivals = np.where(on_plus_side, places[:, :1], places[:, 1:]).ravel()
-        return self._solve(x, problems, np.sign(problems.bounds), rivals, groups)
+        return self._solve(x, datasets, np.sign(datasets.bounds), rivals, groups)
 
     def _fill_votes(self, x: DeviceArray, votes: DeviceArray, with_margins: bool) -> DeviceArray:
         classes = len(self._codes)

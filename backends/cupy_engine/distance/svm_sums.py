@@ -87,17 +87,17 @@ def fill_grams(
 ) -> None:
     """The kernel matrix of each unsolved problem's working set. Grid: problems, tiles, tiles."""
     tile = jit.shared_memory(cp.float32, TILE_CELLS, 16)
-    problem = cp.int32(jit.blockIdx.x)
+    dataset = cp.int32(jit.blockIdx.x)
     top, side = cp.int32(jit.blockIdx.y) * TILE, cp.int32(jit.blockIdx.z) * TILE
-    if max(top, side) >= counts[problem]:
+    if max(top, side) >= counts[dataset]:
         return
-    low, high = staged_rows(member_rows[problem], top, top + TILE)
-    side_low, side_high = staged_rows(member_rows[problem], side, side + TILE)
+    low, high = staged_rows(member_rows[dataset], top, top + TILE)
+    side_low, side_high = staged_rows(member_rows[dataset], side, side + TILE)
     fill_for_kind(tile, x, low, high, x, side_low, side_high, kind)
     j = thread_index() % TILE
     for i in range(thread_index() // TILE, TILE, PARTS):
         value = kernel_value(tile[i * PITCH + j], kind, gamma, coef0, degree)
-        grams[problem, top + i, side + j] = value
+        grams[dataset, top + i, side + j] = value
 
 
 @jit.rawkernel()
@@ -117,18 +117,18 @@ def update_gradient(
     """Apply the first `counts` changes of its problem to each tile of variables."""
     tile = jit.shared_memory(cp.float32, TILE_CELLS, 16)
     scratch = jit.shared_memory(cp.float64, TILE_THREADS)
-    start, problem = cp.int32(jit.blockIdx.x) * TILE, owners[jit.blockIdx.x]
-    part, j, count = thread_index() // TILE, thread_index() % TILE, counts[problem]
+    start, dataset = cp.int32(jit.blockIdx.x) * TILE, owners[jit.blockIdx.x]
+    part, j, count = thread_index() // TILE, thread_index() % TILE, counts[dataset]
     if count == 0:
         return
     own_low, own_high = staged_rows(rows, start, start + TILE)
     total = cp.float64(0)
     for first in range(0, count, TILE):
-        low, high = staged_rows(member_rows[problem], first, count)
+        low, high = staged_rows(member_rows[dataset], first, count)
         fill_for_kind(tile, x, low, high, x, own_low, own_high, kind)
         for i in range(part, min(TILE, count - first), PARTS):
             value = kernel_value(tile[i * PITCH + j], kind, gamma, coef0, degree)
-            total += changes[problem, first + i] * value
+            total += changes[dataset, first + i] * value
     total = sum_parts(total, scratch)
     if part == 0:
         gradient[start + j] -= total

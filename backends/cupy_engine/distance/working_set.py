@@ -103,11 +103,11 @@ def choose_members(
     chosen = jit.shared_memory(cp.int32, MOST_MEMBERS)
     scores = jit.shared_memory(cp.float64, WARP)
     scratch = jit.shared_memory(cp.int32, WARP)
-    problem, thread, half = cp.int32(jit.blockIdx.x), thread_index(), cp.int32(jit.blockDim.x)
-    if counts[problem] == 0:
+    dataset, thread, half = cp.int32(jit.blockIdx.x), thread_index(), cp.int32(jit.blockDim.x)
+    if counts[dataset] == 0:
         return
-    start, stop, steps = starts[problem], starts[problem + 1], state[problem, STEPS]
-    first, second = members[problem, 2 * thread], members[problem, 2 * thread + 1]
+    start, stop, steps = starts[dataset], starts[dataset + 1], state[dataset, STEPS]
+    first, second = members[dataset, 2 * thread], members[dataset, 2 * thread + 1]
     first, second = if_free(moves, first), if_free(moves, second)
     chosen[thread], chosen[half + thread] = -1, -1
     place, kept = place_among(cp.int32(first >= 0) + cp.int32(second >= 0), scratch)
@@ -142,9 +142,9 @@ def choose_members(
         member = chosen[place]
         if stop - start <= 2 * half:
             member = start + place if start + place < stop else -1
-        members[problem, place] = member
-        member_rows[problem, place] = rows[max(member, start)]
+        members[dataset, place] = member
+        member_rows[dataset, place] = rows[max(member, start)]
     if thread == 0:
-        state[problem, TOP], state[problem, BOTTOM] = top, -bottom
+        state[dataset, TOP], state[dataset, BOTTOM] = top, -bottom
         goes_on = top + bottom >= tol and steps < most_steps
-        counts[problem] = min(stop - start, 2 * half) if goes_on else 0
+        counts[dataset] = min(stop - start, 2 * half) if goes_on else 0

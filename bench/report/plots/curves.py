@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bench.report import wording
 from bench.report.plots import canvas
-from bench.runs.summary import Result
+from bench.stats.summary import Result
 
 MOST_MARKED_POINTS = 40
 

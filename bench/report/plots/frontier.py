@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from bench.analysis.choice import Choice
 from bench.report import wording
 from bench.report.findings import by_model, sign
 from bench.report.plots import canvas
-from bench.runs.summary import BASELINE, Result
+from bench.stats.choice import Choice
+from bench.stats.summary import BASELINE, Result
 
 SHORTEST_S = 1e-7  # a logarithmic axis has no zero
 MOST_MODELS = 20  # in the legend

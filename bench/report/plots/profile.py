@@ -7,9 +7,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from bench.records.schema import NumberSummary
 from bench.report import wording
 from bench.report.plots import canvas
-from bench.runs.records import NumberSummary
 
 MOST_COLOURED_CLASSES = 8
 

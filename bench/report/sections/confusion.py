@@ -8,7 +8,7 @@ from bench.report.findings import Findings
 from bench.report.pictures import Pictures
 from bench.report.plots.entries import entry_bars
 from bench.report.plots.heat import HeatMap, heat_maps
-from bench.runs.summary import Result
+from bench.stats.summary import Result
 
 DEVIATIONS = 3
 MOST_OPEN_CLASSES = 8

@@ -1,9 +1,9 @@
 """The account of every column and every dropped row."""
 
+from bench.records.schema import ColumnUse
 from bench.report import accounting, markdown, wording
 from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
-from bench.runs.records import ColumnUse
 
 # Past this many columns, those that were treated alike share a row.
 MOST_SINGLE_COLUMNS = 100
@@ -30,7 +30,7 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
             left=3,
         ),
     ]
-    prepared = found.run.prepared(found.problem)
+    prepared = found.run.prepared(found.dataset)
     removed = sorted({name for shared in prepared for name in shared.correlated})
     words = (
         f"The correlation filter removed, in some or all splits: {wording.listed(removed, 100)}."

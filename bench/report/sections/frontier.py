@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from bench.analysis.choice import frontier
 from bench.report import markdown, wording
 from bench.report.findings import Findings
 from bench.report.leaderboard import entry
 from bench.report.pictures import Pictures
 from bench.report.plots.frontier import Panel, speed_against_score
+from bench.stats.choice import frontier
 
 STEPS: tuple[tuple[str, Literal["fit_s", "predict_s"]], ...] = (
     ("fit", "fit_s"),
@@ -18,7 +18,7 @@ STEPS: tuple[tuple[str, Literal["fit_s", "predict_s"]], ...] = (
 def section(found: Findings, pictures: Pictures) -> list[str]:
     choice = found.choice
     # A lone point is not worth its room in a study.
-    least = 1 if len(found.run.tables) == 1 else 2
+    least = 1 if len(found.run.datasets) == 1 else 2
     if choice is None or sum(map(len, found.families.values())) < least:
         return []
     # Those dropped at an earlier stage were scored on other splits.

@@ -7,12 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from bench.metrics import METRICS
 from bench.report import markdown, wording
 from bench.report.findings import Findings
 from bench.report.pictures import Pictures
 from bench.report.plots.curves import Chart, Curve, charts
 from bench.report.plots.heat import HeatMap, heat_maps
-from bench.runs.summary import LOWER_IS_BETTER, Result
+from bench.stats.summary import Result
 
 # A table says as much about smaller grids.
 LEAST_CURVE_POINTS = 4
@@ -135,6 +136,6 @@ def _map(found: Findings, names: list[str], results: list[Result], *, train: boo
         title=f"{_title(results[0], names)}: {'train' if train else 'test'} {found.metric_name}",
         x_label=across,
         y_label=down,
-        colours="viridis_r" if found.metric in LOWER_IS_BETTER else "viridis",
+        colours="viridis_r" if not METRICS[found.metric].higher_is_better else "viridis",
         outlined=(rows.index(best_row), columns.index(best_column)),
     )

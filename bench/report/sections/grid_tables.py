@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bench.report import markdown, wording
 from bench.report.findings import Findings, by_model, ran_on
 from bench.report.pictures import Pictures
-from bench.runs.summary import Result
+from bench.stats.summary import Result
 
 # GitHub cuts a page short at half a megabyte, which is about three times this many rows.
 MOST_ROWS = 1000
@@ -19,7 +19,7 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
     if not families:
         return []
     run = found.run
-    total = sum(len({case.config.key for case in run.cases(problem)}) for problem in run.tables)
+    total = sum(len({case.config.key for case in run.cases(dataset)}) for dataset in run.datasets)
     legend = markdown.join(
         "Best first. Scores are means ± one standard deviation over the splits. A time is the "
         "median ± half the interquartile range, then the number of samples. "

@@ -1,7 +1,7 @@
 """Where and with what the run was made."""
 
+from bench.records.run import Run
 from bench.report import markdown, wording
-from bench.runs.run import Run
 
 
 def section(run: Run) -> list[str]:

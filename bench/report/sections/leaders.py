@@ -2,11 +2,11 @@
 
 from statistics import median
 
+from bench.records.schema import Case
 from bench.report import accounting, markdown, wording
 from bench.report.findings import Findings
 from bench.report.pictures import Pictures
-from bench.runs import summary
-from bench.runs.records import Case
+from bench.stats import summary
 
 _METRICS = {
     "classification": ("accuracy", "balanced_accuracy", "precision", "recall", "f1"),
@@ -34,7 +34,7 @@ def _scores(found: Findings) -> list[str]:
 
 
 def _extras(found: Findings) -> list[str]:
-    details = summary.details(found.run, found.problem)
+    details = summary.details(found.run, found.dataset)
     leaders = [r for r in found.ranking.order(found.results) if r.config.key in details]
     if not leaders:
         return []
@@ -60,7 +60,7 @@ def _extra_cells(found: Findings, result: summary.Result, detail: Case) -> dict[
 
 
 def _throughput(found: Findings, result: summary.Result) -> str:
-    prepared = found.run.prepared(found.problem)
+    prepared = found.run.prepared(found.dataset)
     test_rows = {(shared.fold, shared.rows): shared.test_rows for shared in prepared}
     rates = [
         test_rows[case.fold, case.config.rows] / sample

@@ -4,14 +4,14 @@ from bench.report import wording
 from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
 from bench.report.plots.curves import Chart, Curve, charts
-from bench.runs import summary
+from bench.stats import summary
 
 MOST_PANELS = 12
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
-    holdout = summary.holdout_seeds(found.run, found.problem)[0]
-    points = summary.phase_results(found.run, found.problem, "curve", holdout)
+    holdout = summary.holdout_seeds(found.run, found.dataset)[0]
+    points = summary.phase_results(found.run, found.dataset, "curve", holdout)
     scored = (r for r in points if r.status == "ok" and r.scores(found.metric))
     curves = list(grouped(scored, lambda result: result.config.key).values())
     if not curves:

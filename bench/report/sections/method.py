@@ -3,7 +3,7 @@
 from bench.report import markdown, wording
 from bench.report.findings import Findings
 from bench.report.pictures import Pictures
-from bench.report.wording import counted, listed
+from bench.report.wording import listed
 
 _MISSING = {
     "level": "A missing number takes the mean, and a missing category is a level of its own.",
@@ -30,20 +30,13 @@ def section(found: Findings, pictures: Pictures) -> list[str]:
 
 def splits(found: Findings) -> str:
     """`3 splits with 30% held out`, in a few words."""
-    split = found.experiment.split
-    seeds = len(split.seeds)
-    if split.folds:
-        return f"{split.folds} folds{f' for each of {seeds} seeds' if seeds > 1 else ''}"
-    if split.column:
-        return f"split by the column {split.column}"
-    count = counted(seeds * (split.shuffles or 1), "split")
     more = ", then more for the best" if found.experiment.select.stages else ""
-    return f"{count} with {100 * (split.test or 0.3):g}% held out{more}"
+    return found.experiment.splitter().description + more
 
 
 def _splitting(found: Findings) -> str:
     split, holdout = found.experiment.split, found.experiment.select.holdout
-    stratified = found.info.task == "classification" and split.stratify and not split.column
+    stratified = found.info.task == "classification" and split.splitter.stratifies
     seeds = f"{'seeds' if len(split.seeds) > 1 else 'seed'} {listed(split.seeds, 12)}"
     words = f"{wording.capital(splits(found))}; {'stratified; ' if stratified else ''}{seeds}."
     if holdout:
@@ -53,7 +46,7 @@ def _splitting(found: Findings) -> str:
 
 def _preparation(found: Findings) -> str:
     experiment = found.experiment
-    widths = sorted({shared.width for shared in found.run.prepared(found.problem)})
+    widths = sorted({shared.width for shared in found.run.prepared(found.dataset)})
     width = " to ".join(dict.fromkeys(f"{width:,}" for width in (*widths[:1], *widths[-1:])))
     scales = listed(sorted({result.config.scale for result in found.results})) or experiment.scale
     return (

@@ -1,12 +1,12 @@
 """A problem's first screen: cautions, the answer and the leaderboard."""
 
-from bench.analysis.choice import Choice
 from bench.report import accounting, markdown, wording
 from bench.report.answer import answer, selection_bias
-from bench.report.cautions import problem_cautions
+from bench.report.cautions import dataset_cautions
 from bench.report.findings import Findings
 from bench.report.leaderboard import entries
 from bench.report.sections.method import splits
+from bench.stats.choice import Choice
 
 MOST_MODELS = 15
 
@@ -16,12 +16,12 @@ def section(found: Findings, *, within_study: bool) -> list[str]:
     statements = (markdown.join(lead and markdown.bold(lead), rest) for lead, rest in answer(found))
     scope = (
         f"{wording.counted(len(found.results), 'configuration')} predicting "
-        f"{found.problem.target} from {accounting.rows_used(found.info)}; {splits(found)}; "
+        f"{found.dataset.target} from {accounting.rows_used(found.info)}; {splits(found)}; "
         f"{wording.where(start)}."
     )
     blocks = [
         markdown.bold(experiment.title) if within_study and experiment.title else "",
-        markdown.notice(problem_cautions(found)),
+        markdown.notice(dataset_cautions(found)),
         markdown.bullets(statements),
         markdown.join(scope, selection_bias(found)),
     ]

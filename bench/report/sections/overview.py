@@ -6,11 +6,11 @@ from operator import itemgetter
 from bench.report import markdown, wording
 from bench.report.cautions import outcomes
 from bench.report.findings import Findings, grouped
-from bench.runs.summary import holdout_seeds
+from bench.stats.summary import holdout_seeds
 
 
-def section(problems: Sequence[Findings]) -> list[str]:
-    if not problems:
+def section(datasets: Sequence[Findings]) -> list[str]:
+    if not datasets:
         return ["No data was read, so there are no results."]
     header = [
         "Problem",
@@ -21,21 +21,21 @@ def section(problems: Sequence[Findings]) -> list[str]:
         "Best score",
         "Baseline",
     ]
-    warned = grouped(((w, found) for found in problems for w in found.info.warnings), itemgetter(0))
+    warned = grouped(((w, found) for found in datasets for w in found.info.warnings), itemgetter(0))
     warnings = (
-        f"{wording.listed(wording.problem_name(found.problem) for _, found in same)}: {warning}"
+        f"{wording.listed(wording.dataset_name(found.dataset) for _, found in same)}: {warning}"
         for warning, same in warned.items()
     )
     return [
         markdown.notice(warnings),
-        f"{len(problems)} problems; {wording.where(problems[0].run.start)}. Details follow.",
-        markdown.table([*header, "Rows"], map(_row, problems), left=5),
+        f"{len(datasets)} problems; {wording.where(datasets[0].run.start)}. Details follow.",
+        markdown.table([*header, "Rows"], map(_row, datasets), left=5),
     ]
 
 
 def _row(found: Findings) -> list[str]:
     choice, info = found.choice, found.info
-    name = wording.problem_name(found.problem)
+    name = wording.dataset_name(found.dataset)
     rows = f"{info.rows:,}{' (sample)' if info.sampled_from else ''}"
     remarks = [outcomes(found)]
     if choice is None:
@@ -43,7 +43,7 @@ def _row(found: Findings) -> list[str]:
     if choice.beats_baseline is False:
         remarks.append("no better than the baseline")
     if found.experiment.select.holdout:
-        final = found.final(holdout_seeds(found.run, found.problem)[0])
+        final = found.final(holdout_seeds(found.run, found.dataset)[0])
         remarks.append(f"final hold-out {found.score(final[1])}" if final and final[1] else "")
     same = choice.recommended.config == choice.best.config
     return [

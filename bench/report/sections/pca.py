@@ -8,7 +8,7 @@ from bench.report import wording
 from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
 from bench.report.plots.curves import Chart, Curve, charts
-from bench.runs.summary import Ranking, Result
+from bench.stats.summary import Ranking, Result
 
 LEAST_SIZES = 3
 MOST_CURVES = 8  # past this, each model's best at each size

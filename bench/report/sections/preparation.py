@@ -1,15 +1,15 @@
 """The evidence behind outlier removal and the mixtures that fill gaps."""
 
+from bench.records.schema import OutlierSearch, Prepared
 from bench.report import wording
 from bench.report.findings import Findings
 from bench.report.pictures import Pictures
 from bench.report.plots.curves import Chart, Curve, charts
-from bench.runs.records import OutlierSearch, Prepared
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
     outliers = found.info.outliers
-    mixed = [shared for shared in found.run.prepared(found.problem) if shared.bic]
+    mixed = [shared for shared in found.run.prepared(found.dataset) if shared.bic]
     parts = [_outliers(outliers)] if outliers else []
     if mixed:
         parts.append(_mixtures(mixed))

@@ -1,11 +1,11 @@
 """The data before any model: statistics, class balance, box plots, correlations and pairs."""
 
+from bench.records.schema import NumberSummary, Profile
 from bench.report import markdown
 from bench.report.findings import Findings
 from bench.report.pictures import Pictures
 from bench.report.plots.heat import HeatMap, heat_maps
 from bench.report.plots.profile import box_plots, class_balance, pair_plot
-from bench.runs.records import NumberSummary, Profile
 
 MOST_BOXES = 16
 MOST_CLASSES = 50

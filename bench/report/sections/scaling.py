@@ -7,7 +7,7 @@ from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
 from bench.report.plots.curves import Chart, Curve, charts
 from bench.report.sections.frontier import STEPS
-from bench.runs.summary import BASELINE, Result
+from bench.stats.summary import BASELINE, Result
 
 MOST_CURVES = 16
 

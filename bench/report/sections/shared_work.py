@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from statistics import median
 
+from bench.records.schema import Timed
 from bench.report import markdown, wording
 from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
-from bench.runs.records import Timed
-from bench.runs.steps import preparation_steps
+from bench.stats.steps import preparation_steps
 
 _CASE_STEPS = {
     "fit_transfer_s": "Training rows to the device",
@@ -36,7 +36,7 @@ def _steps(found: Findings) -> Iterator[tuple[str, Timed]]:
     def at(rows: int) -> str:
         return f", {rows:,} rows" if len(found.sizes) > 1 else ""
 
-    for step, timed in preparation_steps(found.run, found.problem):
+    for step, timed in preparation_steps(found.run, found.dataset):
         yield wording.step_name(step) + at(step.rows), timed
     cases = [case for result in found.searched for case in result.cases]
     for attribute, name in _CASE_STEPS.items():

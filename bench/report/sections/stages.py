@@ -3,7 +3,7 @@
 from bench.report import markdown, wording
 from bench.report.findings import Findings, by_model, grouped, sign
 from bench.report.pictures import Pictures
-from bench.runs.summary import BASELINE
+from bench.stats.summary import BASELINE
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from itertools import count
 
+from bench.records.schema import TreeNode
 from bench.report import markdown, wording
 from bench.report.findings import Findings
 from bench.report.pictures import Pictures
 from bench.report.plots.tree import Box, boxes
-from bench.runs import summary
-from bench.runs.records import TreeNode
+from bench.stats import summary
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
-    details = summary.details(found.run, found.problem)
+    details = summary.details(found.run, found.dataset)
     ranked = (r for r in found.ranking.order(found.results) if r.config.key in details)
     trees = ((r, tree) for r in ranked if (tree := details[r.config.key].tree))
     result, tree = next(trees, (None, None))

@@ -4,14 +4,19 @@ from bench.report import markdown, wording
 from bench.report.cautions import OUTCOMES
 from bench.report.findings import Findings, grouped
 from bench.report.pictures import Pictures
-from bench.runs import summary
+from bench.stats import summary
 
 MOST_ROWS = 200
-_PHASES = {"search": "", "final": "final hold-out", "curve": "learning curve", "detail": "extras"}
+_PHASES = {
+    "search": "",
+    "final": "final hold-out",
+    "curve": "learning curve",
+    "diagnostics": "extras",
+}
 
 
 def section(found: Findings, pictures: Pictures) -> list[str]:
-    cases = (case for case in found.run.cases(found.problem) if case.status != "ok")
+    cases = (case for case in found.run.cases(found.dataset) if case.status != "ok")
     reasons = grouped(cases, lambda c: (c.status, c.fold.phase, "; ".join(c.notes)))
     rows = []
     for (status, phase, reason), same in sorted(reasons.items()):

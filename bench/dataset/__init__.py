@@ -1,0 +1,1 @@
+"""From typed columns to a data set: its target, features and rows."""

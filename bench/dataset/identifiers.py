@@ -1,0 +1,71 @@
+"""Columns that name a row instead of describing it. In a sorted file they give the label away."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bench.dataset.table import MAX_LEVELS
+from bench.read.columns import Column
+
+_ID_WORDS = frozenset({"id", "uuid", "guid", "rowid", "rownames", "rownumber", "rownum"})
+_ID_NAME = re.compile(
+    r"(row|index|idx|key|serial|#|no\.?|nr\.?|unnamed: \d+)"
+    r"|(row|line|serial|record|case|sample|account|customer|order|invoice|ticket|patient|s|sl|sr)"
+    r"[ _.-]*(#|no\.?|nr\.?|num|number|code)"
+    r"|(user|customer|client|patient|passenger|order|employee|member|record|account|session)id"
+)
+MIN_ROWS = 5  # fewer show no pattern
+NEARLY_ALL = 0.95
+# Measurements that should have repeated this often by chance, and did not, were handed out.
+MIN_EXPECTED_REPEATS = 12
+MIN_SERIAL_ROWS = 20
+
+
+def has_id_name(name: str) -> bool:
+    """Such as id, customer_id, PassengerId and "Row No."; not paid, or humid."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name) or [""]
+    at_an_end = {words[0].lower(), words[-1].lower()}
+    return bool(at_an_end & _ID_WORDS or _ID_NAME.fullmatch(name.lower()))
+
+
+def identifier_reason(name: str, column: Column, is_suspect: bool) -> str:
+    """Why the column is an identifier, or "". A suspect is one if it merely ascends."""
+    if column.kind not in ("number", "category"):
+        return ""
+    values = column.values[~column.gaps] if column.gaps.any() else column.values
+    rows = len(values)
+    if rows < MIN_ROWS:
+        return ""
+    if column.kind == "number" and not (_whole(values[:100]) and _whole(values)):
+        return ""
+    distinct = len(pd.unique(values))
+    if has_id_name(name) and distinct > min(MAX_LEVELS, max(rows / 5, 10)):
+        return "an identifier, by its name"
+    if distinct < NEARLY_ALL * rows:
+        return ""
+    if column.kind == "category" or has_id_name(name):
+        return "an identifier: nearly every row has its own value"
+    return _numbering(values, distinct, is_suspect)
+
+
+def _numbering(values: NDArray[np.float64], distinct: int, is_suspect: bool) -> str:
+    rows, span = len(values), values.max() - values.min() + 1
+    steps = np.diff(values)
+    if (steps == 1).all() or (rows >= MIN_SERIAL_ROWS and (steps == steps[0]).all()):
+        return "a row number"
+    expected_repeats = rows + span * np.expm1(-rows / span)
+    if expected_repeats >= MIN_EXPECTED_REPEATS and rows - distinct <= expected_repeats / 10:
+        return "an identifier: whole numbers that do not repeat"
+    if span == distinct >= MIN_SERIAL_ROWS:
+        return "a row number"
+    # A file may also be sorted by a measurement, but that would spread widely or repeat.
+    is_serial = is_suspect or expected_repeats >= 3 or span < values.min() / 10
+    if is_serial and rows >= MIN_SERIAL_ROWS and ((steps > 0).all() or (steps < 0).all()):
+        return "an identifier: whole numbers in the order of the rows"
+    return ""
+
+
+def _whole(values: NDArray[np.float64]) -> bool:
+    return bool((values == np.floor(values)).all())

@@ -1,0 +1,64 @@
+"""Finds columns that tell the target on their own.
+
+Rows are sorted by a column. If neighbours then almost never differ in the target, compared with
+rows paired by chance, the column gives it away.
+"""
+
+import numpy as np
+import pandas as pd
+
+from bench.dataset.table import SAMPLE_SEED
+
+# The share of chance differences that may remain: about 99% accuracy, or an R² of 0.995 on ranks.
+CLASS_SHARE = 0.05
+NUMBER_SHARE = 0.005
+MIN_CHANCE_DIFFERENCES = 8  # fewer could vanish by luck
+# A few rows clear most columns; the rest are judged on more.
+GLANCE_ROWS = 500
+GLANCE_SHARE = 0.5
+JUDGED_ROWS = 20_000
+
+
+def give_aways(features: pd.DataFrame, y: np.ndarray) -> list[str]:
+    """The features that alone predict `y`, which holds class codes or numbers."""
+    # In random order, so that equal values are not neighbours because the file is sorted.
+    rng = np.random.default_rng(SAMPLE_SEED)
+    rows = rng.choice(len(y), min(len(y), JUDGED_ROWS), replace=False)
+    is_class = y.dtype.kind == "i"
+    target = y[rows] if is_class else pd.Series(y[rows]).rank().to_numpy()
+    limit = CLASS_SHARE if is_class else NUMBER_SHARE
+    found = []
+    for name, column in features.items():
+        is_number = column.dtype == np.float64
+        if not is_number and not isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        values = column.to_numpy() if is_number else column.array.codes
+        glance = _share_left(values[rows[:GLANCE_ROWS]], target[:GLANCE_ROWS], is_number)
+        if not glance > GLANCE_SHARE and _share_left(values[rows], target, is_number) <= limit:
+            found.append(str(name))
+    return found
+
+
+def _share_left(values: np.ndarray, target: np.ndarray, is_ordered: bool) -> float:
+    """How much neighbours differ in the target, as a share of chance; NaN if too few tell."""
+    order = np.argsort(values, kind="stable")
+    values, target = values[order], target[order]
+    is_class, steps = target.dtype.kind == "i", np.diff(target)
+    differences = steps != 0 if is_class else steps**2
+    tied = (values[1:] == values[:-1]) | np.isnan(values[:-1])  # gaps sort last
+
+    def share(left: float, pairs: int, among: np.ndarray) -> float:
+        shares = np.bincount(among) / len(among) if is_class else np.ones(1)
+        expected = pairs * (1 - shares @ shares if is_class else 2 * among.var())
+        evidence = expected if is_class else pairs / 2 * (expected > 0)
+        return float(left / expected) if evidence >= MIN_CHANCE_DIFFERENCES else np.nan
+
+    # Where values repeat, each may stand for its own target, in any order.
+    within = np.nan
+    if tied.sum() >= len(tied) * (0.9 if is_ordered else 0.5):
+        within = share(differences[tied].sum(), tied.sum(), target[1:][tied])
+    if not is_ordered:
+        return within
+    # Classes that lie in bands differ at the edges of the bands.
+    edges = min(len(pd.unique(target)) - 1, differences[~tied].sum()) if is_class else 0
+    return float(np.fmin(within, share(differences.sum() - edges, len(tied) - edges, target)))

@@ -1,0 +1,136 @@
+"""The typed rows of one problem."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from bench.errors import InputError
+from bench.read.names import unique_names
+from bench.records.schema import ColumnUse, DatasetInfo, RowsDropped
+
+MAX_LEVELS = 100  # of one category; preparation pools the rarer ones
+SAMPLE_SEED = 0
+FEATURE_USES = ("number", "boolean", "date", "category", "text")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Table:
+    """Features are float64 (NaN gaps), categoricals of str (NaN gaps) or free text ("" gaps).
+
+    `y` holds int32 codes into `info.classes`, or float64. `split_keys` is for the splitter.
+    """
+
+    features: pd.DataFrame
+    y: np.ndarray
+    split_keys: np.ndarray | None
+    info: DatasetInfo
+    origin: NDArray[np.int64]  # each row's position in the source
+
+
+def sample(table: Table, rows: int) -> Table:
+    """At most `rows` rows, drawn with a fixed seed and kept in file order."""
+    total = len(table.y)
+    if rows >= total:
+        return table
+    left_out = np.ones(total, bool)
+    left_out[sample_positions(total, rows)] = False
+    info = replace(table.info, sampled_from=table.info.sampled_from or total)
+    return drop_rows(
+        dataclasses.replace(table, info=info), left_out, f"not in the random sample of {rows:,}"
+    )
+
+
+def sample_positions(total: int, rows: int) -> NDArray[np.int64]:
+    """The ascending positions of a seeded sample of at most `rows` among `total`."""
+    if rows >= total:
+        return np.arange(total)
+    return np.sort(np.random.default_rng(SAMPLE_SEED).choice(total, rows, replace=False))
+
+
+def drop_rows(table: Table, mask: NDArray[np.bool_], reason: str) -> Table:
+    """The table without the rows where `mask` is true. Class and category codes stay the same."""
+    if not mask.any():
+        return table
+    kept = ~mask
+    dropped = (*table.info.dropped, RowsDropped(reason=reason, count=int(mask.sum())))
+    features = table.features[kept].reset_index(drop=True)
+    split_keys = None if table.split_keys is None else table.split_keys[kept]
+    info = replace(table.info, dropped=dropped)
+    return recount(Table(features, table.y[kept], split_keys, info, table.origin[kept]))
+
+
+def feature_names(uses: Iterable[ColumnUse]) -> dict[str, tuple[ColumnUse, str]]:
+    """For each feature in order: its column, and which part of a date it is."""
+    parts = [
+        (use, part)
+        for use in uses
+        if use.use in FEATURE_USES
+        for part in (use.values if use.use == "date" else ("",))
+    ]
+    names = unique_names(f"{use.name} ({part})" if part else use.name for use, part in parts)
+    return dict(zip(names, parts, strict=True))
+
+
+def recount(table: Table) -> Table:
+    """The table with the counts and digest of its rows. Refuses rows that teach nothing."""
+    y, split_keys, info = table.y, table.split_keys, table.info
+    require_variety(y, info)
+    counts = np.bincount(y, minlength=len(info.classes)).tolist() if info.classes else []
+    features = dict(table.features.items())
+    feature_of = {
+        use.name: features[name] for name, (use, _) in feature_names(info.columns).items()
+    }
+
+    def counted(use: ColumnUse) -> ColumnUse:
+        if use.use == "target":
+            return replace(use, levels=int(np.count_nonzero(counts)) or None)
+        return _count_cells(use, feature_of[use.name]) if use.name in feature_of else use
+
+    columns = tuple(map(counted, info.columns))
+    digest = _digest(features, y, split_keys)
+    info = replace(info, rows=len(y), class_counts=tuple(counts), columns=columns, digest=digest)
+    return dataclasses.replace(table, info=info)
+
+
+def require_variety(y: np.ndarray, info: DatasetInfo) -> None:
+    """Refuses a target with no rows or one value."""
+    if not len(y):
+        raise InputError(f"{info.source} has no rows{_after(info)}")
+    if y.min() == y.max():
+        only = f"class, {info.classes[y[0]]!r}" if info.classes else f"value, {y[0]:g}"
+        raise InputError(
+            f"the target {info.dataset.target!r} has only one {only}{_after(info)}: "
+            "there is nothing to predict"
+        )
+
+
+def _count_cells(use: ColumnUse, feature: pd.Series) -> ColumnUse:
+    gaps = feature == "" if use.use == "text" else pd.isna(feature.array)
+    levels = int(feature.nunique()) if use.use == "category" else None
+    return replace(use, missing=int(gaps.sum()), levels=levels)
+
+
+def _after(info: DatasetInfo) -> str:
+    steps = "; ".join(f"{step.count:,}: {step.reason}" for step in info.dropped)
+    return steps and f", after rows were dropped ({steps})"
+
+
+def _digest(features: dict[str, pd.Series], y: np.ndarray, split_keys: np.ndarray | None) -> str:
+    digest = hashlib.sha256(np.ascontiguousarray(y).data)
+    if split_keys is not None:
+        digest.update(split_keys.tobytes())
+    for name, column in features.items():
+        digest.update(f"\0{name}\0".encode())
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            digest.update("\0".join(column.cat.categories.tolist()).encode())
+            digest.update(column.array.codes.astype(np.int32).data)
+        elif column.dtype == np.float64:
+            digest.update(np.ascontiguousarray(column).data)
+        else:
+            digest.update("\0".join(column.tolist()).encode())
+    return digest.hexdigest()[:16]

@@ -1,1 +1,0 @@
-"""From a table to the matrices of one fold. All of it learns from training rows only."""

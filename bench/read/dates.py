@@ -1,0 +1,102 @@
+"""Dates and times of day, as numbers that a model can use."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bench.read.cells import matching
+
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
+DATE_PARTS = ("days", "month", "day", "weekday", "hour")
+
+_DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    r"|\d\d[-.]\d\d[-.]\d\d|\d\d?[- ][a-z]{3,9}[- ](?:\d{4}|\d\d)|[a-z]{3,9} \d\d?,? \d{4}"
+)
+# The zone is ignored: the hour on the local clock is the useful one.
+_CLOCK = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?"
+)
+_MOMENT = rf"(?i)^(?P<date>{_DATE})?(?:(?:^|t|,? +){_CLOCK})?$"
+_CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y")
+_ORDERED_FORMATS = {DAY_FIRST: ("%d-%m-%Y", "%d-%m-%y"), MONTH_FIRST: ("%m-%d-%Y", "%m-%d-%y")}
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    days: NDArray[np.float64]  # since 1970, with the time as a fraction; NaN if not a date
+    order: str = ""
+    undecided: str = ""  # a spelling whose day and month could be either way round
+
+
+def could_be_date(spelling: str) -> bool:
+    return re.match(_MOMENT, spelling, re.ASCII) is not None
+
+
+def parse_dates(spellings: pa.Array, usual_order: str = "") -> Dates:
+    """Reads all spellings with one order of day and month; `usual_order` if either would do."""
+    pieces = pc.extract_regex(spellings, _MOMENT)
+    written = pc.dictionary_encode(pc.fill_null(pc.struct_field(pieces, "date"), ""))
+    dates, codes = written.dictionary, written.indices.to_numpy()
+    hours = _hours(pieces)
+    if dates.to_pylist() == [""]:
+        return Dates(hours / 24)
+    dashed = pc.replace_substring_regex(dates, r"[/., ]+", "-")
+    dashed = pc.replace_substring_regex(dashed, r"(?i)([a-z]{3})[a-z]+", r"\1").to_pandas()
+    clear = _days(dashed, _CLEAR_FORMATS, np.full(len(dates), np.nan))
+    readings = {order: _days(dashed, forms, clear) for order, forms in _ORDERED_FORMATS.items()}
+    day_first, month_first = readings.values()
+    lead = int(np.isnan(month_first).sum() - np.isnan(day_first).sum())
+    order, undecided = DAY_FIRST if lead > 0 else MONTH_FIRST if lead else "", ""
+    if not order and len(doubtful := dates.filter(np.abs(day_first - month_first) > 0)):
+        # Nobody puts the month first between dots.
+        order = DAY_FIRST if "." in doubtful[0].as_py() else usual_order
+        undecided = "" if order else doubtful[0].as_py()
+    days = readings[order or DAY_FIRST][codes] + np.nan_to_num(hours) / 24
+    return Dates(days, order, undecided)
+
+
+def date_part(days: NDArray[np.float64], part: str) -> NDArray[np.float64]:
+    """One of DATE_PARTS. Months and days count from 1, and weekdays from Monday as 0."""
+    whole = np.floor(days)
+    if part == "days":
+        return whole
+    if part == "hour":
+        return ((days - whole) * 24).round(4)
+    if part == "weekday":
+        return (whole + 3) % 7
+    dates = np.nan_to_num(whole).astype(np.int64).astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    count = months.astype(np.int64) % 12 if part == "month" else (dates - months).astype(np.int64)
+    return np.where(np.isnan(days), np.nan, count + 1.0)
+
+
+def _days(
+    dashed: pd.Series, formats: tuple[str, ...], known: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    days = known.copy()
+    for form in formats:
+        left = np.isnan(days)
+        if left.any():
+            dates = pd.to_datetime(dashed[left], format=form, errors="coerce").to_numpy()
+            since = dates.astype("datetime64[D]") - np.datetime64("1970-01-01")
+            days[left] = since / np.timedelta64(1, "D")
+    return days
+
+
+def _hours(pieces: pa.StructArray) -> NDArray[np.float64]:
+    def number(name: str) -> NDArray[np.float64]:
+        digits = pc.struct_field(pieces, name)
+        present = pc.if_else(pc.equal(digits, ""), None, digits)
+        return present.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+    half = pc.fill_null(pc.struct_field(pieces, "half"), "")
+    hour = number("hour")
+    hour = np.where(matching(half, "."), hour % 12 + 12 * matching(half, "[pP]"), hour)
+    return hour + number("minute") / 60 + np.nan_to_num(number("second")) / 3600

@@ -1,0 +1,79 @@
+"""The levels of a category or a target: "Yes" and "yes" are one, under its commonest spelling."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bench.read.cells import Words
+from bench.read.names import fold
+
+# Past this many pairs such as "a" and "A", letter case is part of the code.
+MAX_CASE_SLIPS = 5
+_CODE_LENGTH = 2
+_ZERO_FRACTION = re.compile(r"^(-?\d+)[.,]00?$")
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    labels: list[str]  # sorted
+    codes: NDArray[np.int32]  # for each row; -1 at a gap
+    merged: tuple[tuple[str, str], ...] = ()  # (a rarer spelling, its label)
+
+    def categorical(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes, pd.Index(self.labels, dtype=str))
+
+    def note(self) -> str:
+        shown = ", ".join(f"{spelling!r} as {label!r}" for spelling, label in self.merged[:3])
+        more = f" and {len(self.merged) - 3:,} more alike" if len(self.merged) > 3 else ""
+        return shown and f"read {shown}{more}"
+
+
+def text_levels(words: Words, is_gap: NDArray[np.bool_], known: Sequence[str] = ()) -> Levels:
+    """Levels in alphabetical order. A level that is among `known` takes that spelling."""
+    spellings = words.spellings.to_pylist()
+    present = [spelling for spelling, gap in zip(spellings, is_gap, strict=True) if not gap]
+    key = _level_key(known or present)
+    preferred = {key(label): label for label in known}
+    return group_levels(words, is_gap, [key(spelling) for spelling in spellings], preferred)
+
+
+def group_levels(
+    words: Words,
+    is_gap: NDArray[np.bool_],
+    keys: Sequence[Any],
+    preferred: Mapping[Any, str] | None = None,
+    by_key: bool = False,
+) -> Levels:
+    """One level for the spellings that share a key, sorted by label or `by_key`."""
+    spellings, counts = words.spellings.to_pylist(), words.counts()
+    used = np.flatnonzero(~is_gap & (counts > 0)).tolist()
+    label_of: dict[Any, str] = {}
+    for index in sorted(used, key=lambda index: (-counts[index], spellings[index])):
+        label_of.setdefault(keys[index], (preferred or {}).get(keys[index], spellings[index]))
+    ordered = sorted(label_of, key=lambda key: key if by_key else label_of[key])
+    code_of = {key: code for code, key in enumerate(ordered)}
+    recode = np.full(len(spellings), -1, np.int32)
+    recode[used] = [code_of[keys[index]] for index in used]
+    pairs = ((spellings[index], label_of[keys[index]]) for index in used)
+    merged = tuple(pair for pair in pairs if pair[0] != pair[1])
+    return Levels([label_of[key] for key in ordered], recode[words.codes], merged)
+
+
+def _level_key(spellings: Sequence[str]) -> Callable[[str], str]:
+    """What makes two spellings one level. Case counts in alphabets and in "AA", "Aa", "aa"."""
+    codes = [spelling for spelling in spellings if len(spelling) <= _CODE_LENGTH]
+    distinct = {code.casefold() for code in codes}
+    all_alike = len(codes) == len(spellings) > 1 and len(distinct) == 1 and distinct != {"no"}
+    if all_alike or min(len(codes) - len(distinct), len(distinct)) > MAX_CASE_SLIPS:
+        return str
+    return plain_label
+
+
+def plain_label(spelling: str) -> str:
+    """Without letter case, extra spaces, a full stop or a fraction of zero."""
+    return _ZERO_FRACTION.sub(r"\1", fold(spelling)).removesuffix(".")

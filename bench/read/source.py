@@ -1,0 +1,105 @@
+"""Named columns of cells, read once and used for any number of targets."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from bench.errors import InputError, unknown
+from bench.read.cells import Cells, Words, from_typed
+from bench.read.names import fold, loosen, unique_names
+from bench.read.numbers import usual_decimal_mark
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str  # a built-in name or a file's name, with no folder
+    columns: Mapping[str, Cells]
+    rows: int
+    has_header: bool = True
+    delimiter: str = ""
+    notes: tuple[str, ...] = ()  # what the reader skipped or assumed
+    credit: str = ""
+    curated: bool = False  # built in, so known to hold no identifiers
+
+    def matches(self, name: str) -> list[str]:
+        """The columns that `name` may mean: by its spelling, else as a number counted from 1."""
+        if name in self.columns:
+            return [name]
+        near = self._by_loose_name.get(loosen(name), [])
+        if near:
+            return [column for column in near if fold(column) == fold(name)] or near
+        if not self.has_header and name.strip().isdecimal():
+            return self._by_loose_name.get(f"column {int(name)}", [])
+        return []
+
+    def resolve(self, name: str, role: str = "column") -> str:
+        """The real name of the one column that `name` means."""
+        found = self.matches(name)
+        if len(found) > 1:
+            choices = " or ".join(map(repr, found))
+            raise InputError(f"the {role} {name!r} could be {choices}; spell it exactly")
+        if found:
+            return found[0]
+        if not self.has_header:
+            raise InputError(
+                f"unknown {role} {name!r}: {self.name} has no header row, "
+                f"so give a column's number, from 1 to {len(self.columns)}"
+            )
+        raise unknown(role, name, self.columns, f"in {self.name}")
+
+    def decimal_mark(self) -> str:
+        """The mark to assume where a column does not show its own; "" if nothing tells."""
+        return self._decimal_mark
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        words = [cells.spellings for cells in self.columns.values() if isinstance(cells, Words)]
+        return usual_decimal_mark(words, self.delimiter)
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for column in self.columns:
+            index[loosen(column)].append(column)
+        return dict(index)
+
+
+def from_arrow(table: pa.Table, name: str) -> Source:
+    cells = [from_typed(column) for column in table.columns]
+    return Source(name, dict(zip(unique_names(table.column_names), cells, strict=True)), len(table))
+
+
+def from_frame(frame: Any, name: str) -> Source:
+    """A pandas or cuDF frame. Its index counts as columns where it has names."""
+    if hasattr(frame, "to_pandas"):
+        frame = frame.to_pandas()
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"data must be a built-in name, a path or a DataFrame, not {type(frame).__name__}"
+        )
+    named = [level for level in frame.index.names if level is not None and level not in frame]
+    if named:
+        frame = frame.reset_index(named)
+    labels = [label if isinstance(label, tuple) else (label,) for label in frame.columns]
+    names = unique_names(" ".join(map(str, parts)) for parts in labels)
+    cells = [from_typed(_to_arrow(column)) for _, column in frame.items()]
+    return Source(name, dict(zip(names, cells, strict=True)), len(frame))
+
+
+def _to_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    try:
+        array = pa.array(column, from_pandas=True)
+        values = getattr(array.type, "value_type", array.type)
+        if not isinstance(values, pa.BaseExtensionType):
+            return array
+    except (pa.ArrowException, OverflowError):
+        pass
+    # Mixed cells, periods and intervals.
+    return pa.array([str(cell) for cell in column], pa.string(), mask=column.isna().to_numpy())

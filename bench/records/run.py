@@ -1,0 +1,92 @@
+"""A run's records in memory, indexed for look-up."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from bench.records.schema import (
+    AnyRecord,
+    Case,
+    Config,
+    DatasetInfo,
+    DatasetKey,
+    End,
+    Fold,
+    Prepared,
+    SkippedExperiment,
+    Start,
+)
+from bench.suite.schema import Experiment, Suite
+
+
+@dataclass
+class Run:
+    folder: Path
+    starts: list[Start] = field(default_factory=list)
+    suites: list[Suite] = field(default_factory=list)  # one for each start
+    ends: list[End] = field(default_factory=list)
+    finished: bool = False  # its last attempt ran to the end
+    datasets: dict[DatasetKey, DatasetInfo] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
+    fresh_failures: list[Case] = field(default_factory=list)  # of its last attempt, timeouts too
+    _prepared: dict[DatasetKey, dict[Hashable, Prepared]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    _cases: dict[DatasetKey, dict[Hashable, Case]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+
+    def add(self, record: AnyRecord) -> None:
+        match record:
+            case Case():
+                self._cases[record.dataset][record.config.key, record.fold] = record
+                if record.status in ("failed", "timeout"):
+                    self.fresh_failures.append(record)
+            case Prepared():
+                self._prepared[record.dataset][record.fold, record.rows, record.scale] = record
+            case DatasetInfo():
+                self.datasets[record.dataset] = record
+                self.skipped.pop(record.dataset.experiment, None)
+            case SkippedExperiment():
+                self.skipped[record.experiment] = record.reason
+            case Start():
+                self.starts.append(record)
+                self.suites.append(msgspec.convert(record.suite, Suite))
+                self.finished, self.fresh_failures = False, []
+            case End():
+                self.ends.append(record)
+                self.finished = record.reason == "finished"
+
+    @property
+    def start(self) -> Start:
+        return self.starts[-1]
+
+    @property
+    def suite(self) -> Suite:
+        return self.suites[-1]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of every library and plug-in that any attempt used."""
+        return {name: v for start in self.starts for name, v in start.versions.items()}
+
+    @property
+    def wall_s(self) -> float:
+        """The time of every attempt that was not killed, up to its report."""
+        return sum(end.wall_s for end in self.ends)
+
+    def experiment(self, dataset: DatasetKey) -> Experiment:
+        experiments = (e for suite in reversed(self.suites) for e in suite.experiments)
+        return next(e for e in experiments if e.name == dataset.experiment)
+
+    def cases(self, dataset: DatasetKey) -> list[Case]:
+        return list(self._cases[dataset].values())
+
+    def case(self, dataset: DatasetKey, config: Config, fold: Fold) -> Case | None:
+        return self._cases[dataset].get((config.key, fold))
+
+    def prepared(self, dataset: DatasetKey) -> list[Prepared]:
+        return list(self._prepared[dataset].values())

@@ -1,0 +1,250 @@
+"""The records of a run: the source of truth for every report. docs/records.md has the format."""
+
+import json
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from backends.interface import Backend, Task
+from bench.suite.schema import Scale
+
+FORMAT_VERSION = 2
+
+Status: TypeAlias = Literal["ok", "skipped", "failed", "timeout"]
+
+
+class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    pass
+
+
+class Record(Part, frozen=True, tag_field="record"):
+    """One line of records.jsonl."""
+
+
+class Machine(Part, frozen=True):
+    cpu: str
+    cores: int  # usable, within any container limit
+    memory_bytes: int
+    system: str
+    gpu: str | None = None
+    gpu_memory_bytes: int | None = None
+
+
+class Start(Record, frozen=True, kw_only=True, tag="start"):
+    """Opens each attempt: the first, and each resumption. The last one has the current suite."""
+
+    format_version: int  # of the records up to the next start
+    run_id: str  # the same in every attempt
+    commit: str | None = None  # the working folder's, in git
+    started: str  # ISO 8601, UTC
+    suite: dict[str, Any]  # with every default written out
+    requested_backend: str
+    backend: Backend  # what it really is
+    engines: tuple[str, ...]  # in order of preference
+    machine: Machine
+    versions: dict[str, str]
+    jobs: int
+    timeout_s: float
+    fallback: str | None = None  # why a run that asked for the GPU is on the CPU
+    cluster: bool = False
+
+
+class End(Record, frozen=True, tag="end"):
+    """Closes what a Start opened; absent after a kill."""
+
+    wall_s: float
+    reason: str  # why it stopped: "finished" or "interrupted"
+
+
+class DatasetKey(Part, frozen=True):
+    """Names a data set: one target of one experiment."""
+
+    experiment: str
+    target: str
+
+
+class ColumnUse(Part, frozen=True):
+    name: str
+    use: Literal["target", "split", "number", "boolean", "date", "category", "text", "unused"]
+    note: str = ""  # why it is unused, or what was done to it
+    missing: int = 0
+    levels: int | None = None
+    # So that new rows are read as the training rows were:
+    form: str = ""  # the decimal mark or date order
+    values: tuple[str, ...] = ()  # a category's spellings, or a date's parts
+
+
+class RowsDropped(Part, frozen=True):
+    reason: str
+    count: int
+
+
+class NumberSummary(Part, frozen=True):
+    name: str
+    mean: float
+    deviation: float
+    quartiles: tuple[float, ...]  # minimum, 25%, median, 75%, maximum
+    whiskers: tuple[float, float]  # the furthest values within 1.5 interquartile ranges
+
+
+class Profile(Part, frozen=True):
+    """Enough to draw the data without the data. Kept only if the suite asks for the plots."""
+
+    numbers: tuple[NumberSummary, ...]  # numeric columns, a numeric target last
+    correlated: tuple[str, ...]  # categories count here by their ordinal codes; the target is last
+    correlations: tuple[tuple[float | None, ...], ...]
+    sample: dict[str, tuple[float | None, ...]]  # a few columns and rows; the target (codes) last
+
+
+class Timed(Part, frozen=True):
+    """A preparation step that ran on an engine."""
+
+    engine: str
+    seconds: float
+    transfer_s: float = 0  # its input to the device, and its result back
+    note: str = ""  # why a GPU engine that has this step did not run it
+
+
+class OutlierSearch(Part, frozen=True):
+    timed: Timed
+    eps: float
+    elbow: float  # of the sorted distances; equal to eps if that was "auto"
+    min_samples: int
+    clusters: int
+    outliers: int
+    distances: tuple[float, ...]  # to the min_samples-th neighbour, sorted...
+    ranks: tuple[int, ...]  # ...at these positions
+
+
+class DatasetInfo(Record, frozen=True, kw_only=True, tag="dataset"):
+    """A data set, and an account of every column and dropped row."""
+
+    dataset: DatasetKey
+    source: str  # a built-in name or a file's name, with no folder
+    digest: str  # of the typed rows that were used
+    file_hash: str = ""  # of the data file's own bytes, if there is one
+    task: Task
+    task_reason: str
+    rows_read: int
+    rows: int
+    columns: tuple[ColumnUse, ...]
+    dropped: tuple[RowsDropped, ...] = ()  # sampling included; sums to rows_read - rows
+    sampled_from: int | None = None
+    classes: tuple[str, ...] = ()  # the original labels, by code
+    class_counts: tuple[int, ...] = ()
+    positive: int | None = None  # its code, when there are two classes
+    warnings: tuple[str, ...] = ()  # for the top of the report, such as target leakage
+    notes: tuple[str, ...] = ()  # for its data section
+    credit: str = ""
+    profile: Profile | None = None
+    outliers: OutlierSearch | None = None
+
+
+class SkippedExperiment(Record, frozen=True, tag="skipped"):
+    experiment: str
+    reason: str
+
+
+class Fold(Part, frozen=True):
+    """One division into training and test rows.
+
+    search: compares configurations. final: the search's winner, on the hold-out.
+    curve: a point of a learning curve. diagnostics: a top model again, for its costly measures.
+    """
+
+    phase: Literal["search", "final", "curve", "diagnostics"] = "search"
+    holdout: int | None = None  # the seed of the hold-out that it lies within
+    stage: int = 0
+    seed: int = 0
+    index: int = 0  # among the folds or shuffles of that seed
+    train_share: float = 1.0
+
+
+class Config(Part, frozen=True, kw_only=True, dict=True):
+    model: str
+    params: dict[str, Any]
+    pca: int | None
+    scale: Scale
+    engine: str = ""  # "gpu" where the suite says so; otherwise the run chooses
+    rows: int
+
+    @cached_property
+    def key(self) -> tuple[str, str, int | None, str, str, int]:
+        params = json.dumps(self.params, sort_keys=True)
+        return self.model, params, self.pca, self.scale, self.engine, self.rows
+
+
+class Prepared(Record, frozen=True, tag="prepared"):
+    """The work that the cases of one fold share."""
+
+    dataset: DatasetKey
+    fold: Fold
+    rows: int
+    scale: Scale
+    train_rows: int
+    test_rows: int
+    width: int  # encoded columns, before PCA
+    prepare: Timed
+    pca: Timed | None = None  # fitted once, with len(explained_variance) components
+    explained_variance: tuple[float, ...] = ()
+    mixtures: Timed | None = None
+    bic: tuple[float, ...] = ()  # for 1, 2, ... components
+    correlated: tuple[str, ...] = ()  # features that the correlation filter removed
+
+
+class TreeNode(Part, frozen=True):
+    rows: int
+    value: tuple[float, ...]  # class shares by code, or the mean
+    feature: str | None = None  # None at a leaf
+    threshold: float | None = None
+    children: tuple["TreeNode", ...] = ()  # (<=, >); empty at a leaf or where the picture ends
+
+
+class Usage(Struct, frozen=True, array_like=True):
+    """The host's processors during one timing sample, in microseconds."""
+
+    cpu_us: int = 0  # all of the worker's threads
+    own_cpu_us: int = 0  # the calling thread
+    waited_us: int = 0  # the calling thread was ready to run, but had no core
+
+    def plus(self, start: "Usage", end: "Usage") -> "Usage":
+        return Usage(
+            self.cpu_us + end.cpu_us - start.cpu_us,
+            self.own_cpu_us + end.own_cpu_us - start.own_cpu_us,
+            self.waited_us + end.waited_us - start.waited_us,
+        )
+
+
+class Case(Record, frozen=True, tag="case"):
+    """One configuration on one fold. A later record of the same case replaces an earlier one."""
+
+    dataset: DatasetKey
+    config: Config
+    fold: Fold
+    status: Status
+    backend: Backend
+    engine: str
+    device: str  # the processor or GPU that ran it
+    threads: int
+    notes: tuple[str, ...] = ()
+    layout: str = ""
+    arrays: dict[str, str] = {}  # keys into the predictions file: "predicted" and "truth"
+    # By metric. One that is undefined, or that needs y_score outside diagnostics, is absent.
+    scores: dict[str, float] = {}
+    train_scores: dict[str, float] = {}
+    confusion: tuple[tuple[int, ...], ...] = ()  # true class by predicted; kept up to 50 classes
+    fit_s: tuple[float, ...] = ()
+    predict_s: tuple[float, ...] = ()
+    fit_usage: tuple[Usage, ...] = ()  # one for each sample
+    predict_usage: tuple[Usage, ...] = ()
+    fit_transfer_s: float = 0  # training rows to the device
+    predict_transfer_s: float = 0  # test rows there, and predictions back
+    warm_up_s: float = 0
+    one_row_s: tuple[float, ...] = ()
+    peak_host_bytes: int | None = None
+    peak_gpu_bytes: int | None = None
+    tree: TreeNode | None = None
+
+
+AnyRecord: TypeAlias = Start | End | DatasetInfo | SkippedExperiment | Prepared | Case

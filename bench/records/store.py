@@ -1,0 +1,132 @@
+"""Reading a run folder."""
+
+import base64
+import hashlib
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.errors import InputError
+from bench.records.migrations import MIGRATIONS
+from bench.records.run import Run
+from bench.records.schema import FORMAT_VERSION, AnyRecord, Case, Start
+
+RECORDS = "records.jsonl"
+PREDICTIONS = "predictions.jsonl"
+_START = re.compile(rb'{\s*"record":\s*"start"')
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+class StoredArray(msgspec.Struct, array_like=True):
+    """A line of the predictions file."""
+
+    key: str
+    dtype: str
+    data: str  # zlib, then base 64
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "StoredArray":
+        """Named by its content, so that equal predictions are stored once."""
+        if array.dtype.kind == "i" and array.max() < 256:
+            array = array.astype(np.uint8)  # class codes: a quarter of the bytes to compress
+        packed = zlib.compress(array.tobytes(), 1)
+        key = hashlib.blake2b(array.dtype.str.encode() + packed, digest_size=12).hexdigest()
+        return cls(key, array.dtype.str, base64.b64encode(packed).decode())
+
+    def array(self) -> NDArray[Any]:
+        array = np.frombuffer(zlib.decompress(base64.b64decode(self.data)), self.dtype)
+        return array.astype(np.int32) if array.dtype == np.uint8 else array
+
+
+def whole_lines(file: BinaryIO) -> Iterator[bytes]:
+    """Leaves out a last line that a kill or a full disk cut short."""
+    return (line for line in file if line.endswith(b"\n"))
+
+
+def load_run(folder: Path) -> Run:
+    path = folder / RECORDS
+    if not path.is_file():
+        inner = sorted(str(found.parent) for found in folder.glob(f"*/{RECORDS}"))
+        hint = f"; did you mean {' or '.join(inner[:3])}?" if inner else ""
+        raise InputError(f"{folder} is not a run: it has no {RECORDS}{hint}")
+    run, version = Run(folder), FORMAT_VERSION
+    decoder = msgspec.json.Decoder(AnyRecord)
+    with path.open("rb") as file:
+        for number, line in enumerate(whole_lines(file), 1):
+            try:
+                if _START.match(line):
+                    version = _version_of(path, line)
+                if version == FORMAT_VERSION:
+                    record = decoder.decode(line)
+                else:
+                    record = _migrated(line, version, run)
+                _check_fits(run, record)
+                run.add(record)
+            except (msgspec.DecodeError, UnicodeDecodeError, LookupError, TypeError) as error:
+                raise InputError(f"{path} is damaged at line {number}: {error}") from None
+    if not run.starts:
+        raise InputError(f"{path} is damaged: it has no whole record")
+    return run
+
+
+def _version_of(path: Path, start: bytes) -> int:
+    version = msgspec.json.decode(start, type=_Versioned).format_version
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version} and this fitbench reads up to "
+            f"{FORMAT_VERSION}; upgrade fitbench"
+        )
+    return version
+
+
+def _migrated(line: bytes, version: int, run: Run) -> AnyRecord:
+    plain = msgspec.json.decode(line, type=dict)
+    for earlier in range(version, FORMAT_VERSION):
+        MIGRATIONS[earlier](plain, run.start.suite if run.starts else {})
+    return msgspec.convert(plain, AnyRecord)
+
+
+def _check_fits(run: Run, record: AnyRecord) -> None:
+    if not run.starts and not isinstance(record, Start):
+        raise msgspec.DecodeError("the first record is not a start")
+    if isinstance(record, Case) and record.dataset not in run.datasets:
+        raise msgspec.DecodeError("a case has no dataset record")
+
+
+class Predictions:
+    """A run's test predictions, read on demand. The file is optional, so any may be None."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / PREDICTIONS
+        self._offsets: dict[str, int] = {}
+        if self._path.is_file():
+            with self._path.open("rb") as file:
+                offset = 0
+                for line in whole_lines(file):
+                    self._offsets[line[2 : line.find(b'"', 2)].decode("latin-1")] = offset
+                    offset += len(line)
+
+    def predicted(self, case: Case) -> NDArray[Any] | None:
+        return self._read(case.arrays.get("predicted", ""))
+
+    def truth(self, case: Case) -> NDArray[Any] | None:
+        return self._read(case.arrays.get("truth", ""))
+
+    def _read(self, key: str) -> NDArray[Any] | None:
+        if key not in self._offsets:
+            return None
+        with self._path.open("rb") as file:
+            file.seek(self._offsets[key])
+            try:
+                return msgspec.json.decode(file.readline(), type=StoredArray).array()
+            except (ValueError, TypeError, zlib.error, msgspec.DecodeError) as error:
+                raise InputError(f"{self._path} is damaged ({error}); delete it") from None

@@ -1,0 +1,79 @@
+"""Writing a run folder, so that a kill or a full disk loses nothing that had finished."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from bench.errors import InputError
+from bench.records.run import Run
+from bench.records.schema import AnyRecord
+from bench.records.store import PREDICTIONS, RECORDS, StoredArray, load_run, whole_lines
+
+_LOCK = ".lock"
+_RENDERED = ("report.md", "results.csv")
+
+
+class RunWriter:
+    """Each line goes to the system at once. `run` holds all that the folder does."""
+
+    def __init__(self, run: Run, closing: ExitStack) -> None:
+        self.run, self._closing = run, closing
+        self._files: dict[str, int] = {}
+        self._array_keys: set[str] = set()
+
+    def add(self, record: AnyRecord) -> None:
+        self._append(RECORDS, record)
+        self.run.add(record)
+
+    def add_array(self, array: StoredArray) -> None:
+        if array.key not in self._array_keys:
+            self._append(PREDICTIONS, array)
+            self._array_keys.add(array.key)
+
+    def _append(self, name: str, value: object) -> None:
+        if name not in self._files:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+            path = self.run.folder / name
+            self._files[name] = os.open(path, flags, 0o666)
+            self._closing.callback(os.close, self._files[name])
+            os.ftruncate(self._files[name], _whole_length(path))
+        line = msgspec.json.encode(value) + b"\n"
+        while line:
+            line = line[os.write(self._files[name], line) :]
+
+
+@contextmanager
+def open_run(folder: Path) -> Iterator[RunWriter]:
+    """Lock the folder, and load the run that it holds, if any."""
+    with ExitStack() as closing:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(folder / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"{folder} is in use by another run; choose another --out") from None
+        except OSError as error:
+            raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+        closing.callback(_tidy, folder)
+        closing.enter_context(lock)
+        records = folder / RECORDS
+        if records.exists() and _whole_length(records):
+            run = load_run(folder)
+        elif taken := [name for name in _RENDERED if (folder / name).exists()]:
+            raise InputError(f"{folder} already has a {taken[0]}; choose another --out")
+        else:
+            run = Run(folder)
+        yield RunWriter(run, closing)
+
+
+def _whole_length(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(map(len, whole_lines(file)))
+
+
+def _tidy(folder: Path) -> None:
+    with suppress(OSError):
+        (folder / _LOCK).unlink(missing_ok=True)

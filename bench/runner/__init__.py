@@ -1,0 +1,1 @@
+"""Choosing, ordering and recording the cases of a run. It renders nothing."""

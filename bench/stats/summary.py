@@ -1,0 +1,175 @@
+"""From cases to results: one for each configuration, and their ranking."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import fsum, inf, sqrt
+from statistics import fmean, median
+
+from bench.metrics import DEFAULT_METRIC, METRICS
+from bench.records.run import Run
+from bench.records.schema import Case, Config, DatasetKey, Status
+
+BASELINE = "dummy"
+_WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One configuration over the folds of one stage. It is ok only if all of them are."""
+
+    cases: tuple[Case, ...]
+    folds_wanted: int = 0  # more than it has only in a run that was cut short
+
+    @property
+    def config(self) -> Config:
+        return self.cases[0].config
+
+    @property
+    def stage(self) -> int:
+        return self.cases[0].fold.stage
+
+    @cached_property
+    def status(self) -> Status:
+        whole: Status = "ok" if len(self.cases) >= self.folds_wanted else "skipped"
+        return min(whole, *(case.status for case in self.cases), key=_WORST_FIRST.index)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(dict.fromkeys(note for case in self.cases for note in case.notes))
+        if len(self.cases) < self.folds_wanted:
+            notes.append(f"stopped after {len(self.cases)} of {self.folds_wanted} splits")
+        return notes
+
+    def ran_on(self, attribute: str) -> str:
+        """backend, engine, device, threads or layout; joined by + if the folds differ."""
+        return "+".join(sorted({str(getattr(case, attribute)) for case in self.cases}))
+
+    def scores(self, metric: str, *, train: bool = False) -> list[float]:
+        found = (case.train_scores if train else case.scores for case in self.cases)
+        return [scores[metric] for scores in found if metric in scores]
+
+    def mean(self, metric: str, *, train: bool = False) -> float | None:
+        scores = self.scores(metric, train=train)
+        return fmean(scores) if scores else None
+
+    def deviation(self, metric: str, *, train: bool = False) -> float:
+        """The sample standard deviation over folds; 0 for one fold."""
+        scores = self.scores(metric, train=train)
+        if len(scores) < 2:
+            return 0
+        mean = fmean(scores)
+        return sqrt(fsum((score - mean) ** 2 for score in scores) / (len(scores) - 1))
+
+    @cached_property
+    def fit_samples(self) -> list[float]:
+        return [sample for case in self.cases for sample in case.fit_s]
+
+    @cached_property
+    def predict_samples(self) -> list[float]:
+        return [sample for case in self.cases for sample in case.predict_s]
+
+    @cached_property
+    def fit_s(self) -> float | None:
+        return median(self.fit_samples) if self.fit_samples else None
+
+    @cached_property
+    def predict_s(self) -> float | None:
+        return median(self.predict_samples) if self.predict_samples else None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    metric: str
+    deviations: float = 0
+
+    def merit(self, result: Result) -> float:
+        """Higher is better, whatever the metric."""
+        mean = result.mean(self.metric)
+        if mean is None:
+            return -inf
+        signed = -mean if not METRICS[self.metric].higher_is_better else mean
+        return signed - (self.deviations and self.deviations * result.deviation(self.metric))
+
+    def order(self, results: Iterable[Result]) -> list[Result]:
+        """The ok results: later stages first, then by merit.
+
+        Ties go by name and never by time, so that the same scores always pick the same winner.
+        """
+        scored = [r for r in results if r.status == "ok" and r.scores(self.metric)]
+        return sorted(scored, key=lambda r: (-r.stage, -self.merit(r), _by_name(r.config)))
+
+
+def ranking(run: Run, dataset: DatasetKey) -> Ranking:
+    select = run.experiment(dataset).select
+    usual = DEFAULT_METRIC[run.datasets[dataset].task]
+    return Ranking(select.metric or usual, select.deviations)
+
+
+def holdout_seeds(run: Run, dataset: DatasetKey) -> tuple[int | None, ...]:
+    return run.experiment(dataset).holdout_seeds
+
+
+def group(cases: Iterable[Case]) -> list[Result]:
+    """A result for each configuration, stage and training share, in an order free of timing."""
+    grouped: dict[Hashable, list[Case]] = defaultdict(list)
+    for case in cases:
+        grouped[case.config.key, case.fold.stage, case.fold.train_share].append(case)
+    results = [
+        Result(tuple(sorted(same, key=lambda c: (c.fold.holdout or 0, c.fold.seed, c.fold.index))))
+        for same in grouped.values()
+    ]
+    return sorted(results, key=lambda r: (_by_name(r.config), r.stage, r.cases[0].fold.train_share))
+
+
+def phase_results(run: Run, dataset: DatasetKey, phase: str, holdout: int | None) -> list[Result]:
+    cases = run.cases(dataset)
+    found = group(c for c in cases if c.fold.phase == phase and c.fold.holdout == holdout)
+    if run.finished or phase != "search":
+        return found
+    experiment = run.experiment(dataset)
+    return [Result(result.cases, experiment.fold_count(result.stage)) for result in found]
+
+
+def last_stages(results: Iterable[Result]) -> list[Result]:
+    """Each configuration at the last stage that it reached; `results` come from `group`."""
+    return list({result.config.key: result for result in results}.values())
+
+
+def results(run: Run, dataset: DatasetKey) -> list[Result]:
+    """The rows of results.csv: each configuration's search, within the first hold-out if any."""
+    return last_stages(phase_results(run, dataset, "search", holdout_seeds(run, dataset)[0]))
+
+
+def winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Result | None:
+    """The best configuration of one search, on the most rows that any model finished.
+
+    The baseline wins only if nothing else ran.
+    """
+    searched = last_stages(phase_results(run, dataset, "search", holdout))
+    ranked = ranking(run, dataset).order(searched)
+    return max(ranked, key=lambda r: (r.config.model != BASELINE, r.config.rows), default=None)
+
+
+def details(run: Run, dataset: DatasetKey) -> Mapping[Hashable, Case]:
+    """The leaders' costly extras, by Config.key."""
+    cases = run.cases(dataset)
+    return {c.config.key: c for c in cases if c.fold.phase == "diagnostics" and c.status == "ok"}
+
+
+def has_failures(run: Run) -> bool:
+    """In the last attempt. In a sweep over row counts, models are meant to end in a timeout."""
+    return any(
+        case.status == "failed" or not isinstance(run.experiment(case.dataset).rows, tuple)
+        for case in run.fresh_failures
+    )
+
+
+def _by_name(config: Config) -> tuple[object, ...]:
+    """Numbers sort as numbers, so that depth 2 comes before depth 10."""
+    params = [
+        (name, 0, value, "") if isinstance(value, int | float) else (name, 1, 0, str(value))
+        for name, value in sorted(config.params.items())
+    ]
+    return config.model, config.rows, params, config.pca or inf, config.scale

@@ -1,1 +1,0 @@
-"""From a suite to records: what to run, in which order, and where."""

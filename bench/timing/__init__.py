@@ -1,1 +1,0 @@
-"""The clock, and what must happen before it starts: layout and warm-up."""

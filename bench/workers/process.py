@@ -1,0 +1,82 @@
+"""The parent's side of one worker process."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, cast
+
+import psutil
+
+import bench
+
+GONE = "gone"
+# Most of a GPU kernel's compile time goes on CuPy's headers, which this parses once a process.
+_DEFAULT_ENVIRONMENT = {"CUPY_NVRTC_USE_PCH": "1"}
+
+
+class WorkerProcess:
+    """Started afresh and never forked, so it is safe with CUDA, threads and notebooks.
+
+    Each of its events goes to `deliver`, from another thread; the last is GONE. Its temporary
+    files go beside `log`, since a process that is killed cannot remove them.
+    """
+
+    def __init__(
+        self, preload: Sequence[str], log: Path, deliver: Callable[["WorkerProcess", object], None]
+    ) -> None:
+        self._log = log
+        # With -P and our own path, a user's random.py or bench.py shadows nothing more than here.
+        folders = map(os.path.abspath, [*sys.path, str(Path(bench.__file__).parents[1]), os.curdir])
+        ours = {"PYTHONPATH": os.pathsep.join(folders), "TMPDIR": str(log.parent)}
+        with log.open("wb") as errors:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "bench.workers.worker", *preload],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env={**_DEFAULT_ENVIRONMENT, **os.environ, **ours},
+                start_new_session=True,  # Ctrl-C is for the parent to handle
+            )
+        self._requests = cast(IO[bytes], self._process.stdin)
+        threading.Thread(target=self._relay, args=(deliver,), daemon=True).start()
+
+    def send(self, request: object) -> None:
+        with suppress(OSError):  # if it has died, GONE is on its way
+            self._requests.write(pickle.dumps(request))
+            self._requests.flush()
+
+    def kill(self) -> None:
+        if self._process.poll() is None:
+            with suppress(psutil.Error):
+                for child in psutil.Process(self._process.pid).children(recursive=True):
+                    child.kill()
+            self._process.kill()
+            self._process.wait()
+        with suppress(OSError):
+            self._requests.close()
+
+    def cause_of_death(self) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        self.kill()
+        status = self._process.returncode
+        cause = f"exit status {status}"
+        if status < 0:
+            cause = signal.strsignal(-status) or f"signal {-status}"
+            cause += ", most likely for lack of memory" if -status == signal.SIGKILL else ""
+        with self._log.open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 300))
+            last_words = log.read().decode(errors="replace").strip().splitlines()[-1:]
+        return "; its last output: ".join([f"the worker died ({cause})", *last_words])
+
+    def _relay(self, deliver: Callable[["WorkerProcess", object], None]) -> None:
+        with cast(IO[bytes], self._process.stdout) as events, suppress(Exception):
+            while True:
+                deliver(self, pickle.load(events))
+        deliver(self, GONE)

@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from bench.errors import InputError
+from bench.records.schema import Fold
+from bench.splits import Split
+from bench.stats import summary
+from bench.stats.choice import Question, choose, frontier, interval
+from bench.stats.uncertainty import gaps
+from tests.stats.made_up_runs import DATASET, TRUTH, MadeUpRun, mistaken
+
+
+def models(results):
+    return [result.config.model for result in results]
+
+
+@pytest.fixture
+def made(tmp_path):
+    return (
+        MadeUpRun(tmp_path)
+        .add("svm", mistaken(TRUTH, range(20)), fit_s=(9.0,))
+        .add("tree", mistaken(TRUTH, range(10, 32)), fit_s=(2.0,), predict_s=(0.5,))
+        .add("knn", mistaken(TRUTH, range(60)), fit_s=(0.1,))
+        .add("mlp", status="failed")
+        .add("dummy", TRUTH * 0, fit_s=(0.001,))
+    )
+
+
+def test_recommends_the_cheapest_of_the_tied(made):
+    run = made.save()
+    choice = choose(run, DATASET)
+    assert models(choice.ranked) == ["svm", "tree", "knn", "dummy"]
+    assert choice.best.config == summary.winner(run, DATASET, None).config
+    assert models(choice.tied) == ["svm", "tree"]
+    assert models([choice.recommended, choice.baseline]) == ["tree", "dummy"]
+    assert choice.beats_baseline is True
+    assert "same test rows at the 5% level" in choice.test
+
+
+def test_a_model_tied_only_by_the_allowance_is_not_recommended(tmp_path):
+    made = MadeUpRun(tmp_path).add("svm").add("knn", mistaken(TRUTH, range(4)), fit_s=(0.1,))
+    for wrong in 1, 2, 3:
+        made.add("tree", mistaken(TRUTH, range(wrong)), params={"n": wrong}, fit_s=(1 / wrong,))
+    choice = choose(made.save(), DATASET, Question("accuracy"))
+    assert "knn" in models(choice.tied)
+    assert choice.recommended.config.params == {"n": 3}
+
+
+def test_a_far_worse_model_is_not_recommended_for_want_of_power(tmp_path):
+    made = MadeUpRun(tmp_path, classes=0, split=Split(folds=2))
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    for index, error in enumerate([0.1, 0.45]):
+        made.add("svm", truth + noise / 50, truth, fold=Fold(index=index))
+        made.add("tree", truth + noise * error, truth, fold=Fold(index=index), fit_s=(0.1,))
+    choice = choose(made.save(), DATASET)
+    assert (models(choice.tied), models([choice.recommended])) == (["svm", "tree"], ["svm"])
+
+
+def test_without_predictions_ties_are_unknown(made):
+    choice = choose(made.save(predictions=False), DATASET)
+    assert (models(choice.tied), choice.tested, choice.beats_baseline) == (["svm"], False, None)
+    assert "unknown" in choice.test
+
+
+def test_a_budget_sets_models_aside(made):
+    run = made.save()
+    choice = choose(run, DATASET, Question(max_fit_s=5, max_predict_s=0.2))
+    assert (models([choice.best]), models(choice.over_budget)) == (["knn"], ["svm", "tree"])
+    only_dummy = choose(run, DATASET, Question(max_fit_s=0.01))
+    assert (models(only_dummy.tied), only_dummy.beats_baseline) == (["dummy"], False)
+    assert choose(run, DATASET, Question(max_fit_s=1e-6)) is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"rank_by": "r2"}, "cannot rank by r2: the target 'label' has 2 classes"),
+        ({"rank_by": "acuracy"}, "did you mean 'accuracy'"),
+        ({"max_fit_s": 0}, "--max-fit must be more than 0"),
+        ({"max_predict_s": float("nan")}, "--max-predict must be more than 0"),
+    ],
+)
+def test_a_bad_question_is_refused(made, asked, message):
+    with pytest.raises(InputError, match=message):
+        choose(made.save(), DATASET, Question(**asked))
+
+
+def test_a_lower_error_ranks_higher(tmp_path):
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    made = MadeUpRun(tmp_path, classes=0).add("knn", truth + noise, truth)
+    choice = choose(made.add("tree", truth + noise / 2, truth).save(), DATASET, Question("rmse"))
+    assert (models(choice.ranked), models(choice.tied)) == (["tree", "knn"], ["tree"])
+
+
+def test_a_lucky_winner_does_not_beat_the_baseline(tmp_path):
+    made, rng = MadeUpRun(tmp_path).add("dummy", TRUTH * 0), np.random.default_rng(0)
+    for index in range(60):
+        made.add("tree", rng.integers(2, size=200), params={"random_state": index})
+    run = made.save()
+    choice = choose(run, DATASET, Question("accuracy"))
+    assert gaps(run, choice.best, [choice.baseline], "accuracy")[0].chance < 0.1
+    assert choice.beats_baseline is False
+    assert choice.recommended.config.model == "tree"
+
+
+def test_the_answer_is_on_the_most_rows_that_a_model_finished(tmp_path):
+    made = MadeUpRun(tmp_path).add("svm", rows=100).add("svm", rows=500, status="timeout")
+    run = made.add("tree", mistaken(TRUTH, range(9)), rows=500).add("dummy", rows=900).save()
+    assert models(choose(run, DATASET).ranked) == ["tree"]
+
+
+def test_a_model_dropped_at_an_earlier_stage_is_not_tied(tmp_path):
+    run = MadeUpRun(tmp_path).add("svm").add("tree").add("tree", fold=Fold(stage=1)).save()
+    assert models(choose(run, DATASET).tied) == ["tree"]
+
+
+def test_the_frontier_keeps_what_nothing_beats_on_both_counts(made):
+    run = made.add("ridge", mistaken(TRUTH, range(60)), fit_s=(3.0,)).save()
+    results, ranking = summary.results(run, DATASET), summary.ranking(run, DATASET)
+    assert models(frontier(results, ranking, "fit_s")) == ["dummy", "knn", "tree", "svm"]
+    assert models(frontier(results, ranking, "predict_s")) == ["svm"]
+
+
+def test_on_accuracy_the_test_is_mcnemars(made):
+    run = made.save()
+    best, second, *_ = choose(run, DATASET).ranked
+    (gap,) = gaps(run, best, [second], "accuracy")
+    assert 2 * gap.chance == pytest.approx(stats.chisquare([10, 12]).pvalue)
+
+
+def test_several_splits_get_the_corrected_t_test(tmp_path):
+    made, extra = MadeUpRun(tmp_path, split=Split(folds=4)), np.array([3, 9, 1, 6])
+    for index, count in enumerate(extra):
+        made.add("svm", fold=Fold(index=index))
+        made.add("tree", mistaken(TRUTH, range(count)), fold=Fold(index=index))
+    run = made.save(predictions=False)
+    choice = choose(run, DATASET)
+    (gap,) = gaps(run, choice.best, choice.ranked[1:], "accuracy")
+    corrected = extra.mean() / np.sqrt(extra.var(ddof=1) * (1 / 4 + 1 / 3))
+    assert gap.chance == pytest.approx(stats.t.sf(corrected, 3))
+    assert "4 splits, corrected" in choice.test
+
+
+def test_more_seeds_on_the_same_test_rows_are_no_more_evidence(tmp_path):
+    def bounds(seeds):
+        made = MadeUpRun(tmp_path / str(seeds), split=Split(column="part"))
+        for seed in range(seeds):
+            made.add("tree", mistaken(TRUTH, range(30)), fold=Fold(seed=seed))
+        run = made.save()
+        return interval(run, DATASET, choose(run, DATASET).best, "f1")
+
+    assert bounds(8) == pytest.approx(bounds(1))
+
+
+@pytest.mark.parametrize("wrong", [0, 1, 40, 200])
+def test_the_interval_of_accuracy_is_wilsons(tmp_path, wrong):
+    run = MadeUpRun(tmp_path).add("tree", mistaken(TRUTH, range(wrong))).save(predictions=False)
+    expected = stats.binomtest(200 - wrong, 200).proportion_ci(method="wilson")
+    assert interval(run, DATASET, choose(run, DATASET).best, "accuracy") == pytest.approx(expected)
