@@ -22,6 +22,7 @@ from bench.parity.check import Check
 from bench.preprocess.inputs import PrepareJob, prepare
 from bench.read.names import loosen
 from bench.read.sources import BUILT_IN, read_source
+from bench.records.identity import check_rebuilt
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetKey, Fold
 from bench.runner import workplace
@@ -130,10 +131,14 @@ def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Su
             raise InputError(f"the run's data is no longer at {data}; give its place with --data")
     source = read_source(data, most_rows(experiment))
     only = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, dataset.target])))
-    subjects = make_subjects(only, source, InlineExecutor(), platform.engines)
+    like = [info for key, info in run.datasets.items() if key.experiment == dataset.experiment]
+    try:
+        subjects = make_subjects(only, source, InlineExecutor(), platform.engines, like)
+    except InputError as error:
+        raise InputError(f"{source.name} does not give the run's training rows: {error}") from None
     subject = next(subject for subject in subjects if subject.dataset == dataset)
-    if subject.table.info.digest != run.datasets[dataset].digest:
-        raise InputError(f"{source.name} is not the data that this run was made with")
+    if warning := check_rebuilt(run.datasets[dataset], subject.table.info):
+        print(warning, file=sys.stderr)
     return subject
 
 

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from bench.errors import InputError
-from bench.read.names import fold
+from bench.read.names import normalize
 
 Rows: TypeAlias = NDArray[np.intp]
 Share: TypeAlias = Annotated[float, Meta(gt=0, lt=1)]
@@ -177,12 +177,12 @@ class Predefined(Splitter):
 
     def column_keys(self, values: Sequence[str]) -> NDArray[np.bool_]:
         for value in values:
-            if fold(value) not in self._IS_TEST:
+            if normalize(value) not in self._IS_TEST:
                 raise InputError(
                     f"the split column {self.column!r} must say 'train' or 'test', but has "
                     f"{value[:40]!r}"
                 )
-        return np.array([self._IS_TEST[fold(value)] for value in values])
+        return np.array([self._IS_TEST[normalize(value)] for value in values])
 
     def indices(self, y: NDArray[Any], keys: Any, seed: int, index: int) -> tuple[Rows, Rows]:
         if keys.all() == keys.any():

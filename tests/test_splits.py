@@ -12,7 +12,7 @@ from bench.errors import InputError
 from bench.records.schema import Fold
 from bench.splits import Split
 from bench.suite.schema import Holdout, Select
-from tests.tables.making import experiment, table_of
+from tests.dataset.making import experiment, table_of
 
 ROWS = np.arange(203)
 SEEDS = (0, 109)

@@ -1,20 +1,22 @@
 """The rows that a suite's cleaning steps drop."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bench.dataset.target import Target
 from bench.errors import InputError, unknown
-from bench.read.cells import GAP_MARKS, GAP_WORDS, Cells, as_words, to_words
-from bench.read.columns import Column, read_booleans, read_dates, read_numbers
-from bench.read.names import fold
+from bench.read.cells import MISSING_MARKS, MISSING_WORDS, to_strings
+from bench.read.columns import Column, infer_column, read_as
+from bench.read.names import normalize
+from bench.read.source import Source
 from bench.records.schema import RowsDropped
-from bench.splits import Splitter
-from bench.suite.schema import Filter
+from bench.suite.schema import Experiment, Filter
 
 _COMPARISONS = {
     "==": operator.eq,
@@ -26,8 +28,8 @@ _COMPARISONS = {
 }
 
 
-class RowLedger:
-    """Which rows are still in, and why each of the others left."""
+class RowSelection:
+    """The rows that are kept, and a count of the others by reason."""
 
     def __init__(self, rows: int) -> None:
         self.kept = np.ones(rows, bool)
@@ -38,40 +40,73 @@ class RowLedger:
             self.kept &= ~mask
             self.dropped.append(RowsDropped(reason=reason, count=count))
 
-    def rest(self, values: np.ndarray) -> np.ndarray:
-        return values[self.kept] if self.dropped else values
+    def take(self, values: np.ndarray) -> np.ndarray:
+        kept = values[self.kept] if self.dropped else values
+        return kept.remove_unused_categories() if isinstance(kept, pd.Categorical) else kept
+
+    def take_columns(self, columns: Mapping[str, Column]) -> dict[str, Column]:
+        return {
+            name: replace(
+                column, values=self.take(column.values), missing=self.take(column.missing)
+            )
+            for name, column in columns.items()
+        }
 
 
-def filtered_rows(rule: Filter, name: str, column: Column) -> tuple[NDArray[np.bool_], str]:
-    """The rows that `rule` drops, and the reason to show. A value such as "?" means a gap."""
+def select_rows(
+    source: Source,
+    experiment: Experiment,
+    columns: Mapping[str, Column],
+    target: Target | None = None,
+) -> RowSelection:
+    """The rows that pass cleaning; with no `target`, only the filters and `z_score`."""
+    selection = RowSelection(source.rows)
+    numbers = [column.values for column in columns.values() if column.kind == "number"]
+    if target and target.task == "regression":
+        selection.drop(target.missing, "the target is blank or not a number")
+        numbers.append(target.values)
+    elif target:
+        selection.drop(target.missing, "the target is blank")
+    for rule in experiment.clean.filters:
+        name = source.resolve(rule.column, "filter column")
+        column = columns.get(name) or infer_column(source.columns[name], source.decimal_mark)
+        selection.drop(*_filtered_rows(rule, name, column.unambiguous(name)))
+    if limit := experiment.clean.z_score:
+        outliers = _z_score_outliers(numbers, selection.kept, limit)
+        selection.drop(outliers, f"a number is over {limit:g} standard deviations from its mean")
+    if target and columns and experiment.missing == "drop":
+        missing = np.logical_or.reduce([column.missing for column in columns.values()])
+        selection.drop(missing, "a feature is missing")
+    return selection
+
+
+def _filtered_rows(rule: Filter, name: str, column: Column) -> tuple[NDArray[np.bool_], str]:
+    """The rows that `rule` drops, and the reason to show. A value such as "?" means missing."""
     spelling = rule.value if isinstance(rule.value, str) else f"{rule.value:.15g}"
     reason = f"{name} {rule.drop} {spelling or 'blank'}"
     compare = _COMPARISONS[rule.drop]
     has_words = column.kind in ("category", "text")
-    is_gap = fold(spelling) in (GAP_MARKS if has_words else GAP_WORDS)
-    if (is_gap or has_words) and rule.drop not in ("==", "!="):
+    is_missing = normalize(spelling) in (MISSING_MARKS if has_words else MISSING_WORDS)
+    if (is_missing or has_words) and rule.drop not in ("==", "!="):
         raise InputError(f"the filter {reason!r} needs numbers or dates; words take == or !=")
-    if is_gap:
-        return compare(column.gaps, True), reason
+    if is_missing:
+        return compare(column.missing, True), reason
     if has_words:
         codes, levels = pd.factorize(column.values)
         equal = [level == spelling for level in levels]
         if not any(equal):
-            equal = [fold(level) == fold(spelling) for level in levels]
+            equal = [normalize(level) == normalize(spelling) for level in levels]
         if not any(equal):
             raise unknown("filter value", spelling, levels[:1000], f"for {name!r}")
         return compare(np.array([*equal, False])[codes], True), reason
-    cell = to_words(pa.array([spelling]))
-    if column.kind == "date":
-        value = read_dates(cell, column.form)
-    else:
-        value = read_booleans(cell) if column.kind == "boolean" else read_numbers(cell, lambda: ".")
-    if value.gaps[0] or value.doubt:
+    form = "." if column.kind == "number" else column.form  # a suite's numbers have a point
+    value = read_as(column.kind, to_strings(pa.array([spelling])), form)
+    if value.missing[0] or value.ambiguity:
         raise InputError(f"the filter {reason!r} needs a {column.kind} to compare with")
     return compare(column.values, value.values[0]), reason
 
 
-def far_rows(
+def _z_score_outliers(
     numbers: Iterable[NDArray[np.float64]], kept: NDArray[np.bool_], limit: float
 ) -> NDArray[np.bool_]:
     """Rows with a number over `limit` standard deviations from the mean of the kept rows."""
@@ -82,10 +117,3 @@ def far_rows(
         if len(pd.unique(known)) > 2:
             far |= np.abs(values - known.mean()) > limit * known.std()
     return far
-
-
-def read_split_keys(splitter: Splitter, cells: Cells, kept: NDArray[np.bool_]) -> np.ndarray:
-    """What the splitter makes of its column, for each kept row."""
-    words = as_words(cells)
-    used, codes = np.unique(words.codes[kept], return_inverse=True)
-    return splitter.column_keys(words.spellings.take(used).to_pylist())[codes]

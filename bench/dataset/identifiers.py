@@ -1,4 +1,4 @@
-"""Columns that name a row instead of describing it. In a sorted file they give the label away."""
+"""Identifier detection. An identifier names a row, and in a sorted file it leaks the target."""
 
 import re
 
@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bench.dataset.table import MAX_LEVELS
 from bench.read.columns import Column
+from bench.read.levels import MAX_LEVELS
 
 _ID_WORDS = frozenset({"id", "uuid", "guid", "rowid", "rownames", "rownumber", "rownum"})
 _ID_NAME = re.compile(
@@ -18,23 +18,24 @@ _ID_NAME = re.compile(
 )
 MIN_ROWS = 5  # fewer show no pattern
 NEARLY_ALL = 0.95
-# Measurements that should have repeated this often by chance, and did not, were handed out.
+# Measurements that should have repeated this often by chance, and did not, are identifiers.
 MIN_EXPECTED_REPEATS = 12
 MIN_SERIAL_ROWS = 20
+IN_ROW_ORDER = "an identifier: whole numbers in the order of the rows"
 
 
 def has_id_name(name: str) -> bool:
-    """Such as id, customer_id, PassengerId and "Row No."; not paid, or humid."""
+    """Whether `name` is like id, customer_id, PassengerId or "Row No."; not paid, or humid."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name) or [""]
     at_an_end = {words[0].lower(), words[-1].lower()}
     return bool(at_an_end & _ID_WORDS or _ID_NAME.fullmatch(name.lower()))
 
 
-def identifier_reason(name: str, column: Column, is_suspect: bool) -> str:
-    """Why the column is an identifier, or "". A suspect is one if it merely ascends."""
+def identifier_reason(name: str, column: Column, orders_classes: bool) -> str:
+    """Why the column is an identifier, or "". If it `orders_classes`, ascending is enough."""
     if column.kind not in ("number", "category"):
         return ""
-    values = column.values[~column.gaps] if column.gaps.any() else column.values
+    values = column.values[~column.missing] if column.missing.any() else column.values
     rows = len(values)
     if rows < MIN_ROWS:
         return ""
@@ -47,10 +48,10 @@ def identifier_reason(name: str, column: Column, is_suspect: bool) -> str:
         return ""
     if column.kind == "category" or has_id_name(name):
         return "an identifier: nearly every row has its own value"
-    return _numbering(values, distinct, is_suspect)
+    return _numbering(values, distinct, orders_classes)
 
 
-def _numbering(values: NDArray[np.float64], distinct: int, is_suspect: bool) -> str:
+def _numbering(values: NDArray[np.float64], distinct: int, orders_classes: bool) -> str:
     rows, span = len(values), values.max() - values.min() + 1
     steps = np.diff(values)
     if (steps == 1).all() or (rows >= MIN_SERIAL_ROWS and (steps == steps[0]).all()):
@@ -61,9 +62,9 @@ def _numbering(values: NDArray[np.float64], distinct: int, is_suspect: bool) -> 
     if span == distinct >= MIN_SERIAL_ROWS:
         return "a row number"
     # A file may also be sorted by a measurement, but that would spread widely or repeat.
-    is_serial = is_suspect or expected_repeats >= 3 or span < values.min() / 10
+    is_serial = orders_classes or expected_repeats >= 3 or span < values.min() / 10
     if is_serial and rows >= MIN_SERIAL_ROWS and ((steps > 0).all() or (steps < 0).all()):
-        return "an identifier: whole numbers in the order of the rows"
+        return IN_ROW_ORDER
     return ""
 
 

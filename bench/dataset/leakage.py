@@ -1,25 +1,39 @@
-"""Finds columns that tell the target on their own.
+"""Target leakage: columns that predict the target on their own.
 
 Rows are sorted by a column. If neighbours then almost never differ in the target, compared with
-rows paired by chance, the column gives it away.
+rows paired by chance, the column leaks it.
 """
 
 import numpy as np
 import pandas as pd
 
-from bench.dataset.table import SAMPLE_SEED
+from bench.dataset.table import SAMPLE_SEED, Table, feature_names
+from bench.read.phrases import listed
 
 # The share of chance differences that may remain: about 99% accuracy, or an R² of 0.995 on ranks.
 CLASS_SHARE = 0.05
 NUMBER_SHARE = 0.005
 MIN_CHANCE_DIFFERENCES = 8  # fewer could vanish by luck
 # A few rows clear most columns; the rest are judged on more.
-GLANCE_ROWS = 500
-GLANCE_SHARE = 0.5
+PREVIEW_ROWS = 500
+PREVIEW_SHARE = 0.5
 JUDGED_ROWS = 20_000
 
 
-def give_aways(features: pd.DataFrame, y: np.ndarray) -> list[str]:
+def leakage_warnings(table: Table) -> list[str]:
+    origin = feature_names(table.info.columns)
+    leaking = _leaking_features(table.features, table.y)
+    if not (names := dict.fromkeys(repr(origin[name][0].name) for name in leaking)):
+        return []
+    which = "each of the columns" if len(names) > 1 else "the column"
+    return [
+        f"Possible target leakage: {which} {listed(names)} alone predicts the target "
+        f"{table.info.dataset.target!r}. If it is not known at the time of prediction, the scores "
+        "are too good: leave it out with --drop."
+    ]
+
+
+def _leaking_features(features: pd.DataFrame, y: np.ndarray) -> list[str]:
     """The features that alone predict `y`, which holds class codes or numbers."""
     # In random order, so that equal values are not neighbours because the file is sorted.
     rng = np.random.default_rng(SAMPLE_SEED)
@@ -33,8 +47,8 @@ def give_aways(features: pd.DataFrame, y: np.ndarray) -> list[str]:
         if not is_number and not isinstance(column.dtype, pd.CategoricalDtype):
             continue
         values = column.to_numpy() if is_number else column.array.codes
-        glance = _share_left(values[rows[:GLANCE_ROWS]], target[:GLANCE_ROWS], is_number)
-        if not glance > GLANCE_SHARE and _share_left(values[rows], target, is_number) <= limit:
+        preview = _share_left(values[rows[:PREVIEW_ROWS]], target[:PREVIEW_ROWS], is_number)
+        if not preview > PREVIEW_SHARE and _share_left(values[rows], target, is_number) <= limit:
             found.append(str(name))
     return found
 
@@ -45,12 +59,15 @@ def _share_left(values: np.ndarray, target: np.ndarray, is_ordered: bool) -> flo
     values, target = values[order], target[order]
     is_class, steps = target.dtype.kind == "i", np.diff(target)
     differences = steps != 0 if is_class else steps**2
-    tied = (values[1:] == values[:-1]) | np.isnan(values[:-1])  # gaps sort last
+    tied = (values[1:] == values[:-1]) | np.isnan(values[:-1])  # missing values sort last
 
     def share(left: float, pairs: int, among: np.ndarray) -> float:
-        shares = np.bincount(among) / len(among) if is_class else np.ones(1)
-        expected = pairs * (1 - shares @ shares if is_class else 2 * among.var())
-        evidence = expected if is_class else pairs / 2 * (expected > 0)
+        if is_class:
+            shares = np.bincount(among) / len(among)
+            expected = evidence = float(pairs * (1 - shares @ shares))
+        else:
+            expected = pairs * (2 * among.var())
+            evidence = pairs / 2 if expected > 0 else 0
         return float(left / expected) if evidence >= MIN_CHANCE_DIFFERENCES else np.nan
 
     # Where values repeat, each may stand for its own target, in any order.

@@ -1,4 +1,4 @@
-"""A few statistics and rows, from which a report draws the data."""
+"""The data profile: a few statistics and rows, from which a report draws the data."""
 
 import numpy as np
 import pandas as pd
@@ -46,8 +46,8 @@ def profile(table: Table) -> Profile:
     return Profile(
         numbers=tuple(_summary(name, values) for name, values in filled.items() if len(values)),
         correlated=tuple(shown),
-        correlations=tuple(_short(row) for row in shown.corr().round(4).to_numpy()),
-        sample={str(name): _short(column.to_numpy()) for name, column in paired.items()},
+        correlations=tuple(_rounded(row) for row in shown.corr().round(4).to_numpy()),
+        sample={str(name): _rounded(column.to_numpy()) for name, column in paired.items()},
     )
 
 
@@ -64,5 +64,5 @@ def _summary(name: str, values: NDArray[np.float64]) -> NumberSummary:
     )
 
 
-def _short(values: NDArray[np.float64]) -> tuple[float | None, ...]:
+def _rounded(values: NDArray[np.float64]) -> tuple[float | None, ...]:
     return tuple(None if np.isnan(value) else float(f"{value:.7g}") for value in values)

@@ -1,4 +1,4 @@
-"""Which columns a suite names, and for what."""
+"""The role that a suite gives each column: target, split, feature or dropped."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,14 +7,16 @@ from bench.errors import InputError
 from bench.read.source import Source
 from bench.suite.schema import Experiment
 
+DROPPED_FOR_TARGET = "dropped for this target"
+
 
 @dataclass(frozen=True)
 class Roles:
-    """All names are the source's own."""
+    """Columns by role, under the source's own names."""
 
     target: str
     split: str | None
-    candidates: tuple[str, ...]  # features, unless they prove useless
+    candidates: tuple[str, ...]  # features, unless they prove unusable
     forced: frozenset[str]  # features whatever they look like
     left_out: dict[str, str]  # and why
 
@@ -25,7 +27,7 @@ def assign_roles(source: Source, experiment: Experiment, target: str) -> Roles:
 
     target = source.resolve(target, "target")
     column = experiment.splitter().column
-    split = column and source.resolve(column, "split column")
+    split = source.resolve(column, "split column") if column else None
     if split == target:
         raise InputError(f"{target!r} cannot be both the target and the split column")
     dropped = resolve(experiment.drop, "column to drop")
@@ -42,8 +44,8 @@ def assign_roles(source: Source, experiment: Experiment, target: str) -> Roles:
     for other, names in experiment.clean.drop_for.items():
         resolved = resolve(names, "column to drop")
         if source.resolve(other, "target in drop_for") == target:
-            left_out |= dict.fromkeys(resolved, "dropped for this target")
+            left_out |= dict.fromkeys(resolved, DROPPED_FOR_TARGET)
     # One list serves several targets, so it may name this one.
     taken = {*left_out, target, split}
     candidates = tuple(name for name in source.columns if name not in taken)
-    return Roles(target, split or None, candidates, frozenset({*kept, *chosen}), left_out)
+    return Roles(target, split, candidates, frozenset({*kept, *chosen}), left_out)

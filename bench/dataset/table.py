@@ -1,4 +1,4 @@
-"""The typed rows of one problem."""
+"""The typed rows of one data set."""
 
 import dataclasses
 import hashlib
@@ -10,17 +10,17 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from bench.errors import InputError
+from bench.read.levels import MAX_LEVELS as MAX_LEVELS
 from bench.read.names import unique_names
 from bench.records.schema import ColumnUse, DatasetInfo, RowsDropped
 
-MAX_LEVELS = 100  # of one category; preparation pools the rarer ones
 SAMPLE_SEED = 0
 FEATURE_USES = ("number", "boolean", "date", "category", "text")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Table:
-    """Features are float64 (NaN gaps), categoricals of str (NaN gaps) or free text ("" gaps).
+    """Features and target. Missing values are NaN in float64 and categoricals, and "" in text.
 
     `y` holds int32 codes into `info.classes`, or float64. `split_keys` is for the splitter.
     """
@@ -32,10 +32,10 @@ class Table:
     origin: NDArray[np.int64]  # each row's position in the source
 
 
-def sample(table: Table, rows: int) -> Table:
+def sample(table: Table, rows: int | None) -> Table:
     """At most `rows` rows, drawn with a fixed seed and kept in file order."""
     total = len(table.y)
-    if rows >= total:
+    if not rows or rows >= total:
         return table
     left_out = np.ones(total, bool)
     left_out[sample_positions(total, rows)] = False
@@ -77,7 +77,7 @@ def feature_names(uses: Iterable[ColumnUse]) -> dict[str, tuple[ColumnUse, str]]
 
 
 def recount(table: Table) -> Table:
-    """The table with the counts and digest of its rows. Refuses rows that teach nothing."""
+    """The table with the counts and digest of its rows. Refuses a constant target."""
     y, split_keys, info = table.y, table.split_keys, table.info
     require_variety(y, info)
     counts = np.bincount(y, minlength=len(info.classes)).tolist() if info.classes else []
@@ -89,7 +89,11 @@ def recount(table: Table) -> Table:
     def counted(use: ColumnUse) -> ColumnUse:
         if use.use == "target":
             return replace(use, levels=int(np.count_nonzero(counts)) or None)
-        return _count_cells(use, feature_of[use.name]) if use.name in feature_of else use
+        if (feature := feature_of.get(use.name)) is None:
+            return use
+        missing = feature == "" if use.use == "text" else pd.isna(feature.array)
+        levels = int(feature.nunique()) if use.use == "category" else None
+        return replace(use, missing=int(missing.sum()), levels=levels)
 
     columns = tuple(map(counted, info.columns))
     digest = _digest(features, y, split_keys)
@@ -99,25 +103,16 @@ def recount(table: Table) -> Table:
 
 def require_variety(y: np.ndarray, info: DatasetInfo) -> None:
     """Refuses a target with no rows or one value."""
+    steps = "; ".join(f"{step.count:,}: {step.reason}" for step in info.dropped)
+    after = f", after rows were dropped ({steps})" if steps else ""
     if not len(y):
-        raise InputError(f"{info.source} has no rows{_after(info)}")
+        raise InputError(f"{info.source} has no rows{after}")
     if y.min() == y.max():
         only = f"class, {info.classes[y[0]]!r}" if info.classes else f"value, {y[0]:g}"
         raise InputError(
-            f"the target {info.dataset.target!r} has only one {only}{_after(info)}: "
+            f"the target {info.dataset.target!r} has only one {only}{after}: "
             "there is nothing to predict"
         )
-
-
-def _count_cells(use: ColumnUse, feature: pd.Series) -> ColumnUse:
-    gaps = feature == "" if use.use == "text" else pd.isna(feature.array)
-    levels = int(feature.nunique()) if use.use == "category" else None
-    return replace(use, missing=int(gaps.sum()), levels=levels)
-
-
-def _after(info: DatasetInfo) -> str:
-    steps = "; ".join(f"{step.count:,}: {step.reason}" for step in info.dropped)
-    return steps and f", after rows were dropped ({steps})"
 
 
 def _digest(features: dict[str, pd.Series], y: np.ndarray, split_keys: np.ndarray | None) -> str:

@@ -1,4 +1,4 @@
-"""The target: its task, its classes and its gaps."""
+"""The target: its task, its classes and its missing values."""
 
 from dataclasses import dataclass
 
@@ -8,11 +8,21 @@ from numpy.typing import NDArray
 
 from backends.interface import Task
 from bench.errors import InputError, unknown
-from bench.read.cells import GAP_MARKS, GAP_WORDS, Words, among, as_words
-from bench.read.columns import BOOLEAN_GAPS, FALSE_WORDS, TRUE_WORDS, Column, read_numbers
+from bench.read.cells import MISSING_MARKS, MISSING_WORDS, Strings, as_strings, is_in
+from bench.read.columns import (
+    FALSE_WORDS,
+    MISSING_BOOLEANS,
+    TRUE_WORDS,
+    Column,
+    infer_column,
+    read_numbers,
+)
 from bench.read.levels import Levels, group_levels, plain_label, text_levels
-from bench.read.names import fold
+from bench.read.names import normalize
+from bench.read.numbers import parse_numbers
+from bench.read.phrases import listed
 from bench.read.source import Source
+from bench.records.schema import DatasetInfo
 
 # Whole numbers are classes up to this many values, if each is seen a few times on average.
 MAX_INFERRED_CLASSES = 20
@@ -25,17 +35,18 @@ class Target:
     task: Task
     reason: str
     values: np.ndarray  # codes into labels, or numbers
-    gaps: NDArray[np.bool_]
+    missing: NDArray[np.bool_]
     labels: tuple[str, ...] = ()
     note: str = ""
 
     def is_sorted_by_class(self) -> bool:
-        changes = np.count_nonzero(np.diff(self.values[~self.gaps]))
+        changes = np.count_nonzero(np.diff(self.values[~self.missing]))
         return bool(changes < len(self.labels))
 
 
-def read_target(source: Source, name: str, column: Column, task: Task | None) -> Target:
-    """Reads `column`, which is `source`'s column `name`, for `task` or for the task it suggests."""
+def read_target(source: Source, name: str, task: Task | None) -> Target:
+    """The column `name` as a target for `task`, or for the task that it suggests."""
+    column = infer_column(source.columns[name], source.decimal_mark).unambiguous(name)
     if task is None:
         task, reason = _infer_task(name, column)
     else:
@@ -43,12 +54,48 @@ def read_target(source: Source, name: str, column: Column, task: Task | None) ->
     if task == "classification":
         levels = _classes(source, name, column)
         labels = tuple(levels.labels)
-        return Target(task, reason, levels.codes, levels.codes < 0, labels, levels.note())
+        return Target(task, reason, levels.codes, levels.codes < 0, labels, levels.note)
     if column.kind not in ("number", "boolean"):
         column = read_numbers(source.columns[name], source.decimal_mark)
-        if column.strays > (~column.gaps).sum():
+        if column.is_mostly_unparsed:
             raise InputError(f"regression needs numbers, but the target {name!r} holds words")
-    return Target(task, reason, column.values, column.gaps, note=column.note)
+    return Target(task, reason, column.values, column.missing, note=column.note)
+
+
+def recorded_target(source: Source, name: str, like: DatasetInfo) -> Target:
+    """The target with a stored run's task and classes. Any other label has the code -1."""
+    if like.task == "regression":
+        return read_target(source, name, like.task)
+    strings = as_strings(source.columns[name])
+    spellings = strings.spellings.to_pylist()
+    parsed = parse_numbers(strings.spellings, source.decimal_mark)
+    numbers = dict(zip(spellings, parsed.values.tolist(), strict=True))
+    codes = [-1] * len(spellings)
+    # From the loosest match of a spelling with a class to the exact one, which goes last to win.
+    for key in (_meaning, numbers.get, plain_label, str):
+        code_of = {key(label): code for code, label in enumerate(like.classes)}
+        codes = [code_of.get(key(cell), code) for cell, code in zip(spellings, codes, strict=True)]
+    y = np.array(codes, np.int32)[strings.codes]
+    # The rest are classes that cleaning removed, and which counted in its means until then.
+    missing = (y < 0) & is_in(strings.spellings, MISSING_WORDS)[strings.codes]
+    return Target(like.task, like.task_reason, y, missing, like.classes)
+
+
+def class_warnings(info: DatasetInfo, min_rows: int) -> tuple[list[str], list[str]]:
+    """Warnings and notes about the classes. One with under `min_rows` rows is never tested."""
+    counts = dict(zip(info.classes, info.class_counts, strict=True))
+    warnings = [
+        f"The label {label!r} ({count:,} rows) counts as a class. If it means that the label is "
+        "missing, blank those cells."
+        for label, count in counts.items()
+        if label.lower() in MISSING_WORDS - {"none", "unknown", "-", "nil"}
+    ]
+    notes = []
+    if rare := [f"{label!r} ({n})" for label, n in counts.items() if 0 < n < min_rows]:
+        notes.append(f"Classes with too few rows to test, kept in training: {listed(rare)}.")
+    if absent := [repr(label) for label, count in counts.items() if not count]:
+        notes.append(f"Classes with no row in the sample: {listed(absent)}.")
+    return warnings, notes
 
 
 def require_classes(name: str, classes: int, rows: int, asked: bool) -> None:
@@ -66,13 +113,13 @@ def require_classes(name: str, classes: int, rows: int, asked: bool) -> None:
         )
 
 
-def positive_code(labels: tuple[str, ...], counts: np.ndarray, wanted: str | None) -> int | None:
-    """The class that was named; else the yes or the larger number; else the rarer of two."""
+def positive_code(labels: tuple[str, ...], y: np.ndarray, wanted: str | None) -> int | None:
+    """The positive class: the one named; else the yes or the larger number; else the rarer."""
     if wanted is not None:
         if len(labels) != 2:
             found = f"has {len(labels)}" if labels else "is a number to predict"
             raise InputError(f"a positive class needs two classes, but the target {found}")
-        for key in (str, fold, _meaning):
+        for key in (str, normalize, _meaning):
             if key(wanted) in (keys := [key(label) for label in labels]):
                 return keys.index(key(wanted))
         raise unknown("positive class", wanted, labels)
@@ -81,11 +128,11 @@ def positive_code(labels: tuple[str, ...], counts: np.ndarray, wanted: str | Non
     first, second = map(_meaning, labels)
     if isinstance(first, float) and isinstance(second, float):
         return int(second > first)
-    return int(counts[1] <= counts[0])
+    return int(2 * np.count_nonzero(y) <= len(y))
 
 
 def _meaning(label: str) -> float | str:
-    word = fold(label)
+    word = normalize(label)
     if word in TRUE_WORDS | FALSE_WORDS | {"positive", "negative"}:
         return float(word in TRUE_WORDS or word == "positive")
     try:
@@ -102,7 +149,7 @@ def _infer_task(name: str, column: Column) -> tuple[Task, str]:
         )
     if column.kind != "number":
         return "classification", "the target holds labels"
-    values = column.values[~column.gaps]
+    values = column.values[~column.missing]
     distinct = pd.unique(values)
     if len(distinct) <= 2:
         return "classification", "the target has two values"
@@ -115,21 +162,21 @@ def _infer_task(name: str, column: Column) -> tuple[Task, str]:
 
 def _classes(source: Source, name: str, column: Column) -> Levels:
     cells = source.columns[name]
-    if not isinstance(cells, Words):
+    if not isinstance(cells, Strings):
         codes, distinct = pd.factorize(column.values, sort=True)
-        spelt = as_words(distinct)
+        spelt = as_strings(distinct)
         return Levels(spelt.spellings.take(spelt.codes).to_pylist(), codes.astype(np.int32))
-    each_once = Words(cells.spellings, np.arange(len(cells.spellings), dtype=np.int32))
     if column.kind == "boolean":
-        keys = among(cells.spellings, TRUE_WORDS).tolist()
-        return group_levels(cells, among(cells.spellings, BOOLEAN_GAPS), keys)
+        keys = is_in(cells.spellings, TRUE_WORDS).tolist()
+        return group_levels(cells, is_in(cells.spellings, MISSING_BOOLEANS), keys)
+    each_once = Strings(cells.spellings, np.arange(len(cells.spellings), dtype=np.int32))
     numbers = read_numbers(each_once, source.decimal_mark)
-    if numbers.gaps.all():
-        return text_levels(cells, among(cells.spellings, GAP_MARKS))
+    if numbers.missing.all():
+        return text_levels(cells, is_in(cells.spellings, MISSING_MARKS))
     # A word among numbered classes is a class too, after the numbers.
     mixed = [
         (1, plain_label(spelling)) if np.isnan(number) else (0, number)
         for spelling, number in zip(cells.spellings.to_pylist(), numbers.values, strict=True)
     ]
-    gaps = GAP_WORDS if column.kind == "number" or not numbers.strays else GAP_MARKS
-    return group_levels(cells, among(cells.spellings, gaps), mixed, by_key=True)
+    missing = MISSING_WORDS if column.kind == "number" or not numbers.unparsed else MISSING_MARKS
+    return group_levels(cells, is_in(cells.spellings, missing), mixed, by_key=True)

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bench.read.cells import Words, take_words, to_words
+from bench.read.cells import Strings, take_strings, to_strings
 from bench.read.columns import read_numbers
 from bench.read.header import Layout
 from bench.read.names import unique_names
+from bench.read.phrases import counted
 from bench.read.source import Source
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|totale?s?|sum|summe|gesamt|som|suma):?")
@@ -28,12 +29,12 @@ def table_source(
     name: str, layout: Layout, text: Sequence[pa.Array | pa.ChunkedArray], delimiter: str = ""
 ) -> Source:
     """A source from the columns of text that start at `layout.first_row`."""
-    columns = [to_words(column) for column in text]
-    names = [*(layout.names or ()), *[""] * len(columns)][: len(columns)]
-    filled = sum(column.codes != _code(column, "") for column in columns)
-    skipped = {"empty": np.asarray(filled == 0)}
-    if len(columns) == 1:  # a blank line is then a row with a gap, unless it ends the file
-        skipped["empty"] = np.cumsum(np.asarray(filled)[::-1])[::-1] == 0
+    columns = [to_strings(column) for column in text]
+    names = layout.names or [""] * len(columns)
+    filled = np.asarray(sum(column.codes != _code(column, "") for column in columns))
+    skipped = {"empty": filled == 0}
+    if len(columns) == 1:  # a blank line is then a missing value, unless it ends the file
+        skipped["empty"] = np.cumsum(filled[::-1])[::-1] == 0
     if layout.names:
         skipped["repeating the header"] = _rows_equal_to(columns, names)
     # A margin or a trailing delimiter makes a column with neither name nor cells.
@@ -41,17 +42,17 @@ def table_source(
         bool(name) or any(column.spellings[:2].to_pylist())
         for name, column in zip(names, columns, strict=True)
     ]
-    skipped["remarks or totals below the table"] = _footer(columns, np.asarray(filled), sum(real))
+    skipped["notes or totals below the table"] = _footer(columns, filled, sum(real))
     unwanted = np.logical_or.reduce(list(skipped.values()))
     notes = [
-        f"Skipped {count:,} row{'s' * (count > 1)}: {what}."
+        f"Skipped {counted(count, 'row')}: {what}."
         for what, mask in skipped.items()
         if (count := int(mask.sum()))
     ]
     # Without a header, numbers must not shift, so only the right margin goes.
     last = max((index for index, wanted in enumerate(real) if wanted), default=0)
     kept = {
-        name: take_words(column, ~unwanted) if notes else column
+        name: take_strings(column, ~unwanted) if notes else column
         for index, (name, column) in enumerate(zip(unique_names(names), columns, strict=True))
         if real[index] or (layout.names is None and index < last)
     }
@@ -59,12 +60,12 @@ def table_source(
     return Source(name, kept, rows, layout.names is not None, delimiter, (*layout.notes, *notes))
 
 
-def _code(column: Words, spelling: str) -> int:
+def _code(column: Strings, spelling: str) -> int:
     return column.spellings.index(spelling).as_py()
 
 
-def _rows_equal_to(columns: list[Words], cells: list[str]) -> NDArray[np.bool_]:
-    equal = np.ones(len(columns[0]), bool)
+def _rows_equal_to(columns: list[Strings], cells: list[str]) -> NDArray[np.bool_]:
+    equal = np.ones(len(columns[0].codes), bool)
     for column, cell in zip(columns, cells, strict=True):
         equal &= column.codes == _code(column, cell)
         if not equal.any():
@@ -72,19 +73,19 @@ def _rows_equal_to(columns: list[Words], cells: list[str]) -> NDArray[np.bool_]:
     return equal
 
 
-def _footer(columns: list[Words], filled: NDArray[np.int64], width: int) -> NDArray[np.bool_]:
-    """The last rows, while they are lone remarks or the totals of the rows above."""
+def _footer(columns: list[Strings], filled: NDArray[np.int64], width: int) -> NDArray[np.bool_]:
+    """The last rows, while they are lone notes or the totals of the rows above."""
     footer = np.zeros(len(filled), bool)
     for row in np.flatnonzero(filled)[:1:-1][:_MAX_FOOTER_ROWS]:
         cells = [column.spellings[column.codes[row]].as_py() for column in columns]
         first = next(index for index, cell in enumerate(cells) if cell)
         is_new = (columns[first].codes == columns[first].codes[row]).sum() == 1
-        is_remark = is_new and filled[row] == 1 and width > 2 and _is_prose(cells[first])
+        is_note = is_new and filled[row] == 1 and width > 2 and _is_prose(cells[first])
         if any(map(_TOTAL.fullmatch, cells)):
             is_total = _adds_up(columns, row, needed=1)
         else:
             is_total = filled[row] < width and row >= 10 and _adds_up(columns, row, needed=2)
-        if not (is_remark or is_total):
+        if not (is_note or is_total):
             break
         footer[row] = True
     return footer
@@ -94,7 +95,7 @@ def _is_prose(cell: str) -> bool:
     return " " in cell or not any(map(str.isalnum, cell))
 
 
-def _adds_up(columns: list[Words], row: int, needed: int) -> bool:
+def _adds_up(columns: list[Strings], row: int, needed: int) -> bool:
     """Whether at least `needed` of the cells in `row` are the sum of several numbers above."""
     sums = 0
     for column in columns[:50]:

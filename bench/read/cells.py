@@ -1,4 +1,4 @@
-"""Columns as they were read, before we know what they mean."""
+"""Untyped columns: dictionary-encoded strings, or floats from a typed source."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -10,37 +10,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-# No category is spelt so.
-GAP_MARKS = frozenset(
+# Missing in any column.
+MISSING_MARKS = frozenset(
     {"", "?", "nan", "n/a", "null", "<na>", "\\n", "#n/a", "#na"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
-# Gaps among numbers and dates, but possible levels of a category.
-GAP_WORDS = GAP_MARKS | {
+# Missing among numbers and dates, but possible levels of a category.
+MISSING_WORDS = MISSING_MARKS | {
     *("na", "n.a.", "none", "nil", "nat", "missing", "unknown", "-", "--", "\u2013", "\u2014"),
     *(".", "..", "??", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
 }
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class Strings:
     """A column of text as its distinct spellings, so that each is parsed once."""
 
     spellings: pa.Array  # trimmed, in Unicode's composed form
     codes: NDArray[np.int32]  # into spellings, for each row
     is_category: bool = False  # the source declared it so
 
-    def __len__(self) -> int:
-        return len(self.codes)
-
     def counts(self) -> NDArray[np.int64]:
         return np.bincount(self.codes, minlength=len(self.spellings))
 
 
-Cells: TypeAlias = Words | NDArray[np.float64]
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """Spellings read as numbers or dates."""
+
+    values: NDArray[np.float64]  # NaN where a spelling did not parse
+    form: str = ""  # the decimal mark or the order of day and month, if any spelling shows it
+    ambiguous: str = ""  # a spelling that has two readings, where nothing tells the form
 
 
-def to_words(column: pa.Array | pa.ChunkedArray, is_category: bool = False) -> Words:
+Cells: TypeAlias = Strings | NDArray[np.float64]
+
+
+def to_strings(column: pa.Array | pa.ChunkedArray, is_category: bool = False) -> Strings:
     text = pc.fill_null(column.cast(pa.large_string()), "")
     if isinstance(text, pa.ChunkedArray):
         text = text.combine_chunks()
@@ -49,14 +55,14 @@ def to_words(column: pa.Array | pa.ChunkedArray, is_category: bool = False) -> W
     if not spellings.equals(encoded.dictionary):
         merged = pc.dictionary_encode(spellings)
         spellings, codes = merged.dictionary, merged.indices.to_numpy()[codes]
-    return Words(spellings, codes, is_category)
+    return Strings(spellings, codes, is_category)
 
 
-def take_words(words: Words, rows: NDArray[np.bool_]) -> Words:
+def take_strings(strings: Strings, rows: NDArray[np.bool_]) -> Strings:
     """The chosen rows, with only the spellings that they have."""
-    codes = words.codes[rows]
-    used = np.bincount(codes, minlength=len(words.spellings)) > 0
-    return Words(words.spellings.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+    codes = strings.codes[rows]
+    used = np.bincount(codes, minlength=len(strings.spellings)) > 0
+    return Strings(strings.spellings.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
 
 
 def tidy(text: pa.Array) -> pa.Array:
@@ -68,31 +74,31 @@ def tidy(text: pa.Array) -> pa.Array:
     return pc.utf8_trim(text, " \t\r\n\0\ufeff\u200b\u3000")
 
 
-def as_words(cells: Cells) -> Words:
-    """Numbers are spelt the shortest way: 1.0 is "1"."""
-    if isinstance(cells, Words):
+def as_strings(cells: Cells) -> Strings:
+    """The cells as text, with numbers spelt the shortest way: 1.0 is "1"."""
+    if isinstance(cells, Strings):
         return cells
-    return to_words(pa.array(cells + 0.0, mask=~np.isfinite(cells)))
+    return to_strings(pa.array(cells + 0.0, mask=~np.isfinite(cells)))
 
 
 def from_typed(column: pa.Array | pa.ChunkedArray) -> Cells:
     """The cells of a typed Arrow column. All but numbers become the text that a CSV would hold."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return to_words(column.cast(kind.value_type), is_category=True)
+        return to_strings(column.cast(kind.value_type), is_category=True)
     if pa.types.is_duration(kind):
         per_second = np.timedelta64(1, "s") / np.timedelta64(1, kind.unit)
         return column.cast(pa.int64()).to_numpy(zero_copy_only=False) / per_second
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     if pa.types.is_boolean(kind):
-        return to_words(pc.if_else(column, "True", "False"))
+        return to_strings(pc.if_else(column, "True", "False"))
     if pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
-        return to_words(pa.array(["" if v is None else str(v) for v in column.to_pylist()]))
-    return to_words(column)
+        return to_strings(pa.array(["" if v is None else str(v) for v in column.to_pylist()]))
+    return to_strings(column)
 
 
-def among(spellings: pa.Array, words: frozenset[str]) -> NDArray[np.bool_]:
+def is_in(spellings: pa.Array, words: frozenset[str]) -> NDArray[np.bool_]:
     """Which spellings are one of the lower-case `words`, in any letter case."""
     found = pc.is_in(pc.ascii_lower(spellings), _word_array(words))
     return found.to_numpy(zero_copy_only=False)

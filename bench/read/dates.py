@@ -1,7 +1,6 @@
 """Dates and times of day, as numbers that a model can use."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bench.read.cells import matching
+from bench.read.cells import Parsed, matching
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 DATE_PARTS = ("days", "month", "day", "weekday", "hour")
@@ -28,38 +27,33 @@ _CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y")
 _ORDERED_FORMATS = {DAY_FIRST: ("%d-%m-%Y", "%d-%m-%y"), MONTH_FIRST: ("%m-%d-%Y", "%m-%d-%y")}
 
 
-@dataclass(frozen=True, eq=False)
-class Dates:
-    days: NDArray[np.float64]  # since 1970, with the time as a fraction; NaN if not a date
-    order: str = ""
-    undecided: str = ""  # a spelling whose day and month could be either way round
-
-
 def could_be_date(spelling: str) -> bool:
     return re.match(_MOMENT, spelling, re.ASCII) is not None
 
 
-def parse_dates(spellings: pa.Array, usual_order: str = "") -> Dates:
-    """Reads all spellings with one order of day and month; `usual_order` if either would do."""
+def parse_dates(spellings: pa.Array, usual_order: str = "") -> Parsed:
+    """Days since 1970, in one order of day and month: `usual_order` if either would do."""
     pieces = pc.extract_regex(spellings, _MOMENT)
     written = pc.dictionary_encode(pc.fill_null(pc.struct_field(pieces, "date"), ""))
     dates, codes = written.dictionary, written.indices.to_numpy()
     hours = _hours(pieces)
     if dates.to_pylist() == [""]:
-        return Dates(hours / 24)
+        return Parsed(hours / 24)
     dashed = pc.replace_substring_regex(dates, r"[/., ]+", "-")
     dashed = pc.replace_substring_regex(dashed, r"(?i)([a-z]{3})[a-z]+", r"\1").to_pandas()
     clear = _days(dashed, _CLEAR_FORMATS, np.full(len(dates), np.nan))
     readings = {order: _days(dashed, forms, clear) for order, forms in _ORDERED_FORMATS.items()}
     day_first, month_first = readings.values()
-    lead = int(np.isnan(month_first).sum() - np.isnan(day_first).sum())
-    order, undecided = DAY_FIRST if lead > 0 else MONTH_FIRST if lead else "", ""
-    if not order and len(doubtful := dates.filter(np.abs(day_first - month_first) > 0)):
+    margin = int(np.isnan(month_first).sum() - np.isnan(day_first).sum())
+    order = ambiguous = ""
+    if margin:
+        order = DAY_FIRST if margin > 0 else MONTH_FIRST
+    elif len(either_way := dates.filter(np.abs(day_first - month_first) > 0)):
         # Nobody puts the month first between dots.
-        order = DAY_FIRST if "." in doubtful[0].as_py() else usual_order
-        undecided = "" if order else doubtful[0].as_py()
+        order = DAY_FIRST if "." in either_way[0].as_py() else usual_order
+        ambiguous = "" if order else either_way[0].as_py()
     days = readings[order or DAY_FIRST][codes] + np.nan_to_num(hours) / 24
-    return Dates(days, order, undecided)
+    return Parsed(days, order, ambiguous)
 
 
 def date_part(days: NDArray[np.float64], part: str) -> NDArray[np.float64]:

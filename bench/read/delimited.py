@@ -24,14 +24,12 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def read_delimited(data: bytes, name: str, delimiters: str) -> Source:
-    """Reads text whose cells are parted by one of `delimiters`."""
+    """Reads text whose cells are separated by one of `delimiters`."""
     text = _decode(data, name)
     delimiter = _delimiter(text, delimiters)
     csv.field_size_limit(2**31 - 1)
     head = list(islice(_records(text, delimiter), HEAD_ROWS))
-    if not any(cell.strip() for cells, _ in head for cell in cells):
-        raise InputError(f"{name} is empty")
-    layout = find_layout([cells for cells, _ in head])
+    layout = find_layout([cells for cells, _ in head], name)
     start = head[layout.first_row - 1][1] if layout.first_row else 0
     width = len(layout.names or max((cells for cells, _ in head[layout.first_row :]), key=len))
 
@@ -61,7 +59,7 @@ def _delimiter(text: str, delimiters: str) -> str:
     whole = lines[:-1] if len(text) > _SNIFFED_CHARACTERS and len(lines) > 1 else lines
     sample = "".join(whole[:HEAD_ROWS]).replace("\0", "")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(delimiters))
-    return (dialect and dialect.delimiter) or delimiters[0]
+    return dialect.delimiter if dialect and dialect.delimiter else delimiters[0]
 
 
 def _records(text: str, delimiter: str, start: int = 0) -> Iterator[tuple[list[str], int]]:
@@ -79,7 +77,7 @@ def _records(text: str, delimiter: str, start: int = 0) -> Iterator[tuple[list[s
 
 
 def _parse_regular(text: str, delimiter: str, width: int) -> list[pa.ChunkedArray] | None:
-    """The fast way, for rows of equal length with no padding before a quote; else None."""
+    """The fast path, for rows of equal length with no padding before a quote; else None."""
     if delimiter == " " or ('"' in text and f'{delimiter} "' in text):
         return None
     names = list(map(str, range(width)))
@@ -110,7 +108,8 @@ def _parse_ragged(
                     f"but the table has {width} columns; put quotes around a cell that holds "
                     f"{delimiter!r}, or name every column"
                 )
-            short += 1 < len(cells) < width
+            if 1 < len(cells) < width:
+                short += 1
         blocks.append(transpose([cells for cells, _ in block], width))
     return [pa.chunked_array(parts) for parts in zip(*blocks, strict=True)], short
 
@@ -120,7 +119,7 @@ def _spans_lines(column: pa.ChunkedArray) -> bool:
 
 
 def _require_closed_quotes(text: str, delimiter: str, name: str) -> None:
-    """Refuses a stray quote, which would swallow the rows up to the next quote into one cell."""
+    """Refuses an unclosed quote, which would swallow the rows up to the next quote."""
     lines = (line[0] for line in _LINE.finditer(text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:

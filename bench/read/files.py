@@ -1,25 +1,25 @@
-"""Opens a file by its kind: delimited text, perhaps compressed, Parquet or a workbook."""
+"""Data files: delimited text, perhaps compressed, Parquet or a workbook."""
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import pyarrow as pa
+from python_calamine import CalamineError
 
 from bench.errors import InputError
 from bench.read.limits import require_cells, require_file_size
 from bench.read.source import Source, from_arrow
+from bench.read.workbook import read_workbook
 
-_UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".tab", ".psv")
@@ -31,34 +31,41 @@ _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowExc
 
 
 def read_file(path: Path) -> Source:
-    """Raises InputError for what the file holds, and OSError if it cannot be opened."""
+    """The file's table. Raises InputError for what it holds, and OSError if it cannot be opened."""
+    require_file_size(path.stat().st_size, path.name)
+    data = path.read_bytes()  # once, as it may be a pipe
     try:
-        data, suffix = _unpack(path)
-        if suffix in _PARQUET:
-            return _read_parquet(data, path.name)
-    except _DAMAGE as error:
+        source = _parse(*_decompress(data, path), path.name)
+    except (*_DAMAGE, CalamineError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path.name} is damaged, or not what its name says: {cause}") from None
+    return replace(source, file_hash=hashlib.sha256(data).hexdigest())
+
+
+def _parse(data: bytes, suffix: str, name: str) -> Source:
+    if suffix in _PARQUET:
+        return _read_parquet(data, name)
     if suffix in _WORKBOOKS:
-        from bench.read.workbook import read_workbook
-
-        return read_workbook(data, path.name)
+        return read_workbook(data, name)
     if suffix in (*_OTHER_FORMATS, ".tar"):
-        raise InputError(f"cannot read {suffix} files; save {path.name} as CSV, Parquet or xlsx")
+        raise InputError(f"cannot read {suffix} files; save {name} as CSV, Parquet or xlsx")
+    from bench.read.delimited import read_delimited  # slow, and only text needs it
 
-    from bench.read.delimited import read_delimited
-
-    return read_delimited(data, path.name, _DELIMITERS.get(suffix, _USUAL_DELIMITERS))
+    return read_delimited(data, name, _DELIMITERS.get(suffix, _USUAL_DELIMITERS))
 
 
-def _unpack(path: Path) -> tuple[bytes, str]:
+def _decompress(data: bytes, path: Path) -> tuple[bytes, str]:
     """The table's bytes, and the suffix that tells their format."""
     suffix = path.suffix.lower()
-    if suffix in _UNPACKERS:
-        with _UNPACKERS[suffix](path) as stream:
-            return _read_within_limit(stream, path.name), Path(path.stem).suffix.lower()
+    if suffix in _OPENERS:
+        unpacked = io.BytesIO()
+        with _OPENERS[suffix](io.BytesIO(data)) as stream:
+            while block := stream.read(2**24):
+                unpacked.write(block)
+                require_file_size(unpacked.tell(), path.name)
+        return unpacked.getvalue(), Path(path.stem).suffix.lower()
     if suffix == ".zip":
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
             member = _only_table(archive, path.name)
             require_file_size(member.file_size, path.name)
             try:
@@ -66,20 +73,11 @@ def _unpack(path: Path) -> tuple[bytes, str]:
             except RuntimeError as error:  # a password, or a rare compression method
                 cause = "it needs a password" if "password" in str(error) else error
                 raise InputError(f"cannot unpack {path.name}: {cause}") from None
-    require_file_size(path.stat().st_size, path.name)
-    return path.read_bytes(), suffix
-
-
-def _read_within_limit(stream: io.BufferedIOBase, name: str) -> bytes:
-    data = io.BytesIO()
-    while block := stream.read(2**24):
-        data.write(block)
-        require_file_size(data.tell(), name)
-    return data.getvalue()
+    return data, suffix
 
 
 def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    # macOS adds a hidden twin of each file.
+    # macOS adds a hidden metadata file beside each file.
     files = [
         member
         for member in archive.infolist()

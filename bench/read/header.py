@@ -1,4 +1,4 @@
-"""Finds the header, or that there is none, among the first rows of a file."""
+"""Header detection, on the first rows of a file."""
 
 import re
 from collections import Counter
@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from bench.read.cells import GAP_WORDS
+from bench.errors import InputError
+from bench.read.cells import MISSING_WORDS
+from bench.read.phrases import counted
 
 HEAD_ROWS = 200
 _JUDGED_COLUMNS = 50  # at each end of a wide table
-# A number or a date, however it is dressed.
-_MEASURE = re.compile(
+# A number or a date, in any format.
+_NUMERIC = re.compile(
     r"[-+(\u2212$€£¥ ]*[.,]?\d[\d\s.,:/'\u2019TZ+-]*([eE][-+]?\d+)?[ %)$€£]*"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}"
 )
@@ -25,10 +27,12 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
-def find_layout(head: list[list[str]]) -> Layout:
-    """Titles may stand above the header, and a row of units below it. `head` has a filled cell."""
+def find_layout(head: list[list[str]], name: str = "the table") -> Layout:
+    """The header and first data row. Titles may stand above the header, and units below it."""
     numbered = [(number, [cell.strip() for cell in row]) for number, row in enumerate(head)]
-    numbers, rows = zip(*[(number, row) for number, row in numbered if any(row)], strict=True)
+    if not (filled := [(number, row) for number, row in numbered if any(row)]):
+        raise InputError(f"{name} is empty")
+    numbers, rows = zip(*filled, strict=True)
     top = _skip_titles(rows)
     body = _Body(rows[top + 1 :], rows[top])
     if len(rows) > top + 2 and _distinct(rows[top + 1]) > _distinct(rows[top]):
@@ -65,7 +69,7 @@ def _skipped(rows: Sequence[list[str]], where: str) -> tuple[str, ...]:
     if not rows:
         return ()
     start = " ".join(filter(None, rows[0]))[:60]
-    return (f"Skipped {len(rows)} row{'s' * (len(rows) > 1)} {where}, from {start!r}.",)
+    return (f"Skipped {counted(len(rows), 'row')} {where}, from {start!r}.",)
 
 
 class _Body:
@@ -75,21 +79,21 @@ class _Body:
         # Files that were joined end to end repeat their header.
         others = [row for row in rows if row != header]
         width = len(header)
-        self.measured: list[int] = []
+        self.numeric: list[int] = []
         self.words: dict[int, Counter[str]] = {}
         for index in range(width):
             if _JUDGED_COLUMNS <= index < width - _JUDGED_COLUMNS:
                 continue
             cells = [row[index] for row in others if _is_filled(row, index)]
-            if sum(map(_is_measure, cells)) > 0.7 * len(cells) or (
-                not cells and _is_measure(header[index])
+            if sum(map(_is_numeric, cells)) > 0.7 * len(cells) or (
+                not cells and _is_numeric(header[index])
             ):
-                self.measured.append(index)
+                self.numeric.append(index)
             elif cells:
                 self.words[index] = Counter(cells)
 
     def has_names(self, row: list[str]) -> bool:
-        numbers, words = self._measured_cells(row)
+        numbers, words = self._numeric_cells(row)
         if len(words) >= max(len(numbers), 1):
             return True
         seen = [row[index] in cells for index, cells in self.words.items() if _repeats(cells)]
@@ -108,28 +112,28 @@ class _Body:
 
     def has_only_words(self, row: list[str]) -> bool:
         """Whether `row` has words above the numbers, and nothing in common with the data."""
-        numbers, words = self._measured_cells(row)
+        numbers, words = self._numeric_cells(row)
         shared = any(row[index] in cells for index, cells in self.words.items() if index < len(row))
-        # Above a single numeric column, the word may as well be a slip in the first row.
+        # Above a single numeric column, the word may as well be a typo in the first row.
         alone = not any(_is_filled(row, index) for index in self.words)
         enough = len(words) > 1 or (len(words) == 1 and alone)
         return enough and not numbers and not shared
 
     def has_data(self, row: list[str]) -> bool:
-        numbers, words = self._measured_cells(row)
+        numbers, words = self._numeric_cells(row)
         return len(numbers) > len(words) and _distinct(row) > 1
 
-    def _measured_cells(self, row: list[str]) -> tuple[list[str], list[str]]:
-        cells = [row[index] for index in self.measured if _is_filled(row, index)]
-        return list(filter(_is_measure, cells)), [cell for cell in cells if not _is_measure(cell)]
+    def _numeric_cells(self, row: list[str]) -> tuple[list[str], list[str]]:
+        cells = [row[index] for index in self.numeric if _is_filled(row, index)]
+        return list(filter(_is_numeric, cells)), [cell for cell in cells if not _is_numeric(cell)]
 
 
 def _is_filled(row: list[str], index: int) -> bool:
-    return index < len(row) and row[index].lower() not in GAP_WORDS
+    return index < len(row) and row[index].lower() not in MISSING_WORDS
 
 
-def _is_measure(cell: str) -> bool:
-    return _MEASURE.fullmatch(cell) is not None
+def _is_numeric(cell: str) -> bool:
+    return _NUMERIC.fullmatch(cell) is not None
 
 
 def _repeats(cells: Counter[str]) -> bool:
@@ -141,6 +145,6 @@ def _are_ordered_names(cells: list[str], beside_a_name: bool) -> bool:
         steps = [float(right) - float(left) for left, right in pairwise(cells)]
     except ValueError:
         return False
-    if steps.count(1) >= max(len(steps) - 1, 2 - beside_a_name):
+    if steps.count(1) >= max(len(steps) - 1, 1 if beside_a_name else 2):
         return True
     return len(steps) >= 5 and beside_a_name and (min(steps) > 0 or max(steps) < 0)

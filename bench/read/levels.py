@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from bench.read.cells import Words
-from bench.read.names import fold
+from bench.read.cells import Strings
+from bench.read.names import normalize
+from bench.read.phrases import listed
 
+MAX_LEVELS = 100  # one-hot columns for one category; preprocessing pools the rarer levels
 # Past this many pairs such as "a" and "A", letter case is part of the code.
-MAX_CASE_SLIPS = 5
+MAX_CASE_VARIANTS = 5
 _CODE_LENGTH = 2
 _ZERO_FRACTION = re.compile(r"^(-?\d+)[.,]00?$")
 
@@ -21,37 +22,31 @@ _ZERO_FRACTION = re.compile(r"^(-?\d+)[.,]00?$")
 @dataclass(frozen=True, eq=False)
 class Levels:
     labels: list[str]  # sorted
-    codes: NDArray[np.int32]  # for each row; -1 at a gap
-    merged: tuple[tuple[str, str], ...] = ()  # (a rarer spelling, its label)
-
-    def categorical(self) -> pd.Categorical:
-        return pd.Categorical.from_codes(self.codes, pd.Index(self.labels, dtype=str))
-
-    def note(self) -> str:
-        shown = ", ".join(f"{spelling!r} as {label!r}" for spelling, label in self.merged[:3])
-        more = f" and {len(self.merged) - 3:,} more alike" if len(self.merged) > 3 else ""
-        return shown and f"read {shown}{more}"
+    codes: NDArray[np.int32]  # for each row; -1 where missing
+    note: str = ""  # which spellings were merged
 
 
-def text_levels(words: Words, is_gap: NDArray[np.bool_], known: Sequence[str] = ()) -> Levels:
+def text_levels(
+    strings: Strings, is_missing: NDArray[np.bool_], known: Sequence[str] = ()
+) -> Levels:
     """Levels in alphabetical order. A level that is among `known` takes that spelling."""
-    spellings = words.spellings.to_pylist()
-    present = [spelling for spelling, gap in zip(spellings, is_gap, strict=True) if not gap]
+    spellings = strings.spellings.to_pylist()
+    present = strings.spellings.filter(~is_missing).to_pylist()
     key = _level_key(known or present)
     preferred = {key(label): label for label in known}
-    return group_levels(words, is_gap, [key(spelling) for spelling in spellings], preferred)
+    return group_levels(strings, is_missing, [key(spelling) for spelling in spellings], preferred)
 
 
 def group_levels(
-    words: Words,
-    is_gap: NDArray[np.bool_],
+    strings: Strings,
+    is_missing: NDArray[np.bool_],
     keys: Sequence[Any],
     preferred: Mapping[Any, str] | None = None,
     by_key: bool = False,
 ) -> Levels:
     """One level for the spellings that share a key, sorted by label or `by_key`."""
-    spellings, counts = words.spellings.to_pylist(), words.counts()
-    used = np.flatnonzero(~is_gap & (counts > 0)).tolist()
+    spellings, counts = strings.spellings.to_pylist(), strings.counts()
+    used = np.flatnonzero(~is_missing & (counts > 0)).tolist()
     label_of: dict[Any, str] = {}
     for index in sorted(used, key=lambda index: (-counts[index], spellings[index])):
         label_of.setdefault(keys[index], (preferred or {}).get(keys[index], spellings[index]))
@@ -60,20 +55,21 @@ def group_levels(
     recode = np.full(len(spellings), -1, np.int32)
     recode[used] = [code_of[keys[index]] for index in used]
     pairs = ((spellings[index], label_of[keys[index]]) for index in used)
-    merged = tuple(pair for pair in pairs if pair[0] != pair[1])
-    return Levels([label_of[key] for key in ordered], recode[words.codes], merged)
+    merged = [f"{spelling!r} as {label!r}" for spelling, label in pairs if spelling != label]
+    note = f"read {listed(merged, 3)}" if merged else ""
+    return Levels([label_of[key] for key in ordered], recode[strings.codes], note)
 
 
 def _level_key(spellings: Sequence[str]) -> Callable[[str], str]:
-    """What makes two spellings one level. Case counts in alphabets and in "AA", "Aa", "aa"."""
+    """The key that merges spellings. Case counts in alphabets and in "AA", "Aa", "aa"."""
     codes = [spelling for spelling in spellings if len(spelling) <= _CODE_LENGTH]
     distinct = {code.casefold() for code in codes}
     all_alike = len(codes) == len(spellings) > 1 and len(distinct) == 1 and distinct != {"no"}
-    if all_alike or min(len(codes) - len(distinct), len(distinct)) > MAX_CASE_SLIPS:
+    if all_alike or min(len(codes) - len(distinct), len(distinct)) > MAX_CASE_VARIANTS:
         return str
     return plain_label
 
 
 def plain_label(spelling: str) -> str:
-    """Without letter case, extra spaces, a full stop or a fraction of zero."""
-    return _ZERO_FRACTION.sub(r"\1", fold(spelling)).removesuffix(".")
+    """`spelling` without letter case, extra spaces, a full stop or a fraction of zero."""
+    return _ZERO_FRACTION.sub(r"\1", normalize(spelling)).removesuffix(".")

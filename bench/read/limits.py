@@ -1,20 +1,20 @@
-"""What is too large to read."""
+"""Size limits of the reader."""
 
 from bench.errors import InputError
-from bench.records.machine import usable_memory
+from bench.resources import usable_memory
 
 # The memory that reading takes at its peak: the bytes, their text, the cells and the typed table.
-BYTES_A_FILE_BYTE = 8
-BYTES_A_CELL = 24
+BYTES_PER_FILE_BYTE = 8
+BYTES_PER_CELL = 24
 
 
 def require_file_size(size: int, name: str) -> None:
     """`size` is in bytes, unpacked."""
-    _require(size * BYTES_A_FILE_BYTE, name)
+    _require(size * BYTES_PER_FILE_BYTE, name)
 
 
 def require_cells(cells: int, name: str) -> None:
-    _require(cells * BYTES_A_CELL, name)
+    _require(cells * BYTES_PER_CELL, name)
 
 
 def _require(needed: int, name: str) -> None:

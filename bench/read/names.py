@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 
 
-def fold(name: str) -> str:
+def normalize(name: str) -> str:
     """`name` without differences of letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def loosen(name: str) -> str:
-    """As `fold`, and with spaces, hyphens and underscores alike."""
-    return re.sub(r"[ _-]+", " ", fold(name))
+    """As `normalize`, and with spaces, hyphens and underscores alike."""
+    return re.sub(r"[ _-]+", " ", normalize(name))
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

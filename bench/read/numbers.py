@@ -1,20 +1,19 @@
 """Numbers as people write them: decimal commas, thousands marks, currencies and units."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bench.read.cells import matching
+from bench.read.cells import Parsed, matching
 
 _CURRENCY = r"\s*(?:R\$|US\$|[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF)\b)\s*"
 _UNIT = r"^(?P<number>[-+]?[\d.,]*\d)(?P<unit> [a-zA-Zµ°][a-zA-Z/²³]{0,7})$"
 _SPACING = " '\u2019"
 # Spellings looked at in each column when judging a whole file or trying a short cut.
-_GLANCE = 200
+_PREVIEW = 200
 _LARGEST = 1e150  # a variance of larger numbers would overflow
 
 
@@ -30,26 +29,21 @@ _PATTERNS = {mark: _pattern(mark, grouping) for mark, grouping in _GROUPING.item
 _TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
-@dataclass(frozen=True, eq=False)
-class Numbers:
-    values: NDArray[np.float64]  # NaN where the spelling is no finite number
-    mark: str = ""  # the decimal mark, if any spelling has one
-    undecided: str = ""  # a spelling whose mark could be either
-
-
-def parse_numbers(spellings: pa.Array, usual_mark: Callable[[], str]) -> Numbers:
+def parse_numbers(spellings: pa.Array, usual_mark: Callable[[], str]) -> Parsed:
     """Reads "1.234" and "1,234" as the other spellings suggest, or else by `usual_mark`."""
     if (plain := _parse_plain(spellings, ".") or _parse_plain(spellings, ",")) is not None:
         return plain
-    bare, is_percent = _undress(_without_unit(spellings))
+    bare, is_percent = _strip_symbols(_without_unit(spellings))
     fits = {mark: matching(bare, pattern) for mark, pattern in _PATTERNS.items()}
-    lead = int(fits["."].sum() - fits[","].sum())
-    mark, undecided = "," if lead < 0 else "." if lead else "", ""
-    if not mark and (doubtful := matching(bare, _TWO_WAYS)).any():
-        mark, example = usual_mark(), bare[int(doubtful.argmax())].as_py()
+    margin = int(fits["."].sum() - fits[","].sum())
+    mark = ambiguous = ""
+    if margin:
+        mark = "." if margin > 0 else ","
+    if not mark and (either_way := matching(bare, _TWO_WAYS)).any():
+        mark, example = usual_mark(), bare[int(either_way.argmax())].as_py()
         # Points alone are decimals, but 987 beside 1.234 suggests thousands.
         if not mark and ("," in example or matching(bare, r"^[+-]?[1-9]\d\d$").any()):
-            undecided = example
+            ambiguous = example
     values = np.full(len(spellings), np.nan)
     # The column's own mark goes last, to decide the spellings that fit both.
     for reading in (".", ",") if mark == "," else (",", "."):
@@ -57,13 +51,13 @@ def parse_numbers(spellings: pa.Array, usual_mark: Callable[[], str]) -> Numbers
         digits = pc.replace_substring_regex(bare.filter(fits[reading]), marks, "")
         values[fits[reading]] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
     values[is_percent] /= 100
-    return Numbers(finite(values), mark, undecided)
+    return Parsed(finite(values), mark, ambiguous)
 
 
 def usual_decimal_mark(columns: Iterable[pa.Array], delimiter: str) -> str:
     """The mark that these columns' numbers show, else the one that goes with the delimiter."""
-    glances = [column[:_GLANCE] for column in columns]
-    bare, _ = _undress(pa.concat_arrays(glances) if glances else pa.array([], pa.string()))
+    previews = [column[:_PREVIEW] for column in columns]
+    bare, _ = _strip_symbols(pa.concat_arrays(previews) if previews else pa.array([], pa.string()))
     # With two marks, a spelling could be an address, a version or a list.
     bare = bare.filter(~matching(bare, r"\..*\.[^,]*$|,.*,[^.]*$"))
     points, commas = (matching(bare, pattern) for pattern in _PATTERNS.values())
@@ -80,8 +74,8 @@ def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
-def _parse_plain(spellings: pa.Array, mark: str) -> Numbers | None:
-    """The fast way, for bare numbers in which `mark` can only be the decimal mark."""
+def _parse_plain(spellings: pa.Array, mark: str) -> Parsed | None:
+    """The fast path, for bare numbers in which `mark` can only be the decimal mark."""
     if mark == "," and pc.any(pc.match_substring(spellings, ".")).as_py():
         return None
     try:
@@ -91,9 +85,9 @@ def _parse_plain(spellings: pa.Array, mark: str) -> Numbers | None:
     except pa.ArrowInvalid:
         return None
     marked = spellings.filter(pc.match_substring(spellings, mark))
-    if len(marked) and matching(marked[:_GLANCE], _TWO_WAYS).all():
+    if len(marked) and matching(marked[:_PREVIEW], _TWO_WAYS).all():
         return None
-    return Numbers(finite(values.to_numpy()), mark if len(marked) else "")
+    return Parsed(finite(values.to_numpy()), mark if len(marked) else "")
 
 
 def _without_unit(spellings: pa.Array) -> pa.Array:
@@ -106,7 +100,7 @@ def _without_unit(spellings: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(spellings, _UNIT, r"\1")
 
 
-def _undress(spellings: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
+def _strip_symbols(spellings: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     """Spellings without currency and percent signs, and which had the latter."""
     if not pc.all(pc.string_is_ascii(spellings)).as_py():
         spellings = pc.replace_substring(pc.utf8_normalize(spellings, "NFKD"), "\u2212", "-")

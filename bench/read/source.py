@@ -1,6 +1,5 @@
 """Named columns of cells, read once and used for any number of targets."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from bench.errors import InputError, unknown
-from bench.read.cells import Cells, Words, from_typed
-from bench.read.names import fold, loosen, unique_names
+from bench.read.cells import Cells, Strings, from_typed
+from bench.read.names import loosen, normalize, unique_names
 from bench.read.numbers import usual_decimal_mark
 
 
@@ -24,7 +23,12 @@ class Source:
     delimiter: str = ""
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
     credit: str = ""
+    file_hash: str = ""  # SHA-256 of the file's own bytes
     curated: bool = False  # built in, so known to hold no identifiers
+
+    def __post_init__(self) -> None:
+        if not self.rows:
+            raise InputError(f"{self.name} has no rows")
 
     def matches(self, name: str) -> list[str]:
         """The columns that `name` may mean: by its spelling, else as a number counted from 1."""
@@ -32,7 +36,7 @@ class Source:
             return [name]
         near = self._by_loose_name.get(loosen(name), [])
         if near:
-            return [column for column in near if fold(column) == fold(name)] or near
+            return [column for column in near if normalize(column) == normalize(name)] or near
         if not self.has_header and name.strip().isdecimal():
             return self._by_loose_name.get(f"column {int(name)}", [])
         return []
@@ -58,15 +62,15 @@ class Source:
 
     @cached_property
     def _decimal_mark(self) -> str:
-        words = [cells.spellings for cells in self.columns.values() if isinstance(cells, Words)]
-        return usual_decimal_mark(words, self.delimiter)
+        text = [cells.spellings for cells in self.columns.values() if isinstance(cells, Strings)]
+        return usual_decimal_mark(text, self.delimiter)
 
     @cached_property
     def _by_loose_name(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
+        index: dict[str, list[str]] = {}
         for column in self.columns:
-            index[loosen(column)].append(column)
-        return dict(index)
+            index.setdefault(loosen(column), []).append(column)
+        return index
 
 
 def from_arrow(table: pa.Table, name: str) -> Source:

@@ -1,4 +1,4 @@
-"""Where rows come from. Imports pandas only when something is read."""
+"""The entry point for built-in sets, files and frames. Imports pandas only on use."""
 
 from __future__ import annotations
 

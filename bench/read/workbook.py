@@ -3,7 +3,7 @@
 import io
 from dataclasses import replace
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from bench.errors import InputError
 from bench.read.body import table_source, transpose
@@ -13,18 +13,14 @@ from bench.read.source import Source
 
 def read_workbook(data: bytes, name: str) -> Source:
     """The visible sheet with the most rows; the first of them if several tie."""
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        every = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
-        sheets = [sheet for sheet in every if sheet.height]
-    except CalamineError as error:
-        raise InputError(f"{name} is damaged, or not what its name says: {error}") from None
-    sheet = max(sheets, key=lambda sheet: sheet.height, default=None)
-    rows = [list(map(_text, row)) for row in sheet.to_python()] if sheet else []
-    if sheet is None or not any(cell.strip() for row in rows[:HEAD_ROWS] for cell in row):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    every = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+    if not (sheets := [sheet for sheet in every if sheet.height]):
         raise InputError(f"{name} is empty")
-    layout = find_layout(rows[:HEAD_ROWS])
+    sheet = max(sheets, key=lambda sheet: sheet.height)
+    rows = [list(map(_text, row)) for row in sheet.to_python()]
+    layout = find_layout(rows[:HEAD_ROWS], name)
     if len(sheets) > 1:
         note = f"Read the sheet {sheet.name!r}, the longest of {len(sheets)}."
         layout = replace(layout, notes=(note, *layout.notes))

@@ -4,14 +4,13 @@ import platform
 import subprocess
 from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 import psutil
 
 import bench
+from bench.resources import usable_memory as usable_memory
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
-_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 def usable_cores() -> int:
@@ -22,19 +21,12 @@ def usable_cores() -> int:
     return min(usable, psutil.cpu_count(logical=False) or usable)
 
 
-def usable_memory() -> int:
-    """In bytes, within any container limit."""
-    limit = _CONTAINER_MEMORY.read_text().strip() if _CONTAINER_MEMORY.exists() else ""
-    total = psutil.virtual_memory().total
-    return min(total, int(limit)) if limit.isdecimal() else total
-
-
 def system() -> str:
     return f"{platform.system()} {platform.machine()}"
 
 
 def git_commit() -> str | None:
-    """The working folder's, if it is in a repository."""
+    """The commit of the working folder, if that is in a git repository."""
     with suppress(OSError, subprocess.SubprocessError):
         command = ["git", "rev-parse", "--verify", "HEAD"]
         return subprocess.run(command, capture_output=True, check=True, text=True).stdout.strip()

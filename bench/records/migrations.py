@@ -1,4 +1,4 @@
-"""Records of earlier formats, as plain data, brought up to date. The files do not change."""
+"""Migrations of earlier formats' records, as plain data, in memory. The files do not change."""
 
 import hashlib
 import json
@@ -13,21 +13,23 @@ Plain: TypeAlias = dict[str, Any]
 _FOLD_V1 = {"phase": "search", "holdout": None, "stage": 0, "seed": 0, "index": 0, "train_share": 1}
 
 
-def _from_version_1(record: Plain, suite: Plain) -> None:
+def _from_version_1(record: Plain, start: Plain) -> None:
     if "problem" in record:
         record["dataset"] = record.pop("problem")
     match record["record"]:
         case "start":
-            record["run_id"] = _hash([record["started"], record["suite"], record["machine"]])
+            made = [record["started"], record["suite"], record["machine"]]
+            record["run_id"] = start.get("run_id") or _hash(made)
         case "end":
             record["reason"] = "interrupted" if record.pop("interrupted", False) else "finished"
         case "table":
             record["record"] = "dataset"
         case "case":
-            record["arrays"] = _arrays_v1(record)
+            if record["status"] == "ok" and record["fold"].get("phase") != "detail":
+                record["arrays"] = _arrays_v1(record)
             if record["fold"].get("phase") == "detail":
                 record["fold"]["phase"] = "diagnostics"
-            if _asked_for_gpu_v1(record, suite):
+            if _asked_for_gpu_v1(record, start["suite"]):
                 record["config"]["engine"] = "gpu"
 
 
@@ -41,7 +43,7 @@ def _arrays_v1(case: Plain) -> dict[str, str]:
 
 
 def _asked_for_gpu_v1(case: Plain, suite: Plain) -> bool:
-    """The first entry of a name decided for all of that name."""
+    """Whether the suite set `gpu` for this model. Its first entry decided for all."""
     named = (e for e in suite["experiments"] if e["name"] == case["dataset"]["experiment"])
     entries = (m for e in named for m in e["models"] if m["name"] == case["config"]["model"])
     return next((entry["gpu"] for entry in entries), False)
@@ -51,5 +53,5 @@ def _hash(parts: list[Any]) -> str:
     return hashlib.blake2b(msgspec.json.encode(parts), digest_size=12).hexdigest()
 
 
-# By version: changes a record of it, in place, into one of the next. It is given the stored suite.
+# By version: turns a record, in place, into one of the next version, given the last start.
 MIGRATIONS: Mapping[int, Callable[[Plain, Plain], None]] = {1: _from_version_1}

@@ -1,4 +1,4 @@
-"""Whether new work may join a run that a folder already holds."""
+"""The check that an attempt may resume the run in its folder."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,8 +12,8 @@ _FREE_KEYS = {"models", "pca", "scale", "target", "data", "timeout", "plots"}
 _FREE_KEYS |= {"title", "description", "gpu_note", "diagnostics"}
 
 
-def check_resumable(run: Run, start: Start, suite: Suite, tables: Iterable[DatasetInfo]) -> None:
-    if run.starts and (difference := next(_differences(run, start, suite, tables), None)):
+def check_resumable(run: Run, start: Start, suite: Suite, datasets: Iterable[DatasetInfo]) -> None:
+    if run.starts and (difference := next(_differences(run, start, suite, datasets), None)):
         raise InputError(
             f"{run.folder} holds a run with {difference}, which cannot be mixed with this one; "
             "choose another --out"
@@ -21,7 +21,7 @@ def check_resumable(run: Run, start: Start, suite: Suite, tables: Iterable[Datas
 
 
 def _differences(
-    run: Run, new: Start, suite: Suite, tables: Iterable[DatasetInfo]
+    run: Run, new: Start, suite: Suite, datasets: Iterable[DatasetInfo]
 ) -> Iterator[str]:
     old = run.start
     before = {e.name: e for stored in run.suites for e in stored.experiments}
@@ -33,16 +33,18 @@ def _differences(
         if (was := getattr(old.machine, part)) != (now := getattr(new.machine, part)):
             yield f"other hardware ({part}: {was}, not {now})"
     cases = [case for dataset in run.datasets for case in run.cases(dataset)]
-    # A plug-in that never worked may be mended.
+    # A plug-in that never worked may be fixed.
     unproven = {c.config.model for c in cases} - {c.config.model for c in cases if c.status == "ok"}
     versions = run.versions
     for name, version in new.versions.items():
         if name not in unproven and versions.get(name, version) != version:
             yield f"another version of {name} ({versions[name]}, not {version})"
     sources = {dataset.experiment: info.source for dataset, info in run.datasets.items()}
-    for info in tables:
+    for info in datasets:
         stored = run.datasets.get(info.dataset)
         if stored and (stored.digest, stored.classes) != (info.digest, info.classes):
+            if stored.file_hash and stored.file_hash == info.file_hash:
+                yield f"the same {stored.source}, typed or cleaned differently"
             yield f"other data ({stored.rows:,} rows of {stored.source}, hash {stored.digest})"
         if not stored and sources.get(info.dataset.experiment, info.source) != info.source:
             yield f"other data ({sources[info.dataset.experiment]})"

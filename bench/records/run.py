@@ -1,6 +1,5 @@
 """A run's records in memory, indexed for look-up."""
 
-from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,21 +31,18 @@ class Run:
     datasets: dict[DatasetKey, DatasetInfo] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
     fresh_failures: list[Case] = field(default_factory=list)  # of its last attempt, timeouts too
-    _prepared: dict[DatasetKey, dict[Hashable, Prepared]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-    _cases: dict[DatasetKey, dict[Hashable, Case]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
+    _prepared: dict[DatasetKey, dict[Hashable, Prepared]] = field(default_factory=dict)
+    _cases: dict[DatasetKey, dict[Hashable, Case]] = field(default_factory=dict)
 
     def add(self, record: AnyRecord) -> None:
         match record:
             case Case():
-                self._cases[record.dataset][record.config.key, record.fold] = record
+                self._cases.setdefault(record.dataset, {})[record.config.key, record.fold] = record
                 if record.status in ("failed", "timeout"):
                     self.fresh_failures.append(record)
             case Prepared():
-                self._prepared[record.dataset][record.fold, record.rows, record.scale] = record
+                key = record.fold, record.rows, record.scale
+                self._prepared.setdefault(record.dataset, {})[key] = record
             case DatasetInfo():
                 self.datasets[record.dataset] = record
                 self.skipped.pop(record.dataset.experiment, None)
@@ -70,7 +66,7 @@ class Run:
 
     @property
     def versions(self) -> dict[str, str]:
-        """Of every library and plug-in that any attempt used."""
+        """The version of every library and plug-in that any attempt used."""
         return {name: v for start in self.starts for name, v in start.versions.items()}
 
     @property
@@ -83,10 +79,10 @@ class Run:
         return next(e for e in experiments if e.name == dataset.experiment)
 
     def cases(self, dataset: DatasetKey) -> list[Case]:
-        return list(self._cases[dataset].values())
+        return list(self._cases.get(dataset, {}).values())
 
     def case(self, dataset: DatasetKey, config: Config, fold: Fold) -> Case | None:
-        return self._cases[dataset].get((config.key, fold))
+        return self._cases.get(dataset, {}).get((config.key, fold))
 
     def prepared(self, dataset: DatasetKey) -> list[Prepared]:
-        return list(self._prepared[dataset].values())
+        return list(self._prepared.get(dataset, {}).values())

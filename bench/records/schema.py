@@ -15,7 +15,7 @@ Status: TypeAlias = Literal["ok", "skipped", "failed", "timeout"]
 
 
 class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    pass
+    """Part of a record. Defaults are not written, so they belong to the format."""
 
 
 class Record(Part, frozen=True, tag_field="record"):
@@ -51,7 +51,7 @@ class Start(Record, frozen=True, kw_only=True, tag="start"):
 
 
 class End(Record, frozen=True, tag="end"):
-    """Closes what a Start opened; absent after a kill."""
+    """Closes an attempt; absent after a kill."""
 
     wall_s: float
     reason: str  # why it stopped: "finished" or "interrupted"
@@ -70,7 +70,7 @@ class ColumnUse(Part, frozen=True):
     note: str = ""  # why it is unused, or what was done to it
     missing: int = 0
     levels: int | None = None
-    # So that new rows are read as the training rows were:
+    # So that new rows, and the training rows in any later release, are read in the same way:
     form: str = ""  # the decimal mark or date order
     values: tuple[str, ...] = ()  # a category's spellings, or a date's parts
 
@@ -89,7 +89,7 @@ class NumberSummary(Part, frozen=True):
 
 
 class Profile(Part, frozen=True):
-    """Enough to draw the data without the data. Kept only if the suite asks for the plots."""
+    """Statistics for the plots of the data. Kept only if the suite asks for the plots."""
 
     numbers: tuple[NumberSummary, ...]  # numeric columns, a numeric target last
     correlated: tuple[str, ...]  # categories count here by their ordinal codes; the target is last
@@ -118,12 +118,12 @@ class OutlierSearch(Part, frozen=True):
 
 
 class DatasetInfo(Record, frozen=True, kw_only=True, tag="dataset"):
-    """A data set, and an account of every column and dropped row."""
+    """A data set, and what became of every column and dropped row."""
 
     dataset: DatasetKey
     source: str  # a built-in name or a file's name, with no folder
     digest: str  # of the typed rows that were used
-    file_hash: str = ""  # of the data file's own bytes, if there is one
+    file_hash: str = ""  # SHA-256 of the data file's own bytes, if there is one
     task: Task
     task_reason: str
     rows_read: int

@@ -22,10 +22,6 @@ PREDICTIONS = "predictions.jsonl"
 _START = re.compile(rb'{\s*"record":\s*"start"')
 
 
-class _Versioned(msgspec.Struct):
-    format_version: int
-
-
 class StoredArray(msgspec.Struct, array_like=True):
     """A line of the predictions file."""
 
@@ -35,8 +31,8 @@ class StoredArray(msgspec.Struct, array_like=True):
 
     @classmethod
     def of(cls, array: NDArray[Any]) -> "StoredArray":
-        """Named by its content, so that equal predictions are stored once."""
-        if array.dtype.kind == "i" and array.max() < 256:
+        """The array under a hash of its content, so that equal predictions are stored once."""
+        if array.dtype.kind == "i" and 0 <= array.min() <= array.max() < 256:
             array = array.astype(np.uint8)  # class codes: a quarter of the bytes to compress
         packed = zlib.compress(array.tobytes(), 1)
         key = hashlib.blake2b(array.dtype.str.encode() + packed, digest_size=12).hexdigest()
@@ -48,7 +44,7 @@ class StoredArray(msgspec.Struct, array_like=True):
 
 
 def whole_lines(file: BinaryIO) -> Iterator[bytes]:
-    """Leaves out a last line that a kill or a full disk cut short."""
+    """The lines, without a last one that a kill or a full disk cut short."""
     return (line for line in file if line.endswith(b"\n"))
 
 
@@ -64,42 +60,41 @@ def load_run(folder: Path) -> Run:
         for number, line in enumerate(whole_lines(file), 1):
             try:
                 if _START.match(line):
-                    version = _version_of(path, line)
-                if version == FORMAT_VERSION:
-                    record = decoder.decode(line)
-                else:
-                    record = _migrated(line, version, run)
-                _check_fits(run, record)
+                    version = int(msgspec.json.decode(line)["format_version"])
+                if version > FORMAT_VERSION:
+                    break
+                current = version == FORMAT_VERSION
+                record = decoder.decode(line) if current else _migrated(line, version, run)
+                _check_order(run, record)
                 run.add(record)
-            except (msgspec.DecodeError, UnicodeDecodeError, LookupError, TypeError) as error:
-                raise InputError(f"{path} is damaged at line {number}: {error}") from None
-    if not run.starts:
-        raise InputError(f"{path} is damaged: it has no whole record")
-    return run
-
-
-def _version_of(path: Path, start: bytes) -> int:
-    version = msgspec.json.decode(start, type=_Versioned).format_version
+            except (msgspec.DecodeError, ValueError, LookupError, TypeError) as error:
+                # A later release may add a value or a suite key within a format version.
+                raise InputError(
+                    f"{path} is damaged at line {number}, or needs a newer fitbench: {error}"
+                ) from None
     if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {version} and this fitbench reads up to "
             f"{FORMAT_VERSION}; upgrade fitbench"
         )
-    return version
+    if not run.starts:
+        raise InputError(f"{path} is damaged: it has no whole record")
+    return run
 
 
 def _migrated(line: bytes, version: int, run: Run) -> AnyRecord:
     plain = msgspec.json.decode(line, type=dict)
+    start = msgspec.structs.asdict(run.start) if run.starts else {}
     for earlier in range(version, FORMAT_VERSION):
-        MIGRATIONS[earlier](plain, run.start.suite if run.starts else {})
+        MIGRATIONS[earlier](plain, start)
     return msgspec.convert(plain, AnyRecord)
 
 
-def _check_fits(run: Run, record: AnyRecord) -> None:
+def _check_order(run: Run, record: AnyRecord) -> None:
     if not run.starts and not isinstance(record, Start):
-        raise msgspec.DecodeError("the first record is not a start")
+        raise ValueError("the first record is not a start")
     if isinstance(record, Case) and record.dataset not in run.datasets:
-        raise msgspec.DecodeError("a case has no dataset record")
+        raise ValueError("a case has no dataset record")
 
 
 class Predictions:

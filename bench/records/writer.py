@@ -18,7 +18,7 @@ _RENDERED = ("report.md", "results.csv")
 
 
 class RunWriter:
-    """Each line goes to the system at once. `run` holds all that the folder does."""
+    """Appends records, unbuffered, to the folder and to `run`."""
 
     def __init__(self, run: Run, closing: ExitStack) -> None:
         self.run, self._closing = run, closing

@@ -20,7 +20,7 @@ from bench.preprocess.encoding import kinds
 from bench.preprocess.outliers import OutlierJob, find_outliers
 from bench.read.source import Source
 from bench.records.machine import usable_memory
-from bench.records.schema import Config, DatasetKey
+from bench.records.schema import Config, DatasetInfo, DatasetKey
 from bench.runner.fallback import after_failed_step
 from bench.stats.summary import BASELINE
 from bench.suite.checks import check_grid
@@ -97,14 +97,22 @@ class Subject:
 
 
 def make_subjects(
-    experiment: Experiment, source: Source, executor: Executor, engines: Sequence[EngineSource]
+    experiment: Experiment,
+    source: Source,
+    executor: Executor,
+    engines: Sequence[EngineSource],
+    like: Sequence[DatasetInfo] = (),
 ) -> list[Subject]:
+    """One for each target or, to rebuild a stored run's, for each record in `like`."""
     limit = most_rows(experiment)
+    rows = None if experiment.clean.outliers else limit
+    if like:
+        tables = [build_table(source, experiment, i.dataset.target, rows, like=i) for i in like]
+    else:
+        tables = [build_table(source, experiment, target, rows) for target in experiment.targets]
     if not experiment.clean.outliers:
-        tables = [build_table(source, experiment, target, limit) for target in experiment.targets]
         return [Subject(experiment, table) for table in tables]
-    tables = [build_table(source, experiment, target) for target in experiment.targets]
-    numbers = shared_numbers(source, experiment)
+    numbers = shared_numbers(source, experiment, like=like)
     if numbers.empty:
         raise InputError(f"clean.outliers needs a numeric feature, and {source.name} has none")
     shared = executor.share(numbers.to_numpy())

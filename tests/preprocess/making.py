@@ -5,8 +5,8 @@ import pandas as pd
 
 from bench.preprocess.inputs import PrepareJob, prepare
 from bench.records.schema import DatasetInfo, DatasetKey, Fold
+from tests.dataset.making import experiment
 from tests.harness.inputs import CPU
-from tests.tables.making import experiment
 
 NUMBERS = ["wide", "gappy", "constant", "follower"]
 CATEGORIES = ["colour", "patchy", "single", "rare"]

@@ -5,8 +5,8 @@ from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import StandardScaler
 
 from bench.preprocess.imputing import fill_categories
+from tests.dataset.making import experiment
 from tests.harness.inputs import CPU
-from tests.tables.making import experiment
 
 TOWNS = ["north", "middle", "south"]
 

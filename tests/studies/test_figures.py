@@ -8,10 +8,10 @@ import bench
 from bench.records.store import load_run
 from bench.suite.grids import expand
 from bench.suite.load import load_suite
+from tests.dataset.making import outside_file
 from tests.studies import check
 from tests.studies.figures import STUDIES
 from tests.studies.readings import Score
-from tests.tables.making import outside_file
 
 slow = pytest.mark.slow
 

@@ -5,9 +5,9 @@ import pytest
 from backends.interface import Request, Shape
 from bench.suite.grids import as_arguments, expand
 from bench.suite.load import load_suite
+from tests.dataset.making import outside_file
 from tests.harness.commands import command, results
 from tests.studies.figures import STUDIES
-from tests.tables.making import outside_file
 
 
 @pytest.mark.parametrize("study", STUDIES)

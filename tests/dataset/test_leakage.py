@@ -3,7 +3,7 @@ import pytest
 from sklearn import datasets
 
 from bench.errors import InputError
-from tests.tables.making import table_of, use_of
+from tests.dataset.making import table_of, use_of
 
 ROWS = 200
 RNG = np.random.default_rng(0)
@@ -14,7 +14,7 @@ NOISE = RNG.normal(size=ROWS)
 IDENTIFIERS = {
     "n": np.arange(ROWS),
     "": np.arange(ROWS, 0, -1),
-    "with gaps": np.cumsum(RNG.integers(1, 4, ROWS)),
+    "with jumps": np.cumsum(RNG.integers(1, 4, ROWS)),
     "far apart": np.cumsum(RNG.integers(1, 9999, ROWS)),
     "shuffled": RNG.permutation(ROWS) + 1000,
     "one blank": [None, *range(1, ROWS)],
@@ -74,11 +74,11 @@ GIVE_AWAYS = {
 
 
 @pytest.mark.parametrize("case", GIVE_AWAYS)
-def test_a_column_that_gives_the_target_away_is_flagged(case):
+def test_a_column_that_leaks_the_target_is_flagged(case):
     leak, y = GIVE_AWAYS[case]
     data = {"x": MEASUREMENTS["weight"], "leak": leak, "y": y}
     (warning,) = table_of(data).info.warnings
-    assert warning.startswith("The column 'leak' alone gives the target 'y' away")
+    assert warning.startswith("Possible target leakage: the column 'leak' alone predicts")
     assert not table_of(data, drop=("leak",)).info.warnings
 
 

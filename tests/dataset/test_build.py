@@ -13,7 +13,7 @@ from bench.records.schema import DatasetInfo
 from bench.report.csv_out import as_text_cell
 from bench.splits import Split
 from bench.suite.schema import Clean, Filter
-from tests.tables.making import dropped, experiment, table_of, use_of
+from tests.dataset.making import dropped, experiment, table_of, use_of
 
 SMALL = pd.DataFrame(
     {

@@ -7,7 +7,7 @@ from bench.errors import InputError
 from bench.read.header import find_layout
 from bench.read.sources import has_column, read_source
 from bench.resources import folder
-from tests.tables.making import as_csv, customers, save, table_of, with_target
+from tests.dataset.making import as_csv, customers, save, table_of, with_target
 
 RNG = np.random.default_rng(0)
 NUMBERS = RNG.uniform(0, 9, (30, 7)).round(1).astype(str).tolist()
@@ -33,7 +33,7 @@ HEADLESS = {
     "numbers": NUMBERS,
     "labelled": LABELLED,
     "a rare first label": [["z", *NUMBERS[0]], *LABELLED],
-    "gaps in the first row": [["a", "?", "", "NA", "", "", "", "3"], *LABELLED],
+    "missing values in the first row": [["a", "?", "", "NA", "", "", "", "3"], *LABELLED],
     "words": WORDS,
     "posts": POSTS,
     "one row": [["5", "17", "15"]],

@@ -5,7 +5,7 @@ import pytest
 from bench.dataset.build import features_for
 from bench.errors import InputError
 from bench.read.sources import read_source
-from tests.tables.making import HEADER, as_csv, customers, save, table_of, with_target
+from tests.dataset.making import HEADER, as_csv, customers, save, table_of, with_target
 
 ROWS = customers()
 

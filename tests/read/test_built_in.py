@@ -17,8 +17,8 @@ from bench.read.built_in import NEWS_GROUPS, news
 from bench.read.sources import BUILT_IN, read_source
 from bench.splits import Split
 from bench.suite.schema import Clean, Filter
+from tests.dataset.making import dropped, experiment, outside_file, table_of
 from tests.real_rows import adult_frame
-from tests.tables.making import dropped, experiment, outside_file, table_of
 
 
 @pytest.mark.parametrize(
@@ -50,14 +50,14 @@ def test_adult_equals_a_plain_pandas_reading():
         assert table.features[name].equals(wanted), name
 
 
-def test_adult_without_gaps_has_the_published_size():
+def test_adult_without_missing_values_has_the_published_size():
     assert table_of("adult", "income", missing="drop").info.rows == 45_222
-    gappy = ("workclass", "occupation", "native-country")
-    clean = Clean(filters=tuple(Filter(column=name, drop="==", value="?") for name in gappy))
+    incomplete = ("workclass", "occupation", "native-country")
+    clean = Clean(filters=tuple(Filter(column=name, drop="==", value="?") for name in incomplete))
     assert table_of("adult", "income", features=("age",), clean=clean).info.rows == 45_222
 
 
-def test_education_num_gives_education_away():
+def test_education_num_leaks_education():
     assert "'education-num' alone" in table_of("adult-train", "education").info.warnings[0]
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bench.dataset.table import MAX_LEVELS
 from bench.read.dates import date_part, parse_dates
 from bench.read.numbers import parse_numbers
-from tests.tables.making import table_of, use_of, with_target
+from tests.dataset.making import table_of, use_of, with_target
 
 MEASURED = np.random.default_rng(0).normal(50, 20, 60).round(2)
 quick = settings(max_examples=40, derandomize=True, deadline=None)
@@ -24,23 +24,23 @@ def typed(cells, **options):
 
 
 @pytest.mark.parametrize(
-    "gap",
+    "odd",
     ["?", "NA", "", " ", "inf", "-Infinity", "1.79e308", "None", "n/a", "-", "#DIV/0!", "oops"],
 )
 @pytest.mark.parametrize("numbers", [MEASURED, np.arange(60) % 3], ids=["many", "few"])
-def test_one_odd_cell_leaves_a_column_numeric(numbers, gap):
-    use, feature = typed([gap, *map(str, numbers[1:])])
+def test_one_odd_cell_leaves_a_column_numeric(numbers, odd):
+    use, feature = typed([odd, *map(str, numbers[1:])])
     assert (use.use, use.missing) == ("number", 1)
     np.testing.assert_array_equal(feature, [np.nan, *numbers[1:]])
 
 
-def test_a_common_word_among_measurements_is_a_gap_and_is_noted():
+def test_a_common_word_among_measurements_is_missing_and_is_noted():
     use, _ = typed([*map(str, MEASURED), *["not measured"] * 60])
     assert (use.use, use.missing) == ("number", 60)
     assert "'not measured' and 59 more" in use.note
 
 
-def test_infinities_in_a_frame_are_gaps():
+def test_infinities_in_a_frame_are_missing():
     assert typed([np.inf, -np.inf, *MEASURED])[0].missing == 2
 
 
@@ -156,7 +156,7 @@ def test_a_frame_may_hold_any_type():
         (["\uff11\uff12", "1,5E+03"], [12, 1500]),
     ],
 )
-def test_dressed_numbers(cells, expected):
+def test_formatted_numbers(cells, expected):
     assert typed(cells * 2)[1].tolist() == expected * 2
 
 
@@ -174,7 +174,7 @@ def test_grouped_numbers_read_back(cents, marks):
 )
 def test_date_parts_equal_the_calendar(moments, form):
     moments = [*moments, datetime(2024, 1, 31)]
-    days = parse_dates(pa.array([moment.strftime(form) for moment in moments])).days
+    days = parse_dates(pa.array([moment.strftime(form) for moment in moments])).values
     parts = [date_part(days, part) for part in ("month", "day", "weekday", "hour")]
     expected = [(m.month, m.day, m.weekday(), m.hour + m.minute / 60) for m in moments]
     np.testing.assert_allclose(np.transpose(parts), expected, atol=1e-4)
@@ -182,7 +182,7 @@ def test_date_parts_equal_the_calendar(moments, form):
 
 @quick
 @given(st.lists(st.text("0123456789.,-+e:/ $%()Tak€", max_size=10), min_size=2, max_size=8))
-def test_any_cells_give_one_of_the_three_kinds_or_a_doubt(cells):
+def test_any_cells_give_one_of_the_three_kinds_or_an_ambiguity(cells):
     try:
         _, feature = typed(cells)
     except ValueError as error:

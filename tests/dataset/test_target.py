@@ -3,7 +3,7 @@ import pytest
 
 from bench.errors import InputError
 from bench.splits import Split
-from tests.tables.making import dropped, table_of, with_target
+from tests.dataset.making import dropped, table_of, with_target
 
 
 def target_of(cells, **settings):
@@ -26,7 +26,7 @@ def target_of(cells, **settings):
         ([0.5, 1.5], ("0.5", "1.5"), [0, 1]),
     ],
 )
-def test_classes_keep_their_labels_and_gain_no_twins(cells, classes, codes):
+def test_classes_keep_their_labels_and_gain_no_duplicates(cells, classes, codes):
     table = target_of(cells * 5)
     assert (table.info.classes, table.y.tolist()) == (classes, codes * 5)
     assert table.y.dtype == np.int32

@@ -1,6 +1,7 @@
 import bz2
 import csv
 import gzip
+import hashlib
 import io
 import lzma
 import zipfile
@@ -14,7 +15,7 @@ import pytest
 from bench.errors import InputError
 from bench.read import limits
 from bench.read.sources import read_source
-from tests.tables.making import HEADER, as_csv, customers, outside_file, save, table_of, use_of
+from tests.dataset.making import HEADER, as_csv, customers, outside_file, save, table_of, use_of
 
 ROWS = customers()
 CLEAN = as_csv([HEADER, *ROWS])
@@ -154,7 +155,7 @@ def test_a_tsv_file_is_split_at_tabs_whatever_its_cells_hold(tmp_path):
     assert (list(source.columns), source.rows) == (["a", "b"], 40)
 
 
-def test_short_rows_end_in_gaps(tmp_path):
+def test_short_rows_end_in_missing_values(tmp_path):
     table = table_of(save(tmp_path, "y,a,b\n" + "p,1,2\nq,3\nq,4,5\n" * 3))
     np.testing.assert_array_equal(table.features["b"], [2, np.nan, 5] * 3)
     assert "fewer than 3 cells" in table.info.notes[0]
@@ -234,3 +235,13 @@ def test_flights_agree_with_pandas():
     assert use_of(table, "year").note == "constant"
     assert (use_of(table, "time_hour").use, use_of(table, "tailnum").use) == ("date", "category")
     np.testing.assert_array_equal(table.info.class_counts, [120835, 111279, 104662])
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.csv.gz"])
+def test_the_file_hash_is_of_the_bytes_on_disk(tmp_path, name):
+    path = save(tmp_path, SAVED.get(name, CLEAN), name)
+    assert table_of(path, "churn").info.file_hash == hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def test_frames_and_built_in_sets_have_no_file_hash():
+    assert read_source(pd.DataFrame({"x": [1]})).file_hash == read_source("boston").file_hash == ""

@@ -1,0 +1,13 @@
+"""Counts and lists, as the notes about a table word them."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(items: Iterable[str], limit: int = 5) -> str:
+    every = list(items)
+    shown = ", ".join(every[:limit])
+    return f"{shown} and {len(every) - limit:,} more" if len(every) > limit else shown

@@ -1,0 +1,66 @@
+"""Whether two data sets are the same data, though the reader may have changed between them."""
+
+from dataclasses import dataclass
+
+from bench.errors import InputError
+from bench.records.run import Run
+from bench.records.schema import ColumnUse, DatasetInfo, DatasetKey
+from bench.suite.schema import Experiment
+
+
+@dataclass(frozen=True)
+class DataMatch:
+    identical: bool  # the typed rows are equal, so predictions can be compared row by row
+    retyped: dict[str, tuple[str, str]]  # by column: its type in the first run and in the second
+
+
+def same_data(first: Run, ours: DatasetKey, second: Run, theirs: DatasetKey) -> DataMatch | None:
+    """How the two runs' data sets match, or None if they are different data."""
+    old, new = first.datasets[ours], second.datasets[theirs]
+    if (old.task, old.rows) != (new.task, new.rows):
+        return None
+    if old.digest == new.digest:
+        return DataMatch(identical=True, retyped={})
+    if _definition(ours, first.experiment(ours)) != _definition(theirs, second.experiment(theirs)):
+        return None
+    later = {use.name: use for use in new.columns}
+    pairs = ((use, later[use.name]) for use in old.columns if use.name in later)
+    retyped = {was.name: types for was, now in pairs if (types := _type_change(was, now))}
+    if old.file_hash and new.file_hash:
+        same = old.file_hash == new.file_hash
+    else:
+        same = bool(retyped) and _outline(old, retyped) == _outline(new, retyped)
+    return DataMatch(identical=False, retyped=retyped) if same else None
+
+
+def check_rebuilt(recorded: DatasetInfo, rebuilt: DatasetInfo) -> str:
+    """A warning if the run's file now gives other rows, else "". Raises if it is other data."""
+    if rebuilt.digest == recorded.digest:
+        return ""
+    if not recorded.file_hash or rebuilt.file_hash != recorded.file_hash:
+        raise InputError(f"{rebuilt.source} is not the data that this run was made with")
+    return (
+        f"{rebuilt.source} is the run's file, but is now read differently, so the refitted model "
+        "may differ from the one that was scored"
+    )
+
+
+def _definition(dataset: DatasetKey, e: Experiment) -> tuple[object, ...]:
+    """The suite keys that decide a data set's rows and columns."""
+    columns = dataset.target, e.splitter().column, set(e.drop), set(e.keep), set(e.features or ())
+    return columns, e.rows, e.clean, e.missing == "drop"
+
+
+def _type_change(was: ColumnUse, now: ColumnUse) -> tuple[str, str] | None:
+    if was.use != now.use:
+        return was.use, now.use
+    # An empty form says only that no cell showed one.
+    if was.form and now.form and was.form != now.form:
+        return f"{was.use} ({was.form})", f"{now.use} ({now.form})"
+    return None
+
+
+def _outline(info: DatasetInfo, retyped: dict[str, tuple[str, str]]) -> tuple[object, ...]:
+    """What a record tells of its file, apart from the retyped columns' contents."""
+    others = [(c.missing, c.levels, c.values) for c in info.columns if c.name not in retyped]
+    return info.source, info.rows_read, info.class_counts, [c.name for c in info.columns], others
