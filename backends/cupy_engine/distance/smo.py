@@ -28,8 +28,10 @@ from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.tuples import Values
 from backends.cupy_engine.warp import WARP, Scalar, Shared, blocks_for, lane_index, thread_index
 
-GAP_SHARE = 0.2  # a round ends once its set's gap is down to this share of the problem's,
-ROUND_STEPS = 4096  # or after this many steps: fresh members then help more
+# A round ends once its set's gap is down to a share of the problem's. The share starts small,
+# since a few outlying rows can make the whole gap, and a round costs as much as many steps.
+EARLY_SHARE, EARLY_STEPS, LATE_SHARE = 0.01, 256, 0.35
+ROUND_STEPS = 512  # fresh members then help more, and no pair of classes holds up the others
 LEAST_CURVATURE = 1e-12  # libsvm's, for equal rows and kernels that are not positive definite
 FLATTEST = 1e-3  # a conjugate direction that keeps less of the curvature is lost in rounding
 LEVELS = 1 << 21  # what an int32 has left beside the index of a member
@@ -122,7 +124,7 @@ def optimise_members(
     if thread < 3:
         board[thread] = 0
     gap = cp.float32(top - state[problem, BOTTOM])
-    enough, per_gap = max(0.9 * cp.float32(tol) / gap, GAP_SHARE), 1 / gap
+    final_share, per_gap = 0.9 * cp.float32(tol) / gap, 1 / gap
     steps, allowed = 0, cp.int32(min(most_steps - state[problem, STEPS], ROUND_STEPS))
     # For the direction d: K·d; 1 / d·K·d, or 0 to start afresh; whether d moves this thread.
     b0, b1, b2, b3 = 0.0, 0.0, 0.0, 0.0
@@ -130,6 +132,7 @@ def optimise_members(
     jit.syncthreads()
 
     while steps < allowed:
+        enough = cp.fmax(final_share, EARLY_SHARE if steps < EARLY_STEPS else LATE_SHARE)
         share(slopes, p0, s0, s1, s2, s3)
         share(bends, p0, b0, b1, b2, b3)
         low = steeper(s0 + m0[RISE], p0, s1 + m1[RISE], p1)

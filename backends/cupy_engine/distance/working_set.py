@@ -6,6 +6,7 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.hashing import draw
 from backends.cupy_engine.warp import (
+    ALL_LANES,
     WARP,
     Scalar,
     Shared,
@@ -46,22 +47,34 @@ def if_free(moves: DeviceArray, variable: Scalar) -> Scalar:
 
 
 @jit.rawkernel(device=True)
+def best_of_team(score: Scalar, variable: Scalar, shift: Scalar) -> tuple[Scalar, Scalar]:
+    """The highest score of 2**shift neighbouring threads, and its variable."""
+    for bit in range(shift):
+        other_score = jit.shfl_xor_sync(ALL_LANES, score, 1 << bit)
+        other = jit.shfl_xor_sync(ALL_LANES, variable, 1 << bit)
+        if other_score > score or (other_score == score and other > variable):
+            score, variable = other_score, other
+    return score, variable
+
+
+@jit.rawkernel(device=True)
 def scan_stripe(
     gradient: DeviceArray,
     moves: DeviceArray,
     start: Scalar,
     stop: Scalar,
-    stride: Scalar,
+    stripes: Scalar,
+    shift: Scalar,
     at_random: Scalar,
     middle: Scalar,
     key: Scalar,
 ) -> tuple[Scalar, Scalar, Scalar, Scalar]:
-    """The score and index of the best variable to raise, then to lower, in this thread's stripe.
+    """The score and index of the best variable to raise, then to lower; 2**shift threads a stripe.
 
     The score is the slope in that direction or, `at_random`, a draw among those beyond `middle`.
     """
     rise, fall, riser, faller = cp.float64(-cp.inf), cp.float64(-cp.inf), -1, -1
-    thread = thread_index()
+    thread, stride = thread_index(), stripes << shift
     for first in range(start + thread, stop if thread < stride else 0, UNROLLED * stride):
         for step in jit.range(UNROLLED, unroll=True):
             variable = min(first + step * stride, stop - 1)
@@ -75,6 +88,8 @@ def scan_stripe(
                 rise, riser = up, variable
             if may & DOWN != 0 and down > fall:
                 fall, faller = down, variable
+    rise, riser = best_of_team(rise, riser, shift)
+    fall, faller = best_of_team(fall, faller, shift)
     return rise, riser, fall, faller
 
 
@@ -93,10 +108,10 @@ def choose_members(
 ) -> None:
     """A block for each problem and a thread for every two members; -1 is an empty place.
 
-    The newest members between their bounds keep up to half the places, or rounds would zigzag. The
-    other variables are dealt into stripes, which each give one to raise and one to lower. The
-    worst pair of all is among them, but most are drawn at random from those that should move:
-    the steepest are much alike, so a few steps would use them all up.
+    The newest members between their bounds keep up to three quarters of the places, or rounds would
+    zigzag. The other variables are dealt into stripes, which each give one to raise and one to
+    lower. The worst pair of all is among them, but most are drawn at random from those that should
+    move: the steepest are much alike, so a few steps would use them all up.
 
     Sets `counts` to the places in use, or 0 for a problem that has ended.
     """
@@ -111,8 +126,9 @@ def choose_members(
     first, second = if_free(moves, first), if_free(moves, second)
     chosen[thread], chosen[half + thread] = -1, -1
     place, kept = place_among(cp.int32(first >= 0) + cp.int32(second >= 0), scratch)
-    place -= max(kept - half, 0)
-    kept = min(kept, half)
+    most_kept = half + (half >> 1)
+    place -= max(kept - most_kept, 0)
+    kept = min(kept, most_kept)
     top, bottom = cp.float64(-cp.inf), cp.float64(-cp.inf)  # bottom is negated
     for turn in jit.range(2, unroll=True):
         old = first if turn == 0 else second
@@ -123,19 +139,23 @@ def choose_members(
     jit.syncthreads()  # held
 
     stripes, key = (2 * half - kept) >> 1, cp.uint32(cp.int64(steps))
-    rise, riser, fall, faller = scan_stripe(gradient, moves, start, stop, stripes, False, top, key)
-    top, worst_up = block_argmax(max(top, rise), thread, scores, scratch)
-    bottom, worst_down = block_argmax(max(bottom, fall), thread, scores, scratch)
+    shift = cp.int32(2 * stripes <= half) + cp.int32(4 * stripes <= half)
+    stripe = thread >> shift
+    rise, riser, fall, faller = scan_stripe(
+        gradient, moves, start, stop, stripes, shift, False, top, key
+    )
+    top, worst_up = block_argmax(max(top, rise), stripe, scores, scratch)
+    bottom, worst_down = block_argmax(max(bottom, fall), stripe, scores, scratch)
     middle = (top - bottom) / 2
     rise, any_up, fall, any_down = scan_stripe(
-        gradient, moves, start, stop, stripes, True, middle, key
+        gradient, moves, start, stop, stripes, shift, True, middle, key
     )
-    if thread % STEEPEST_EVERY != 0:
-        riser = any_up if any_up >= 0 and thread != worst_up else riser
-        faller = any_down if any_down >= 0 and thread != worst_down else faller
-    if thread < stripes:
-        chosen[kept + 2 * thread] = riser
-        chosen[kept + 2 * thread + 1] = faller if faller != riser else -1
+    if stripe % STEEPEST_EVERY != 0:
+        riser = any_up if any_up >= 0 and stripe != worst_up else riser
+        faller = any_down if any_down >= 0 and stripe != worst_down else faller
+    if stripe < stripes and thread == stripe << shift:
+        chosen[kept + 2 * stripe] = riser
+        chosen[kept + 2 * stripe + 1] = faller if faller != riser else -1
     jit.syncthreads()  # chosen
 
     for place in range(thread, 2 * half, half):
