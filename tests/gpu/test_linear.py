@@ -64,6 +64,23 @@ def test_lasso_warns_and_stops_where_scikit_learn_does(device):
     np.testing.assert_allclose(ours.coef_[0], theirs.coef_, atol=1e-8)
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("spoiled", [0, 1])
+def test_lasso_refuses_values_that_are_not_finite(device, spoiled, bad):
+    x, _, y, _ = adult(100, "age")
+    arrays = [x[:, :5].copy(), y.copy()]
+    arrays[spoiled][3] = bad
+    with pytest.raises(ValueError, match="NaN"):
+        Lasso(alpha=0.01).fit(*device.put(*arrays))
+
+
+@pytest.mark.parametrize("max_iter", [2**31 - 1, 2**63 - 1])
+def test_lasso_takes_any_large_max_iter(device, max_iter):
+    x, y = device.put(*adult(100, "age")[::2])
+    expected = Lasso(alpha=0.3).fit(x, y).coef_
+    np.testing.assert_array_equal(Lasso(alpha=0.3, max_iter=max_iter).fit(x, y).coef_, expected)
+
+
 @pytest.mark.parametrize(
     ("model", "fit"), [(LinearRegression, (8, 7, 4)), (Ridge, (8, 7, 4)), (Lasso, (11, 9, 3))]
 )

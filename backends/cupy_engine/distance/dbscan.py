@@ -9,7 +9,7 @@ import numpy as np
 from cupyx import jit
 from numpy.typing import NDArray
 
-from backends.cupy_engine.distance.checks import require_finite
+from backends.cupy_engine.checks import require_finite
 from backends.cupy_engine.distance.pairs import (
     PARTS,
     PITCH,

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from backends.cupy_engine.distance.checks import require_finite
+from backends.cupy_engine.checks import require_finite
 from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
 from backends.cupy_engine.distance.smo import optimise_members, threads_for
 from backends.cupy_engine.distance.svm_sums import KernelFunction, fill_grams, update_gradient

@@ -5,7 +5,7 @@ from itertools import product
 import cupy as cp
 from cupyx import jit
 
-from backends.cupy_engine.distance.checks import require_finite
+from backends.cupy_engine.checks import require_finite
 from backends.cupy_engine.distance.pairs import ABSOLUTE, SQUARED, pair_sum
 from backends.cupy_engine.distance.screen import (
     SECTOR,

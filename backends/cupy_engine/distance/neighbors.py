@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import cupy as cp
 from cupyx import jit
 
-from backends.cupy_engine.distance.checks import require_columns
+from backends.cupy_engine.checks import require_columns
 from backends.cupy_engine.distance.nearest import MOST_NEIGHBOURS, nearest_rows
 from backends.cupy_engine.distance.pairs import ABSOLUTE, SQUARED
 from backends.cupy_engine.distance.screen import Screen, packed_bytes

@@ -11,7 +11,7 @@ import cupy as cp
 import numpy as np
 from cupyx import jit
 
-from backends.cupy_engine.distance.checks import require_finite
+from backends.cupy_engine.checks import require_finite
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.products.columns import column_means
 from backends.cupy_engine.products.rows import RowSums

@@ -10,7 +10,7 @@ import numpy as np
 from cupyx import jit
 from numpy.typing import NDArray
 
-from backends.cupy_engine.distance.checks import require_columns, require_finite
+from backends.cupy_engine.checks import require_columns, require_finite
 from backends.cupy_engine.distance.dual import Problems, Side, solve
 from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
 from backends.cupy_engine.distance.svm_sums import KINDS, KernelFunction, sum_by_class

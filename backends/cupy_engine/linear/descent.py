@@ -9,6 +9,7 @@ import cupy as cp
 from cupyx import jit
 from numpy.typing import NDArray
 
+from backends.cupy_engine.checks import require_finite
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.warp import (
     ALL_LANES,
@@ -19,6 +20,8 @@ from backends.cupy_engine.warp import (
     warp_min,
     warp_sum,
 )
+
+MOST_SWEEPS = 2**31 - 2  # the kernel counts one past this in an int32
 
 
 def descend(
@@ -33,11 +36,12 @@ def descend(
 
     Returns the coefficients, a row for each target, and whether all of them converged.
     """
-    found = cp.zeros(cross.shape)  # the last column marks convergence
-    settings = (cp.float64(penalty), max_iter, cp.float64(tol))
+    found = cp.zeros(cross.shape)  # the last column is the duality gap beyond what `tol` allows
+    settings = (cp.float64(penalty), min(max_iter, MOST_SWEEPS), cp.float64(tol))
     _descend((len(cross),), (WARP,), (gram, cross, squares, *settings, cross.copy(), found))
     on_host = found.get()
-    return on_host[:, :-1], bool(on_host[:, -1].all())
+    require_finite(on_host.sum())
+    return on_host[:, :-1], bool((on_host[:, -1] <= 0).all())
 
 
 @jit.rawkernel(device=True)
@@ -112,7 +116,8 @@ def _descend(
             change = _sweep(gram, w, slopes[target], penalty)
         if change <= tol or sweeps == max_iter:
             gap = _duality_gap(w, cross[target], slopes[target], square, penalty)
-            if gap <= tol * square:
-                if lane_index() == 0:
-                    w[gram.shape[0]] = 1
+            if lane_index() == 0:
+                w[gram.shape[0]] = gap - tol * square
+            # NaN stops here too: lanes would disagree on a maximum of it, then part at a shuffle.
+            if not gap > tol * square:
                 return

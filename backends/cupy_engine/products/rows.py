@@ -8,6 +8,7 @@ import numpy as np
 from cupyx import jit
 from numpy.typing import NDArray
 
+from backends.cupy_engine.checks import require_columns
 from backends.cupy_engine.estimator import Csr, DeviceArray
 from backends.cupy_engine.products.sparse import sparse_row_sums
 from backends.cupy_engine.products.terms import (
@@ -50,15 +51,13 @@ class RowSums:
         return self.fill(x, cp.empty((x.shape[0], self.table.shape[1]), dtype))
 
     def fill(self, x: DeviceArray | Csr, out: DeviceArray) -> DeviceArray:
-        (rows, columns), fitted = x.shape, len(self.table) - 1
-        if columns != fitted:
-            raise ValueError(f"the model was fitted on {fitted} columns, not {columns}")
+        require_columns(x, len(self.table) - 1)
         if isinstance(x, Csr):
             sparse_row_sums(x, self.table, self.centres, self.term, out)
         else:
             groups = blocks_for(out.shape[1], OUTPUTS)
             arguments = (x, self.table, self.centres, self.term, groups, out)
-            _sum_rows((blocks_for(rows, ROWS) * groups,), (ROWS,), arguments)
+            _sum_rows((blocks_for(len(x), ROWS) * groups,), (ROWS,), arguments)
         return out
 
 
