@@ -50,13 +50,15 @@ def test_failures_name_their_cause(device):
         GaussianMixture(n_components=3, max_iter=1).fit(x)
     with pytest.raises(ValueError, match="and the 300 rows"):
         GaussianMixture(n_components=301).fit(x)
+    with pytest.raises(ValueError, match="NaN"):
+        GaussianMixture().fit(device.put(np.array([[0.0], [np.nan]])))
     with pytest.raises(ValueError, match="reg_covar"):
         GaussianMixture(reg_covar=0).fit(device.put(np.zeros((9, 2))))
 
 
 def test_cost_and_memory_limit(emulator):
     x, model = emulator.put(numbers(300)), GaussianMixture(n_components=3, random_state=0)
-    assert cost(emulator, model.fit, x) == (130, 77, 48)
+    assert cost(emulator, model.fit, x) == (72, 20, 48)
     assert cost(emulator, model.predict, x) == (2, 0, 0)
     emulator.counters.free_bytes = 1 << 12
     with pytest.raises(MemoryError, match="a mixture of 3"):

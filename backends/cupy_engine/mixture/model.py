@@ -1,20 +1,24 @@
 """Expectation-maximisation: passes over rows on the device, small factorisations on the host."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import cupy as cp
 import numpy as np
 from cupyx import jit
+from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from backends.cupy_engine.checks import require_columns
 from backends.cupy_engine.estimator import DeviceArray, Estimator
+from backends.cupy_engine.launching import recorded
 from backends.cupy_engine.memory import chunk_size
-from backends.cupy_engine.mixture.kmeans import memberships
+from backends.cupy_engine.mixture.kmeans import fill_memberships
 from backends.cupy_engine.products.classes import best_columns, softmax
-from backends.cupy_engine.products.columns import column_sums
-from backends.cupy_engine.products.scatter import scatter, scatter_bytes
+from backends.cupy_engine.products.columns import column_sums, plan_column_sums
+from backends.cupy_engine.products.scatter import plan_scatter, scatter_bytes
 from backends.cupy_engine.warp import blocks_for, grid_index
 
 THREADS = 64
@@ -37,10 +41,11 @@ class GaussianMixture(Estimator):
             raise ValueError(f"n_components={count} must be between 1 and the {rows} rows")
         needed = 3 * 8 * rows * (count + 1) + scatter_bytes(columns, count)
         chunk_size(1, needed, f"a mixture of {count} on {rows:,} rows of {columns:,} columns")
-        self._maximise(x, memberships(x, count, np.random.RandomState(self.random_state)))
+        iterations = self._iterations(x)
+        next(iterations)  # the start, from k-means
         likelihood, self.n_iter_, self.converged_ = -np.inf, 0, False
         while self.n_iter_ < self.max_iter and not self.converged_:
-            before, likelihood = likelihood, self._maximise(x, self._expect(x))
+            before, likelihood = likelihood, next(iterations)
             self.n_iter_ += 1
             self.converged_ = abs(likelihood - before) < self.tol
         if not self.converged_:
@@ -58,30 +63,48 @@ class GaussianMixture(Estimator):
         return float(free * np.log(rows) - 2 * likelihood)
 
     def _expect(self, x: DeviceArray) -> DeviceArray:
+        require_columns(x, self.means_.shape[1])
+        return self._fill_shares(x, cp.empty((len(x), self.n_components + 1)))
+
+    def _fill_shares(self, x: DeviceArray, shares: DeviceArray) -> DeviceArray:
         """Each row's share in each component, then its log-likelihood."""
-        if x.shape[1] != self.means_.shape[1]:
-            raise ValueError(f"the mixture has {self.means_.shape[1]} columns, not {x.shape[1]}")
-        shares = cp.empty((len(x), self.n_components + 1))
-        _shares((blocks_for(len(x), THREADS),), (THREADS,), (x, *self._on_device, shares))
+        arguments = (x, self._means, self._whiteners, self._peaks, shares)
+        _shares((blocks_for(len(x), THREADS),), (THREADS,), arguments)
         return shares
 
-    def _maximise(self, x: DeviceArray, shares: DeviceArray) -> float:
-        """Fit the components to `shares`; return the mean of its last column."""
-        count, columns = self.n_components, x.shape[1]
-        sums = column_sums(x, shares).get()
-        sizes = sums[:count, -1] + EMPTY_SIZE
-        self.weights_, self.means_ = sizes / sizes.sum(), sums[:count, :-1] / sizes[:, None]
-        means = cp.asarray(self.means_)
-        self.covariances_ = scatter(x, means, shares).get() / sizes[:, None, None]
-        self.covariances_ += self.reg_covar * np.eye(columns)
+    def _iterations(self, x: DeviceArray) -> Iterator[float]:
+        """Fit the components to the rows' shares, yield their mean log-likelihood, and repeat."""
+        (rows, columns), count = x.shape, self.n_components
+        shares = cp.empty((rows, count + 1))
+        fill_memberships(x, count, np.random.RandomState(self.random_state), shares)
+        self._means, self._peaks = cp.empty((count, columns)), cp.empty(count)
+        self._whiteners = cp.empty((count, columns, columns))
+        share_sums, spreads = plan_column_sums(x, shares), plan_scatter(x, self._means, shares)
+
+        def expect_and_sum() -> None:
+            self._fill_shares(x, shares)
+            share_sums()
+
+        share_sums()
+        replay = recorded(expect_and_sum)
+        while True:
+            sums = share_sums.total.get()
+            sizes = sums[:count, -1] + EMPTY_SIZE
+            self.weights_, self.means_ = sizes / sizes.sum(), sums[:count, :-1] / sizes[:, None]
+            self._means.set(self.means_)
+            self._set_covariances(spreads().get() / sizes[:, None, None])
+            yield float(sums[-1, -1]) / rows
+            replay()
+
+    def _set_covariances(self, covariances: NDArray[Any]) -> None:
+        self.covariances_ = covariances + self.reg_covar * np.eye(covariances.shape[1])
         try:
             factors = np.linalg.cholesky(self.covariances_)
         except np.linalg.LinAlgError:
             raise ValueError("a component collapsed: raise reg_covar or scale the data") from None
         log_volumes = np.log(np.einsum("kjj->kj", factors) * np.sqrt(2 * np.pi)).sum(axis=1)
-        peaks = np.log(self.weights_) - log_volumes
-        self._on_device = (means, cp.asarray(np.linalg.inv(factors)), cp.asarray(peaks))
-        return float(sums[-1, -1]) / len(x)
+        self._whiteners.set(np.linalg.inv(factors))
+        self._peaks.set(np.log(self.weights_) - log_volumes)
 
 
 @jit.rawkernel()

@@ -39,16 +39,21 @@ def class_counts(y: DeviceArray) -> NDArray[Any]:
 
 
 def one_hot(codes: DeviceArray, count: int) -> DeviceArray:
-    out = cp.empty((len(codes), count))
+    return fill_one_hot(codes, cp.empty((len(codes), count)))
+
+
+def fill_one_hot(codes: DeviceArray, out: DeviceArray) -> DeviceArray:
     _one_hot((blocks_for(out.size, THREADS),), (THREADS,), (codes, out))
     return out
 
 
 def best_columns(scores: DeviceArray, count: int | None = None) -> DeviceArray:
     """Each row's first highest among its first `count` columns, as int32."""
-    best = cp.empty(len(scores), cp.int32)
-    arguments = (scores, count or scores.shape[1], best)
-    _best_columns((blocks_for(len(best), THREADS),), (THREADS,), arguments)
+    return fill_best_columns(scores, count or scores.shape[1], cp.empty(len(scores), cp.int32))
+
+
+def fill_best_columns(scores: DeviceArray, count: int, best: DeviceArray) -> DeviceArray:
+    _best_columns((blocks_for(len(best), THREADS),), (THREADS,), (scores, count, best))
     return best
 
 

@@ -85,8 +85,12 @@ def _scatter(
             down[4 * turn * TILE + thread] = (x[row, p] - centre_p) * weights[row, k]
             across[4 * turn * TILE + thread] = x[row, q] - centre_q
         jit.syncthreads()
-        if top + i < columns and left + j < columns:
-            for at in range(0, min(STAGED, rows - start) * TILE, TILE):
+        stop = min(STAGED, rows - start) * TILE if top + i < columns and left + j < columns else 0
+        if columns <= SIDE:  # the other fifteen sums lie outside the matrix
+            for at in range(0, stop, TILE):
+                a0 += down[at + i] * across[at + j]
+        else:
+            for at in range(0, stop, TILE):
                 a0, a1, a2, a3 = _add_products(a0, a1, a2, a3, down[at + i], across, at + j)
                 b0, b1, b2, b3 = _add_products(b0, b1, b2, b3, down[at + i + SIDE], across, at + j)
                 factor = down[at + i + 2 * SIDE]
