@@ -91,7 +91,7 @@ def test_other_objectives_are_declined():
 def test_cost_and_memory_limit(emulator):
     x, y = emulator.put(*adult(700)[::2])
     model = LogisticRegression()
-    assert cost(emulator, model.fit, x, y) == (41, 14, 14)
+    assert cost(emulator, model.fit, x, y) == (17, 7, 14)
     assert cost(emulator, model.predict, x) == (2, 0, 0)
     emulator.counters.free_bytes = 1 << 12
     with pytest.raises(MemoryError, match="logistic regression on 490 rows"):

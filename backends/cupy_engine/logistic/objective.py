@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from backends.cupy_engine.estimator import DeviceArray
+from backends.cupy_engine.launching import recorded
 from backends.cupy_engine.products.classes import log_sum_exp, require_scores
-from backends.cupy_engine.products.columns import column_sums
+from backends.cupy_engine.products.columns import column_sums, plan_column_sums
 from backends.cupy_engine.products.rows import RowSums
 from backends.cupy_engine.products.scatter import scatter
 from backends.cupy_engine.products.terms import SQUARED_DEVIATION
@@ -56,14 +57,22 @@ class Objective:
         by_code = np.stack([np.full(len(row_weights), -1), row_weights])
         by_code[0, scored] = np.arange(count)
         self._by_code = cp.asarray(by_code)
-        self._slopes, self._curvatures = cp.empty((rows, count + 1)), cp.empty((rows, count))
+        self._scores, self._curvatures = cp.empty((rows, count)), cp.empty((rows, count))
+        self._slopes = cp.empty((rows, count + 1))
+        self._linear = RowSums.upload(np.zeros((columns, count)), 0)
+        self._slope_sums = plan_column_sums(x, self._slopes)
+        self._replay = recorded(self._sum_slopes)
 
-    def at(self, coefficients: NDArray[Any]) -> Point:
-        weights = coefficients[:, :-1]
-        scores = RowSums.upload(weights.T, coefficients[:, -1])(self.x)
+    def _sum_slopes(self) -> None:
+        scores = self._linear.fill(self.x, self._scores)
         arguments = (scores, self.y, self._by_code, self._slopes, self._curvatures)
         _derivatives((blocks_for(len(scores), THREADS),), (THREADS,), arguments)
-        sums = column_sums(self.x, self._slopes).get()
+        self._slope_sums()
+
+    def at(self, coefficients: NDArray[Any]) -> Point:
+        self._linear.table.set(coefficients.T.copy())
+        self._replay()
+        weights, sums = coefficients[:, :-1], self._slope_sums.total.get()
         gradient = sums[:-1]
         gradient[:, :-1] += self.penalty * weights
         gradient[:, -1] *= self.fit_intercept
