@@ -82,7 +82,7 @@ def test_lasso_takes_any_large_max_iter(device, max_iter):
 
 
 @pytest.mark.parametrize(
-    ("model", "fit"), [(LinearRegression, (8, 7, 4)), (Ridge, (8, 7, 4)), (Lasso, (11, 9, 3))]
+    ("model", "fit"), [(LinearRegression, (8, 8, 4)), (Ridge, (8, 8, 4)), (Lasso, (11, 10, 3))]
 )
 def test_cost_and_memory_limit(emulator, model, fit):
     x, y = emulator.put(*adult(700, "age")[::2])

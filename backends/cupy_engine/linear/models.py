@@ -28,7 +28,7 @@ class LinearModel(Estimator):
     fit_intercept: bool = True
 
     def fit(self, x: DeviceArray, y: DeviceArray) -> Self:
-        targets = y.reshape(len(y), -1).astype(cp.float64, order="C")
+        targets = cp.ascontiguousarray(y).reshape(len(y), -1)
         if self.fit_intercept:
             x_mean, y_mean = column_means(x), column_means(targets)
         else:
@@ -93,7 +93,7 @@ class Lasso(LinearModel):
         ones = cp.ones((rows, 1))
         coefficients, converged = descend(
             scatter(x, x_mean, ones)[0],
-            column_sums(x, y, x_mean, DEVIATION),
+            _cross_products(x, x_mean, y),
             column_sums(y, ones, y_mean, SQUARED_DEVIATION)[0],
             self.alpha * rows,
             self.max_iter,
@@ -103,6 +103,11 @@ class Lasso(LinearModel):
             message = f"lasso did not converge in max_iter={self.max_iter} sweeps"
             warnings.warn(ConvergenceWarning(message), stacklevel=3)
         return coefficients
+
+
+def _cross_products(x: DeviceArray, x_mean: DeviceArray, y: DeviceArray) -> DeviceArray:
+    # As float64, the targets take the kernel that all other weights have compiled.
+    return column_sums(x, y.astype(cp.float64, copy=False), x_mean, DEVIATION)
 
 
 def _least_squares(
@@ -117,7 +122,7 @@ def _least_squares(
     if products.wide is not None:
         dual = _solve_normal(*where_quickest(products.matrix, y - y_mean), alpha=alpha, tol=tol)
         return (cp.asarray(dual).T @ products.wide).get()
-    right = column_sums(x, y, x_mean, DEVIATION)
+    right = _cross_products(x, x_mean, y)
     xp, matrix, right = where_quickest(products.matrix, right)
     return cp.asnumpy(_solve_normal(xp, matrix, right[:, :-1].T, alpha=alpha, tol=tol)).T
 
