@@ -88,7 +88,7 @@ class SupportVectorMachine(Estimator):
         )
         cells, size = rivals * len(x) + problems.rows, max(len(groups) - 1, 1) * len(x)
         coefficients = np.bincount(cells, weights, size).reshape(-1, len(x))
-        used = coefficients.any(axis=0)
+        used = np.count_nonzero(coefficients, axis=0) > 0
         used[0] = True  # never an empty model, whose arrays would need other kernels
         groups = [rows[used[rows]] for rows in groups]
         support = np.concatenate(groups)

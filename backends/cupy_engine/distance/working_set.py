@@ -43,7 +43,7 @@ def place_among(count: Scalar, scratch: Shared) -> tuple[Scalar, Scalar]:
 @jit.rawkernel(device=True)
 def if_free(moves: DeviceArray, variable: Scalar) -> Scalar:
     """The variable if it lies between its bounds, else -1."""
-    return variable if moves[max(variable, 0)] == UP + DOWN else -1
+    return variable if variable >= 0 and moves[variable] == UP + DOWN else -1
 
 
 @jit.rawkernel(device=True)
