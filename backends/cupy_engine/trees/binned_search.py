@@ -9,6 +9,7 @@ from backends.cupy_engine.trees.criteria import NO_RANK, NOTHING, report, tie_ra
 from backends.cupy_engine.trees.cuts import FIRST_VARYING, LISTED, SLOT_MASK, list_cuts
 from backends.cupy_engine.trees.entries import first_entry, halves
 from backends.cupy_engine.trees.histograms import fill, lay_out
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.trees.scoring import score_of, screen
 from backends.cupy_engine.trees.shared_bins import halve_a_bin, share_every_bin
 from backends.cupy_engine.trees.stores import add_to_store, load_stored
@@ -99,7 +100,7 @@ def search_binned(
                     counts, class_weights32, records, facts, rules, record, words, used, cuts,
                     stop_cut,
                 )  # fmt: skip
-            for i in range(first_cut, stop_cut, threads):
+            for i in rolled(first_cut, stop_cut, threads):
                 mine, slot = cuts[i] >> 16, cuts[i] & SLOT_MASK
                 if spare and mine != listing[FIRST_VARYING]:
                     continue

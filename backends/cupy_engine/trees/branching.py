@@ -8,6 +8,7 @@ from backends.cupy_engine.hashing import draw
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.criteria import class_term, float32_slack, purity, random_cut
 from backends.cupy_engine.trees.float_keys import INFINITE_KEY, KEY_BIAS, value_of
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.trees.partition import grain_for
 from backends.cupy_engine.trees.queues import queue_node
 from backends.cupy_engine.warp import Scalar, grid_index, lane_index
@@ -38,11 +39,11 @@ def settle_classes(
     """Write a node's class shares. Return its new record, or -1 if it is a leaf."""
     classes, present, mass = cp.int32(len(class_weights)), 0, 0
     weight, terms = cp.float64(0), cp.float64(0)
-    for label in range(classes):
+    for label in rolled(classes):
         present, mass = present + cp.int32(counts[node, label] > 0), mass + counts[node, label]
         weight += class_weights[label] * counts[node, label]
         terms += class_term(criterion, class_weights[label] * counts[node, label])
-    for label in range(classes):
+    for label in rolled(classes):
         values[node, label] = class_weights[label] * counts[node, label] / weight
     if not may_split or present < 2:
         return -1
@@ -148,7 +149,7 @@ def settle_nodes(
         first, stop = 0, new_roots
     criterion, threads = rules[at.CRITERION], cp.int32(jit.gridDim.x * jit.blockDim.x)
     # Whole warps go round, since they fill the queues together.
-    for i in range(first + cp.int32(grid_index()), stop + lane_index(), threads):
+    for i in rolled(first + cp.int32(grid_index()), stop + lane_index(), threads):
         record, parent = -1, -1 if new_roots > 0 else i >> 1
         node = counters[at.PLANTED] - new_roots + i if new_roots > 0 else n_trees + i
         count, same_scale = nodes[node, at.ROWS] if i < stop else 0, False

@@ -12,6 +12,7 @@ from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.criteria import random_cut
 from backends.cupy_engine.trees.edges import MAX_BINS
 from backends.cupy_engine.trees.histograms import high_word, wide_value
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.warp import (
     ALL_LANES,
     WARP,
@@ -72,7 +73,7 @@ def sum_from_the_right(
     A warp does one feature. The lane's `slots` start at `first`; return which of them hold rows.
     """
     held, regression = 0, rules[at.CRITERION] >= at.SQUARED_ERROR
-    for channel in range(rules[at.CHANNELS]):
+    for channel in rolled(rules[at.CHANNELS]):
         if not regression or channel == at.WEIGHT_CHANNEL or channel > at.HIGH_WORD_CHANNEL:
             held |= sum_counts(words, channel * used + first, slots)
     if regression:
@@ -85,9 +86,8 @@ def sum_from_the_right(
 def weight_right(rules: DeviceArray, words: Shared, used: Scalar, slot: Scalar) -> Scalar:
     weight = words[slot]
     if rules[at.CRITERION] < at.SQUARED_ERROR:
-        channel = rules[at.CHANNELS] - cp.int32(rules[at.ROW_CHANNEL] > 0) - 1
-        while channel > 0:
-            weight, channel = weight + words[channel * used + slot], channel - 1
+        for channel in rolled(1, rules[at.CHANNELS] - cp.int32(rules[at.ROW_CHANNEL] > 0)):
+            weight += words[channel * used + slot]
     return weight
 
 
@@ -104,7 +104,7 @@ def random_slot(
     low, high = warp_min(low), warp_max(high)
     if low < high:
         cut = random_cut(key, feature, edges[feature, low], edges[feature, high])
-        for slot in range(first, min(first + LANE_SLOTS, high)):
+        for slot in rolled(first, min(first + LANE_SLOTS, high)):
             if edges[feature, slot] <= cut and cut < edges[feature, slot + 1]:
                 chosen = 1 << (slot - first)
     return chosen
@@ -136,7 +136,7 @@ def list_cuts(
         right = weight_right(rules, words, used, starts[mine])
         if right > 0 and right < weight:
             cuts[add_cuts(listing, mine, 1)] = mine << 16 | starts[mine]
-    for mine in range(thread_index() >> 5, taken, cp.int32(jit.blockDim.x) >> 5):
+    for mine in rolled(thread_index() >> 5, taken, cp.int32(jit.blockDim.x) >> 5):
         start, stop = starts[mine], starts[mine + 1]
         if stop - start < 2:
             continue

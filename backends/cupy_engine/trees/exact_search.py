@@ -23,12 +23,14 @@ from backends.cupy_engine.trees.criteria import (
     tie_rank,
 )
 from backends.cupy_engine.trees.entries import first_entry, halves
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.trees.queues import open_level
 from backends.cupy_engine.warp import (
     WARP,
     Scalar,
     Shared,
     block_argmax,
+    block_sum,
     grid_index,
     thread_index,
     warp_running_sum,
@@ -54,14 +56,21 @@ def stage_rows(
     weights: Shared,
     labels: Shared,
     ends: Shared,
-) -> None:
-    """Copy a node's rows to shared memory, class by class. In regression a label is a target."""
+    scratch: Shared,
+) -> Scalar:
+    """Copy a node's rows to shared memory, class by class.
+
+    In regression a label is a scaled target, and their mean is returned. Being exact, it makes
+    two features tie if they part the rows alike but in opposite directions.
+    """
     first, count = first_entry(entries, records, record), records[record, at.COUNT]
     centre, scale = cp.float32(facts[record, at.CENTRE]), cp.float32(facts[record, at.SCALE])
-    for i in range(thread_index(), count, cp.int32(jit.blockDim.x)):
+    total = cp.int64(0)
+    for i in rolled(thread_index(), count, jit.blockDim.x):
         entry, target = entries[first + i], targets[first + i]
         if scale > 0:
             to, label = i, scaled(target, centre, scale)
+            total += label * (entry >> 32)
         else:
             to, label = 0, cp.int32(target)
             end = 0
@@ -72,6 +81,7 @@ def stage_rows(
             ends[to] = end
         rows[to], weights[to] = halves(entry)
         labels[to] = label
+    return block_sum(total, scratch) / facts[record, at.WEIGHT] if scale > 0 else 0
 
 
 @jit.rawkernel(device=True)
@@ -89,9 +99,9 @@ def stage_values(
     if first >= max(step, 1):
         return
     step = max(step, 1)
-    for j in range(thread_index() - first * count, count, cp.int32(jit.blockDim.x)):
+    for j in rolled(thread_index() - first * count, count, cp.int32(jit.blockDim.x)):
         row = rows[j]
-        for mine in range(first, taken, 4 * step):
+        for mine in rolled(first, taken, 4 * step):
             a = by_column[features[mine], row]
             b = by_column[features[min(mine + step, taken - 1)], row]
             c = by_column[features[min(mine + 2 * step, taken - 1)], row]
@@ -131,6 +141,7 @@ def try_cut(
     class_weights: DeviceArray,
     rules: DeviceArray,
     record: Scalar,
+    mean: Scalar,
     cut: Scalar,
     count: Scalar,
     values: Shared,
@@ -147,7 +158,7 @@ def try_cut(
             rows_right, moved = rows_right + cp.int32(values[j] > cut), moved + weight
             total += cp.int64(labels[j]) * weight
         weight = cp.int32(facts[record, at.WEIGHT])
-        score = regression_gain(weight, facts[record, at.MEAN], moved, total)
+        score = regression_gain(weight, mean, moved, total)
     else:
         left, right = cp.float64(0), cp.float64(0)
         left_terms, right_terms = cp.float64(0), cp.float64(0)
@@ -193,10 +204,12 @@ def search_exact(
     drawn, items = rules[at.DRAWN], cp.uint32(counters[at.EXACT_QUEUED]) * groups
     if grid_index() == 0:
         open_level(counters)
-    for item in range(jit.blockIdx.x, items, jit.gridDim.x):
+    for item in rolled(jit.blockIdx.x, items, jit.gridDim.x):
         record, group = exact_queue[item // groups], cp.int32(item % groups)
         key, count = records[record, at.KEY], records[record, at.COUNT]
-        stage_rows(entries, targets, records, facts, record, rows, weights, labels, ends)
+        mean = stage_rows(
+            entries, targets, records, facts, record, rows, weights, labels, ends, ranks
+        )
         place = group * rules[at.GROUP]
         taken, spare = min(rules[at.GROUP], drawn - place), False
         while True:
@@ -214,7 +227,7 @@ def search_exact(
         pairs = cp.uint32(min(listed, 1) if spare else listed) * cuts_each
         best, best_rank = cp.float32(NOTHING), cp.int64(NO_RANK) + thread_index()
         best_at, best_cut = 0, cp.float32(0)
-        for pair in range(jit.threadIdx.x, pairs, jit.blockDim.x):
+        for pair in rolled(jit.threadIdx.x, pairs, jit.blockDim.x):
             mine = varying[pair // cuts_each]
             its_values = values + mine * (count | 1)
             if rules[at.RANDOM_CUTS]:
@@ -223,8 +236,8 @@ def search_exact(
                 cut = its_values[pair % cuts_each]
             if cut < highs[mine]:
                 score, rows_left = try_cut(
-                    facts, class_weights, rules, record, cut, count, its_values, weights, labels,
-                    ends,
+                    facts, class_weights, rules, record, mean, cut, count, its_values, weights,
+                    labels, ends,
                 )  # fmt: skip
                 rank = tie_rank(key, features[mine]) + (rows_left * MAX_THREADS + thread_index())
                 if score > best or (score == best and rank < best_rank):

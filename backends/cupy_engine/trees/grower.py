@@ -18,6 +18,7 @@ from backends.cupy_engine.trees.binning import Binned
 from backends.cupy_engine.trees.branching import settle_nodes
 from backends.cupy_engine.trees.exact_search import exact_words, search_exact
 from backends.cupy_engine.trees.grove import Grove
+from backends.cupy_engine.trees.histograms import histogram_words
 from backends.cupy_engine.trees.partition import split_pieces
 from backends.cupy_engine.trees.plan import rules_for, store_starts, tables_for
 from backends.cupy_engine.trees.planting import fill_roots
@@ -26,8 +27,9 @@ from backends.cupy_engine.warp import WARP
 
 LEVELS_PER_CHECK = 12  # between looks at whether any node is still open
 # Threads of a block, and blocks for each multiprocessor; blocks loop over their queue.
-BINNED, STORED, EXACT, EXACT_TABLE = (128, 8), (256, 4), (WARP, 32), (256, 4)
-MOVING, SETTLING = (128, 8), (128, 4)
+# No more blocks than their registers let run at once, or the last would start when others end.
+BINNED, STORED, EXACT, EXACT_TABLE = (128, 6), (256, 3), (WARP, 32), (256, 4)
+MOVING, SETTLING = (128, 7), (128, 4)
 
 
 class Grower:
@@ -107,7 +109,7 @@ class Grower:
         return Grove(trees, self.space["nodes"][:used].copy(), self.space["values"][:used].copy())
 
     def _search_binned(self) -> None:
-        words = self._rules.slots * (self._rules.channels + 1)  # histograms, and a list of cuts
+        words = histogram_words(self._rules.slots, self._rules.channels)
         self._launch(search_binned, BINNED, words, from_store=0)
         if len(stored := self.space["stored_queue"]):
             self._launch(search_binned, STORED, words, from_store=1, binned_queue=stored)

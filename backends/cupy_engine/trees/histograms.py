@@ -12,9 +12,21 @@ from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.criteria import feature_at, scaled
 from backends.cupy_engine.trees.entries import ROW_MASK
-from backends.cupy_engine.warp import WARP, Scalar, Shared, thread_index, warp_running_sum
+from backends.cupy_engine.warp import (
+    WARP,
+    Scalar,
+    Shared,
+    lane_index,
+    thread_index,
+    warp_running_sum,
+)
 
 IN_FLIGHT = 4  # rows that a thread loads before it counts any
+
+
+def histogram_words(slots: int, channels: int) -> int:
+    """Shared memory for the histograms, and after them for idle words and then a list of cuts."""
+    return slots * (channels + 1) + WARP
 
 
 @jit.rawkernel(device=True)
@@ -57,41 +69,57 @@ def high_word(value: Scalar) -> Scalar:
 
 
 @jit.rawkernel(device=True)
-def count_cell(
-    words: Shared, used: Scalar, before: Scalar, bin_: Scalar, weight: Scalar, value: Scalar
+def slot_of(firsts: Scalar, four: Scalar, place: Scalar, offset: Scalar, idle: Scalar) -> Scalar:
+    """The word for one of four bins, the bytes of `four`; or `idle` if it is a first bin.
+
+    `firsts` holds their features' first slots, 16 bits each. Counting in an idle word is cheaper
+    than a branch.
+    """
+    bin_ = (four >> 8 * place) & 0xFF
+    return offset + (cp.int32(firsts >> 16 * place) & 0xFFFF) - 1 + bin_ if bin_ > 0 else idle
+
+
+@jit.rawkernel(device=True)
+def add_to_channel(
+    words: Shared, offset: Scalar, idle: Scalar, firsts: Scalar, four: Scalar, amount: Scalar
+) -> None:
+    for k in jit.range(4, unroll=True):
+        jit.atomic_add(words, slot_of(firsts, four, k, offset, idle), amount)
+
+
+@jit.rawkernel(device=True)
+def overflows(held: Scalar, added: Scalar) -> Scalar:
+    """Negative if the sum of two int32 does not fit one."""
+    total = cp.int32(cp.uint32(held) + cp.uint32(added))
+    return (total ^ held) & (total ^ added)
+
+
+@jit.rawkernel(device=True)
+def add_target(
+    words: Shared, used: Scalar, idle: Scalar, firsts: Scalar, four: Scalar, value: Scalar
 ) -> None:
     """Shared memory has no fast 64-bit addition, and the high word seldom changes."""
-    if bin_ > 0:
-        slot = before + bin_
-        jit.atomic_add(words, slot, weight)
-        carry = high_word(jit.atomic_add(words, used + slot, cp.int32(value)) + value)
-        if carry != 0:
-            jit.atomic_add(words, at.HIGH_WORD_CHANNEL * used + slot, carry)
-
-
-@jit.rawkernel(device=True)
-def byte_of(word: Scalar, place: Scalar) -> Scalar:
-    return (word >> 8 * place) & 0xFF
-
-
-@jit.rawkernel(device=True)
-def slot_before(befores: Scalar, place: Scalar) -> Scalar:
-    """`befores` holds the first slots of four features, 16 bits each."""
-    return (cp.int32(befores >> 16 * place) & 0xFFFF) - 1
-
-
-@jit.rawkernel(device=True)
-def add_to_channel(channel: Shared, befores: Scalar, four: Scalar, amount: Scalar) -> None:
-    for k in jit.range(4, unroll=True):
-        if byte_of(four, k) > 0:
-            jit.atomic_add(channel, slot_before(befores, k) + byte_of(four, k), amount)
+    low, lows = cp.int32(value), words + at.LOW_WORD_CHANNEL * used
+    a = jit.atomic_add(lows, slot_of(firsts, four, 0, 0, idle), low)
+    b = jit.atomic_add(lows, slot_of(firsts, four, 1, 0, idle), low)
+    c = jit.atomic_add(lows, slot_of(firsts, four, 2, 0, idle), low)
+    d = jit.atomic_add(lows, slot_of(firsts, four, 3, 0, idle), low)
+    overflow = overflows(a, low) | overflows(b, low) | overflows(c, low) | overflows(d, low)
+    if overflow < 0 or value != low:
+        for k in jit.range(4, unroll=False):
+            slot = slot_of(firsts, four, k, 0, idle)
+            if slot != idle:
+                jit.atomic_add(lows, used + slot, high_word(a + value))
+            a, b = b, c
+            c = d
 
 
 @jit.rawkernel(device=True)
 def count_row(
     words: Shared,
     used: Scalar,
-    befores: Scalar,
+    idle: Scalar,
+    firsts: Scalar,
     row_channel: Scalar,
     centre: Scalar,
     scale: Scalar,
@@ -99,16 +127,16 @@ def count_row(
     entry: Scalar,
     target: Scalar,
 ) -> None:
-    """Count a row in the four bins that are the bytes of `four`. `scale` is 0 for classes."""
+    """Count a row in four bins. `scale` is 0 for classes."""
     weight = cp.int32(entry >> 32)
     if scale > 0:
+        add_to_channel(words, 0, idle, firsts, four, weight)
         value = cp.int64(scaled(target, centre, scale)) * weight
-        for k in jit.range(4, unroll=True):
-            count_cell(words, used, slot_before(befores, k), byte_of(four, k), weight, value)
+        add_target(words, used, idle, firsts, four, value)
     else:
-        add_to_channel(words + cp.int32(target) * used, befores, four, weight)
+        add_to_channel(words, cp.int32(target) * used, idle, firsts, four, weight)
     if row_channel > 0:
-        add_to_channel(words + row_channel * used, befores, four, 1)
+        add_to_channel(words, row_channel * used, idle, firsts, four, 1)
 
 
 @jit.rawkernel(device=True)
@@ -145,15 +173,15 @@ def fill(
     per_row = cp.uint32((skew + taken + 3) >> 2)
     step, offset = cp.int32(jit.blockDim.x // per_row), cp.int32(jit.threadIdx.x // per_row)
     mine = 4 * (thread_index() - offset * cp.int32(per_row)) - skew
-    befores, wanted = cp.int64(0), 0
+    firsts, wanted = cp.int64(0), 0
     for k in jit.range(4, unroll=True):
         if mine + k >= 0 and mine + k < taken:
-            befores |= cp.int64(starts[mine + k]) << 16 * k
+            firsts |= cp.int64(starts[mine + k]) << 16 * k
             wanted |= 0xFF << 8 * k
     f_a, f_b = features[max(mine, 0)], features[min(max(mine + 1, 0), taken - 1)]
     f_c, f_d = features[min(max(mine + 2, 0), taken - 1)], features[min(mine + 3, taken - 1)]
     centre, scale = cp.float32(facts[record, at.CENTRE]), cp.float32(facts[record, at.SCALE])
-    row_channel = rules[at.ROW_CHANNEL]
+    row_channel, idle = rules[at.ROW_CHANNEL], rules[at.SLOTS] * rules[at.CHANNELS] + lane_index()
     for word in range(jit.threadIdx.x, cp.uint32(used * rules[at.CHANNELS]), jit.blockDim.x):
         words[word] = 0
     jit.syncthreads()
@@ -177,8 +205,9 @@ def fill(
             four_d = gather_four(bins, d, f_a, f_b, f_c, f_d)
         # Taking turns in `a` keeps one copy of the counting code.
         for _turn in jit.range(IN_FLIGHT, unroll=False):
-            if i < stop and four_a & wanted != 0:
-                count_row(words, used, befores, row_channel, centre, scale, four_a & wanted, a, y_a)
+            four_a &= wanted
+            if i < stop and four_a != 0:
+                count_row(words, used, idle, firsts, row_channel, centre, scale, four_a, a, y_a)
             a, b = b, c
             y_a, y_b = y_b, y_c
             four_a, four_b = four_b, four_c

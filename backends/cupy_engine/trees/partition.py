@@ -11,6 +11,7 @@ from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.criteria import NO_RANK, NOTHING, SPARE, found_at, tie_rank
 from backends.cupy_engine.trees.entries import ROW_MASK, first_entry, halves
 from backends.cupy_engine.trees.float_keys import KEY_BIAS, key_of
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.trees.stores import clear_stale
 from backends.cupy_engine.warp import (
     ALL_LANES,
@@ -52,7 +53,7 @@ def move_rows(
 ) -> None:
     """Copy the chosen entries of a piece to one place and, unless it is -1, the rest to another."""
     lane, keeps_others = lane_index(), others_to >= 0
-    for start in range(first, stop, BATCH_ROWS):
+    for start in rolled(first, stop, BATCH_ROWS):
         i_a, i_b = min(start + lane, stop - 1), min(start + lane + WARP, stop - 1)
         i_c, i_d = min(start + lane + 2 * WARP, stop - 1), min(start + lane + 3 * WARP, stop - 1)
         a, b = entries[i_a], entries[i_b]
@@ -90,7 +91,7 @@ def total_classes(
     """Add the chosen entries of a piece to a node's class counts."""
     lane, classes = lane_index(), cp.int32(counts.shape[1])
     tallies = jit.shared_memory(cp.int32, None) + (thread_index() >> 5) * classes
-    for label in range(lane, classes, WARP):
+    for label in rolled(lane, classes, WARP):
         tallies[label] = 0
     jit.syncwarp()
     for i in range(first + lane, stop, WARP):
@@ -99,7 +100,7 @@ def total_classes(
             jit.atomic_add(tallies, cp.int32(target), cp.int32(entry >> 32))
         chosen >>= cp.uint32(1)
     jit.syncwarp()
-    for label in range(lane, classes, WARP):
+    for label in rolled(lane, classes, WARP):
         if tallies[label] > 0:
             jit.atomic_add(counts, (node, label), tallies[label])
 
@@ -166,7 +167,7 @@ def best_found(found: DeviceArray, slot: Scalar, key: Scalar) -> tuple[Scalar, S
     score, group = found[slot, 0, at.SCORE], 0
     if found.shape[1] > 1:
         score, best_rank = cp.float64(NOTHING), cp.int64(NO_RANK)
-        for other in range(lane_index(), cp.int32(found.shape[1]), WARP):
+        for other in rolled(lane_index(), cp.int32(found.shape[1]), WARP):
             rank = tie_rank(key, cp.int32(found[slot, other, at.ON_FEATURE])) + other
             candidate = found[slot, other, at.SCORE]
             if candidate > score or (candidate == score and rank < best_rank):
@@ -202,7 +203,7 @@ def split_pieces(
         for counter in range(at.EXACT_QUEUED, at.COUNTER_COUNT):
             counters[counter] = 0
     criterion, warps = rules[at.CRITERION], cp.int32(jit.gridDim.x * jit.blockDim.x) >> 5
-    for item in range(cp.int32(grid_index() >> 5), counters[at.PIECES_TO_MOVE], warps):
+    for item in rolled(cp.int32(grid_index() >> 5), counters[at.PIECES_TO_MOVE], warps):
         record, skipped = halves(piece_queue[item])
         slot, scale = found_at(found, record), facts[record, at.SCALE]
         start, count = first_entry(entries, records, record), records[record, at.COUNT]
@@ -218,7 +219,7 @@ def split_pieces(
         right, bit = cp.uint32(0), cp.uint32(1)
         left_most, right_least = cp.float32(-cp.inf), cp.float32(cp.inf)
         n_right = 0
-        for i in range(first + lane, stop, BATCH_ROWS):
+        for i in rolled(first + lane, stop, BATCH_ROWS):
             for k in jit.range(4, unroll=True):
                 value = by_column[feature, entries[min(i + k * WARP, stop - 1)] & ROW_MASK]
                 goes_right = value > cut and i + k * WARP < stop

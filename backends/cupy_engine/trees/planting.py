@@ -6,6 +6,7 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.hashing import draw, draw_below
 from backends.cupy_engine.trees import layout as at
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.trees.partition import grain_for, move_rows, total_rows
 from backends.cupy_engine.warp import ALL_LANES, WARP, grid_index, lane_index, warp_sum
 
@@ -25,7 +26,7 @@ def draw_bootstrap(
     equally often.
     """
     n_strata, rows = cp.int32(len(strata)) - 1, weights.shape[1]
-    for i in range(grid_index(), len(weights) * draws, cp.int64(jit.gridDim.x * jit.blockDim.x)):
+    for i in rolled(grid_index(), len(weights) * draws, cp.int64(jit.gridDim.x * jit.blockDim.x)):
         tree = cp.int32(cp.uint64(i) // cp.uint64(draws))
         turn = i - cp.int64(tree) * draws
         key = draw(draw(seed, first_tree + tree), at.FOR_ROWS)
@@ -65,7 +66,7 @@ def fill_roots(
     if grid_index() == 0:
         counters[at.PLANTED] = counters[at.GROWING] + new_roots
     grain = grain_for(largest[0], draws)
-    for item in range(cp.int32(grid_index() >> 5), new_roots * pieces, warps):
+    for item in rolled(cp.int32(grid_index() >> 5), new_roots * pieces, warps):
         tree, first = item // pieces, item % pieces * size
         stop, root = min(first + size, rows), counters[at.GROWING] + tree
         staged = tree * rows + (0 if every_row else half)

@@ -5,6 +5,7 @@ from cupyx import jit
 
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees import layout as at
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.trees.stores import next_half
 from backends.cupy_engine.warp import (
     ALL_LANES,
@@ -41,7 +42,7 @@ def write_parts(
     queue: DeviceArray, first: Scalar, parts: Scalar, record: Scalar, size: Scalar
 ) -> None:
     """Each lane lists its node's parts of `size` rows; the whole warp helps with a large node."""
-    for part in range(min(parts, FEW_PARTS)):
+    for part in rolled(min(parts, FEW_PARTS)):
         queue[first + part] = cp.int64(part * size) << 32 | record
     while True:
         lane = warp_max(lane_index() if parts > FEW_PARTS else -1)
@@ -49,7 +50,7 @@ def write_parts(
             break
         its_first = jit.shfl_sync(ALL_LANES, first, lane)
         its_record = jit.shfl_sync(ALL_LANES, record, lane)
-        for part in range(FEW_PARTS + lane_index(), jit.shfl_sync(ALL_LANES, parts, lane), WARP):
+        for part in rolled(FEW_PARTS + lane_index(), jit.shfl_sync(ALL_LANES, parts, lane), WARP):
             queue[its_first + part] = cp.int64(part * size) << 32 | its_record
         parts = 0 if lane == lane_index() else parts
 

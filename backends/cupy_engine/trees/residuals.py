@@ -8,6 +8,7 @@ from backends.cupy_engine.hashing import draw, shuffled
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.float_keys import key_of
 from backends.cupy_engine.trees.grove import leaf_of
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.warp import Scalar, grid_index, lane_index, warp_max
 
 MAX_RESIDUAL = 1e37  # only a diverging fit gets here; beyond it float32 would overflow
@@ -24,11 +25,11 @@ def write_class_residuals(
         goals[0, row] = sign / (1 + cp.exp(sign * scores[0, row]))
     else:
         top, total = scores[0, row], cp.float64(0)
-        for k in range(1, outputs):
+        for k in rolled(1, outputs):
             top = max(top, scores[k, row])
-        for k in range(outputs):
+        for k in rolled(outputs):
             total += cp.exp(scores[k, row] - top)
-        for k in range(outputs):
+        for k in rolled(outputs):
             goals[k, row] = cp.int32(label == codes[k]) - cp.exp(scores[k, row] - top) / total
 
 
@@ -56,7 +57,7 @@ def next_residuals(
     row, outputs, planted = grid_index(), cp.int32(len(scores)), counters[at.PLANTED]
     size = cp.float32(0)
     if row < len(x):
-        for k in range(outputs if planted > 0 else 0):
+        for k in rolled(outputs if planted > 0 else 0):
             leaf = leaf_of(x, row, nodes, thresholds, planted - outputs + k)
             scores[k, row] += values[leaf, 0]
         if len(codes) > 0:

@@ -18,6 +18,7 @@ from backends.cupy_engine.trees.criteria import (
 )
 from backends.cupy_engine.trees.cuts import SLOT_MASK, weight_right
 from backends.cupy_engine.trees.histograms import wide_value
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.warp import Scalar, Shared, thread_index, warp_max
 
 
@@ -50,13 +51,12 @@ def class_gain(
     left = parent_purity
     left = 0
     right, left_terms = left, left
-    right_terms, label = left, 0
-    while label < cp.int32(len(class_weights)):
+    right_terms = left
+    for label in rolled(cp.int32(len(class_weights))):
         count, moved = counts[node, label], words[label * used + slot]
         to_left, to_right = class_weights[label] * (count - moved), class_weights[label] * moved
         left, left_terms = left + to_left, left_terms + class_term(criterion, to_left)
         right, right_terms = right + to_right, right_terms + class_term(criterion, to_right)
-        label += 1
     return gain_of(criterion, left_terms, left, right_terms, right, parent_purity)
 
 
@@ -102,7 +102,7 @@ def screen(
     criterion, parent_purity = rules[at.CRITERION], cp.float32(facts[record, at.PURITY])
     top, second = cp.float32(NOTHING), cp.float32(NOTHING)
     top_at = listed
-    for i in range(thread_index(), listed, cp.int32(jit.blockDim.x)):
+    for i in rolled(thread_index(), listed, cp.int32(jit.blockDim.x)):
         slot, gain = cuts[i] & SLOT_MASK, cp.float32(FORBIDDEN)
         if is_allowed(rules, count, words, used, slot):
             gain = class_gain(

@@ -9,6 +9,7 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees.criteria import NO_RANK, tie_rank
 from backends.cupy_engine.trees.entries import ROW_MASK
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.warp import (
     WARP,
     Scalar,
@@ -29,14 +30,14 @@ def share_every_bin(
     if thread_index() == 0:
         differs[0] = 0
     jit.syncthreads()
-    i = first + thread_index()
-    while i < stop and jit.atomic_or(differs, 0, 0) == 0:
-        row, word = entries[i] & ROW_MASK, 0
-        while word < packed_bins.shape[1] and packed_bins[row, word] == packed_bins[model, word]:
-            word += 1
-        if word < packed_bins.shape[1]:
-            jit.atomic_or(differs, 0, 1)
-        i += cp.int32(jit.blockDim.x)
+    for i in rolled(first + thread_index(), stop, jit.blockDim.x):
+        if differs[0]:
+            break
+        row = entries[i] & ROW_MASK
+        for word in rolled(cp.int32(packed_bins.shape[1])):
+            if packed_bins[row, word] != packed_bins[model, word]:
+                jit.atomic_or(differs, 0, 1)
+                break
     jit.syncthreads()
     return differs[0] == 0
 
@@ -54,21 +55,18 @@ def halve_a_bin(
     """Of this warp's share of the features, one that still varies, or -1, and its midrange."""
     chosen, chosen_cut = -1, cp.float32(0)
     best_rank, warps = cp.int64(NO_RANK), cp.int32(jit.blockDim.x) >> 5
-    for feature in range(thread_index() >> 5, cp.int32(len(coarse)), warps):
+    for feature in rolled(thread_index() >> 5, cp.int32(len(coarse)), warps):
         if not coarse[feature] or tie_rank(key, feature) > best_rank:
             continue
         low, high = cp.float32(cp.inf), cp.float32(-cp.inf)
-        i, right = first + lane_index(), 0
-        while i < stop:
+        for i in rolled(first + lane_index(), stop, WARP):
             value = by_column[feature, entries[i] & ROW_MASK]
             low, high = (value if value < low else low), (value if value > high else high)
-            i += WARP
         low, high = warp_min(low), warp_max(high)
         cut = low / 2 + high / 2
-        cut, i = cut if cut < high else low, first + lane_index()
-        while i < stop:
+        cut, right = cut if cut < high else low, 0
+        for i in rolled(first + lane_index(), stop, WARP):
             right += cp.int32(by_column[feature, entries[i] & ROW_MASK] > cut)
-            i += WARP
         right = warp_sum(right)
         if min(right, stop - first - right) >= min_leaf:
             chosen, chosen_cut = feature, cut

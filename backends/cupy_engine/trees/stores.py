@@ -11,6 +11,7 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.trees import layout as at
 from backends.cupy_engine.trees.histograms import high_word, wide_value
+from backends.cupy_engine.trees.loops import rolled
 from backends.cupy_engine.warp import Scalar, Shared, grid_index, thread_index
 
 
@@ -31,7 +32,7 @@ def add_to_store(
     store: DeviceArray, rules: DeviceArray, own: Scalar, base: Scalar, used: Scalar, words: Shared
 ) -> None:
     regression, size = rules[at.CRITERION] >= at.SQUARED_ERROR, used * rules[at.CHANNELS]
-    for word in range(thread_index(), size, cp.int32(jit.blockDim.x)):
+    for word in rolled(thread_index(), size, cp.int32(jit.blockDim.x)):
         value = to_store(words, regression, used, word)
         if value != cp.uint64(0):
             jit.atomic_add(store, (own, base + word), value)
@@ -69,7 +70,7 @@ def load_stored(
     """Fetch a node's histograms. Leave them for its children if they subtract; else leave zeros."""
     regression, size = rules[at.CRITERION] >= at.SQUARED_ERROR, used * rules[at.CHANNELS]
     threads, subtracts = cp.int32(jit.blockDim.x), rules[at.SUBTRACTS]
-    for i in range(thread_index(), size, 4 * threads):
+    for i in rolled(thread_index(), size, 4 * threads):
         a = stored_word(store, own, parent, base, regression, used, i)
         b = stored_word(store, own, parent, base, regression, used, min(i + threads, size - 1))
         c = stored_word(store, own, parent, base, regression, used, min(i + 2 * threads, size - 1))
@@ -81,7 +82,7 @@ def load_stored(
             c = d
     jit.syncthreads()
     if parent >= 0 or not subtracts:
-        for i in range(thread_index(), size, threads):
+        for i in rolled(thread_index(), size, threads):
             store[own, base + i] = to_store(words, regression, used, i) * cp.uint64(subtracts)
         jit.syncthreads()
 
@@ -96,7 +97,7 @@ def next_half(counters: DeviceArray, size: Scalar) -> Scalar:
 def clear_stale(store: DeviceArray, counters: DeviceArray) -> None:
     """With the whole grid, zero the histograms of the level before the one just searched."""
     first, size = next_half(counters, len(store) >> 1), store.shape[1]
-    for i in range(
+    for i in rolled(
         grid_index(), counters[at.STALE_STORES] * size, cp.int64(jit.gridDim.x * jit.blockDim.x)
     ):
         stale = cp.int64(cp.uint64(i) // cp.uint64(size))
