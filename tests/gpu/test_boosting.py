@@ -72,5 +72,5 @@ def test_one_class_is_refused(device):
 def test_rounds_need_no_sync_and_classes_no_launches(emulator, rounds, target):
     x, x_test, y, _ = emulator.put(*adult(900, target))
     model = GradientBoostingClassifier(n_estimators=rounds)
-    assert cost(emulator, model.fit, x, y) == (4 + 4 * rounds, 18, 4)
+    assert cost(emulator, model.fit, x, y) == (4 + 4 * rounds, 18, 3)
     assert cost(emulator, model.predict, x_test) == (2, 2, 0)

@@ -84,7 +84,7 @@ def test_a_warm_start_refuses_fewer_trees_or_other_rows(device):
 def test_launches_do_not_grow_with_the_trees(emulator, trees):
     x, x_test, y, _ = emulator.put(*adult(900))
     model = RandomForestClassifier(n_estimators=trees, max_depth=5, warm_start=True)
-    assert cost(emulator, model.fit, x, y) == (11, 17, 4)
+    assert cost(emulator, model.fit, x, y) == (11, 17, 3)
     assert cost(emulator, model.predict, x_test) == (2, 2, 0)
     model.set_params(n_estimators=2 * trees)
     assert cost(emulator, model.fit, x, y)[0] == 8  # no binning

@@ -47,3 +47,14 @@ def test_bins_follow_the_values(device, rows):
     assert np.bincount(bins[2]).max() < rows / 100
     assert edges[3][0] == 0
     assert widths[3] > 80
+
+
+@pytest.mark.parametrize("rows", [700, 60_000])
+@pytest.mark.parametrize("ordered", [False, True])
+def test_the_extremes_of_a_column_get_a_bin_each(device, rows, ordered):
+    column = np.random.default_rng(1).standard_t(2, rows).astype(np.float32)
+    x = np.sort(column) if ordered else column
+    bins = np.sort(bin_columns(device.put(x[:, None]), 256).bins.get()[:, 0].astype(int))
+    assert np.diff(bins[:20]).all()
+    assert np.diff(bins[-20:]).all()
+    assert np.bincount(bins).max() < rows / 50
