@@ -18,7 +18,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_non_negative
 
-from backends import cuda, registry
+from backends import cuda, registry, transfer
 from backends.interface import Device
 from backends.rapids import adapters, least_squares, naive_bayes, recipes, svm
 from backends.rapids.engine import RapidsEngine
@@ -147,7 +147,7 @@ class StandInEngine(RapidsEngine):
     def __init__(self):
         self._stack = ExitStack()
         for change in (
-            emulate(cuda, adapters, least_squares, naive_bayes, recipes, svm),
+            emulate(cuda, transfer, adapters, least_squares, naive_bayes, recipes, svm),
             patch.object(recipes, "resolve_name", stand_in_class),
             patch.object(cupyx.scipy.sparse, "csr_matrix", DeviceCsr),
         ):
