@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from backends.cupy_engine.distance.checks import require_finite
+from backends.cupy_engine.checks import require_finite
 from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
 from backends.cupy_engine.distance.smo import optimise_members, threads_for
 from backends.cupy_engine.distance.svm_sums import KernelFunction, fill_grams, update_gradient
@@ -80,19 +80,19 @@ class Problems:
 
 def solve(
     x: DeviceArray,
-    datasets: Problems,
+    problems: Problems,
     targets: NDArray[np.float64],
     function: KernelFunction,
     tol: float,
     max_iter: int,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
     """Each variable's weight, and each problem's intercept and steps."""
-    count, size = len(datasets.starts) - 1, datasets.members
+    count, size = len(problems.starts) - 1, problems.members
     # Made on the host: each array operation on the device is one more kernel to compile.
     rows, bounds, starts, owners, gradient = map(
-        cp.asarray, (datasets.rows, datasets.bounds, datasets.starts, datasets.owners, targets)
+        cp.asarray, (problems.rows, problems.bounds, problems.starts, problems.owners, targets)
     )
-    moves = cp.asarray((datasets.bounds > 0) * np.int8(UP) + (datasets.bounds < 0) * np.int8(DOWN))
+    moves = cp.asarray((problems.bounds > 0) * np.int8(UP) + (problems.bounds < 0) * np.int8(DOWN))
     members = cp.asarray(np.full((count, size), -1, np.int32))
     counts = cp.asarray(np.ones(count, np.int32))  # members changed last round; 0 ends a problem
     weights, state = cp.zeros(len(rows)), cp.zeros((count, 3))
