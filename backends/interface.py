@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    from backends.models import Model
 
 Task: TypeAlias = Literal["classification", "regression"]
 Backend: TypeAlias = Literal["cpu", "gpu"]
@@ -35,14 +38,18 @@ class Shape:
 
 @dataclass(frozen=True)
 class Request:
-    """An estimator to make: a catalogue name, with scikit-learn's parameters."""
+    """An estimator to make: a model, with scikit-learn's parameters."""
 
-    name: str
+    model: "Model"
     task: Task
     params: Mapping[str, Any]
     shape: Shape
     seed: int = 0  # the random_state, unless params has one
     threads: int = 1
+
+    @property
+    def name(self) -> str:
+        return self.model.name
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Engine(Protocol):
 
     @property
     def warm_starts(self) -> bool:
-        """Whether its estimators take warm_start, so that a ladder can be grown once."""
+        """Whether its estimators take warm_start, so that a warm-start path can be grown once."""
 
     @property
     def frames(self) -> Any:
@@ -72,7 +79,7 @@ class Engine(Protocol):
 
     def describe(self) -> Device: ...
 
-    def declines(self, request: Request) -> str | None:
+    def unsupported_reason(self, request: Request) -> str | None:
         """Why it cannot do this as scikit-learn would, or None if it can."""
 
     def layout(self, request: Request) -> Layout:

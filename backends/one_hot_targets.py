@@ -4,13 +4,13 @@ from typing import Any, Self
 
 
 class OneHotTargets:
-    """Fits one-hot targets and predicts the arg-max. `arrays` is the numpy or cupy module."""
+    """Fits one-hot targets and predicts the arg-max. `arange` is NumPy's or CuPy's."""
 
-    def __init__(self, regressor: Any, classes: int, arrays: Any) -> None:
-        self.regressor, self.classes, self.arrays = regressor, classes, arrays
+    def __init__(self, regressor: Any, classes: int, arange: Any) -> None:
+        self.regressor, self.classes, self.arange = regressor, classes, arange
 
     def fit(self, x: Any, y: Any) -> Self:
-        targets = y[:, None] == self.arrays.arange(self.classes, dtype=y.dtype)
+        targets = y[:, None] == self.arange(self.classes, dtype=y.dtype)
         self.regressor.fit(x, targets.astype(x.dtype))
         return self
 

@@ -1,23 +1,18 @@
-"""The CPU engine: scikit-learn itself."""
+"""The CPU engine: scikit-learn itself, or a library that mirrors its modules."""
 
 import platform
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import psutil
 
-from backends import catalogue
 from backends.interface import Backend, Device, Layout, Request, SetupCounts
 from backends.one_hot_targets import OneHotTargets
-
-# Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables. With
-# subsample it gains nothing and grows other trees. Trees and forests are fastest on dense rows.
-SPARSE_BOOSTING_DENSITY = 0.2
-_READS_SPARSE_COLUMNS = {"tree", "random_forest", "gradient_boosting", "lasso"}
-_READS_DENSE_COLUMNS = {"lasso", "gaussian_mixture"}
 
 
 class SklearnEngine:
@@ -26,37 +21,35 @@ class SklearnEngine:
     warm_starts = True
     frames = pd
 
+    def __init__(self, mirror: str | None = None) -> None:
+        self._mirror = mirror
+        if mirror:
+            self.name = import_module(mirror).__name__
+
     def describe(self) -> Device:
         return _host()
 
-    def declines(self, request: Request) -> str | None:
+    def unsupported_reason(self, request: Request) -> str | None:
+        try:
+            self._template(request)
+        except (ImportError, AttributeError, ValueError):
+            return f"{self.name} has no {request.name}"
         return None
 
     def layout(self, request: Request) -> Layout:
-        name, shape = request.name, request.shape
-        if shape.sparse and catalogue.entry(name).takes_sparse:
-            return "csc" if name in _READS_SPARSE_COLUMNS else "csr"
-        if (
-            name == "gradient_boosting"
-            and shape.density < SPARSE_BOOSTING_DENSITY
-            and request.params.get("subsample", 1) == 1
-        ):
-            return "csc"
-        return "F" if name in _READS_DENSE_COLUMNS else "C"
+        return request.model.layout(request)
 
     def estimator(self, request: Request) -> Any:
-        model = catalogue.entry(request.name)
-        chosen: dict[str, Any] = {}
-        if "random_state" in catalogue.defaults(request.name, request.task):
-            chosen["random_state"] = request.seed
-        if model.threads_parameter:
-            chosen[model.threads_parameter] = request.threads
-        if request.name == "pca":
-            chosen["svd_solver"] = _exact_pca_solver(request)
-        made = catalogue.sklearn_class(request.name, request.task)(**chosen | dict(request.params))
-        if model.one_hot_targets and request.shape.classes:
-            return OneHotTargets(made, request.shape.classes, np)
+        made = request.model.build(request, self._template(request))
+        if request.model.one_hot_targets and request.shape.classes:
+            return OneHotTargets(made, request.shape.classes, np.arange)
         return made
+
+    def _template(self, request: Request) -> Any:
+        if not self._mirror:
+            return request.model.template(request.task)
+        path = request.model.class_path(request.task) or ""
+        return resolve_name(f"{self._mirror}.{path.removeprefix('sklearn.')}")
 
     def move_table(self, frame: Any) -> Any:
         return frame
@@ -78,14 +71,6 @@ class SklearnEngine:
 
     def peak_memory(self) -> int | None:
         return None
-
-
-def _exact_pca_solver(request: Request) -> str:
-    """Never "randomized": its first components change with how many are asked for."""
-    shape = request.shape
-    if shape.sparse and request.params["n_components"] < min(shape.rows, shape.columns):
-        return "arpack"
-    return "covariance_eigh" if shape.sparse or shape.columns <= shape.rows else "full"
 
 
 @cache

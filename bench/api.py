@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+    from rich.console import Console
 
+    from bench.options import Options
     from bench.records.run import Run
 
 
@@ -22,16 +24,33 @@ def run(suite: str | Path = "quick", *, quiet: bool = False, **options: Any) -> 
 
     from bench.errors import unknown
     from bench.options import Options
-    from bench.runner.session import run_suite
 
     names = [field.name for field in fields(Options)]
     for name in options.keys() - set(names):
         raise unknown("option", name, names)
     progress, results = (Console(stderr=e, quiet=quiet, highlight=False) for e in (True, False))
-    runs = run_suite(Options(suite=suite, **options), progress, results)
+    runs = run_and_report(Options(suite=suite, **options), progress, results)
     if not runs[-1].finished:
         raise KeyboardInterrupt(f"the partial run is in {runs[-1].folder}")
     return _results(runs)
+
+
+def run_and_report(options: "Options", messages: "Console", results: "Console") -> "list[Run]":
+    """A run for each backend; if interrupted, the last is not `finished`."""
+    from contextlib import closing
+
+    from bench.runner.pool import worker_pool
+
+    with worker_pool(options) as executor:
+        # The slow imports come here, beside the workers' own.
+        from bench.report.progress import TerminalProgress
+        from bench.report.publish import publish_runs
+        from bench.runner.run import run_suite
+
+        with closing(progress := TerminalProgress(messages)):
+            runs = run_suite(options, executor, progress)
+    publish_runs(runs, results, progress)
+    return runs
 
 
 def load(run: "str | Path | pd.DataFrame") -> "pd.DataFrame":

@@ -63,11 +63,11 @@ def run(
 ) -> None:
     """Sweep a suite and write its report."""
     options = Options(**locals())
-    from bench.runner.session import run_suite
+    from bench.api import run_and_report
     from bench.stats.summary import has_failures
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    runs = run_suite(options, _console(stderr=True), _console())
+    runs = run_and_report(options, _console(stderr=True), _console())
     if not runs[-1].finished:
         folder = runs[0].folder.parent if "," in backend else runs[0].folder
         print(f"Interrupted. The same command with --out {folder} resumes.", file=sys.stderr)
@@ -128,12 +128,15 @@ def predict(
     from bench import predict as refit
     from bench.records.store import load_run
     from bench.report.csv_out import as_text_cell
+    from bench.report.progress import TerminalProgress
 
     choice = refit.Choice(
         experiment=experiment, target=target, row=row, spread=spread, data=data, backend=backend
     )
     with redirect_stdout(sys.stderr):  # a model may print
-        predictions = refit.predict(load_run(run), file, choice)
+        predictions = refit.predict(
+            load_run(run), file, choice, TerminalProgress(_console(stderr=True))
+        )
     lines = (predictions.columns, *predictions.itertuples(index=False))
     cells = ([as_text_cell(c) if isinstance(c, str) else c for c in line] for line in lines)
     csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
@@ -163,7 +166,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        app(prog_name="python -m bench")
+        app(prog_name="python -m bench" if sys.argv[0].endswith("__main__.py") else None)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

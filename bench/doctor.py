@@ -1,45 +1,45 @@
 """What this machine can run, and whether its GPU engines agree with scikit-learn."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import get_args
 
 from rich.console import Console
 
-from backends import catalogue
+from backends.models import BASELINE, MODELS, STEPS
+from bench.options import Options
 from bench.parity.check import Check, TargetKind, Verdict
 from bench.parity.sample import ROWS
-from bench.preprocess import encoding
-from bench.records import machine
 from bench.report.listing import two_columns
-from bench.runner import workplace
+from bench.report.progress import TerminalProgress
 from bench.runner.parity import cache_of, verdicts_on
 from bench.runner.platform import Platform, find_platform
-from bench.stats.summary import BASELINE
+from bench.runner.pool import worker_pool
 
 _LABELS = {"agrees": "ok", "disagrees": "DISAGREES", "failed": "FAILED"}
 
 
 def examine(console: Console) -> bool:
     """Prints the findings, which replace any cached ones. False if a GPU engine fails a check."""
-    with workplace.local_workers(machine.usable_cores(), early=1) as executor:
+    with worker_pool(Options()) as executor, closing(TerminalProgress(console)) as progress:
         platform = find_platform("auto", executor)
         console.print(two_columns(_facts(platform)))
-        for source in platform.engines[:-1]:
-            cache_of(platform, source).clear()
+        for spec in platform.gpu_engines:
+            cache_of(platform, spec).clear()
         checks = list(_every_check())
-        verdicts = verdicts_on(platform, checks, executor, console)
-    for source in platform.engines[:-1]:
-        console.print(f"\n{source.name} against scikit-learn (models on {ROWS:,} rows of Adult):")
-        console.print(two_columns(_lines({check: verdicts[source, check] for check in checks})))
+        verdicts = verdicts_on(platform, checks, executor, progress)
+    for spec in platform.gpu_engines:
+        console.print(f"\n{spec.name} against scikit-learn (models on {ROWS:,} rows of Adult):")
+        console.print(two_columns(_lines({check: verdicts[spec, check] for check in checks})))
     return not any(verdict.rejects for verdict in verdicts.values())
 
 
 def _every_check() -> Iterator[Check]:
-    for name, model in catalogue.MODELS.items():
+    for name, model in MODELS.items():
         for kind in get_args(TargetKind):
             if name != BASELINE and (model.regressor or kind != "regression"):
                 yield Check(name, kind)
-    yield from map(Check, (*catalogue.STEPS, encoding.STEP))
+    yield from map(Check, STEPS)
 
 
 def _facts(platform: Platform) -> dict[str, str]:

@@ -29,3 +29,8 @@ def unknown(kind: str, name: object, choices: Iterable[str], where: str = "") ->
     offer = ", ".join(repr(spellings[choice]) for choice in shown)
     advice = f"did you mean {offer}?" if near else f"the nearest are {offer}"
     return InputError(f"unknown {kind} {name!r}{where and f' {where}'}; {advice}")
+
+
+def describe(error: BaseException) -> str:
+    """One line, fit for a row's note."""
+    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:500]

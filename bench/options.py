@@ -29,10 +29,16 @@ class Options:
     repeats: int = 1
     scheduler: str | None = None
 
+    @property
+    def backends(self) -> list[str]:
+        return list(dict.fromkeys(as_list(self.backend))) or ["auto"]
+
 
 def as_list(given: Any) -> list[Any]:
     if isinstance(given, str):
         return [part.strip() for part in given.split(",") if part.strip()]
     if hasattr(given, "tolist"):  # an array, or a frame's columns
         given = given.tolist()
-    return list(given) if isinstance(given, list | tuple | range) else [given] * (given is not None)
+    if isinstance(given, list | tuple | range):
+        return list(given)
+    return [] if given is None else [given]

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,28 +11,29 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 from numpy.typing import NDArray
-from rich.console import Console
 
-from backends import catalogue
+from backends.engines import backend_names
+from backends.models import MODELS
+from backends.user_code import UserModelError, version_of
+from backends.user_models import import_class
 from bench.dataset.build import features_for
-from bench.dataset.folds import split_rows
-from bench.errors import InputError, unknown
-from bench.measure.trial import Offer, PlugIn, Trial
-from bench.parity.check import Check
-from bench.preprocess.inputs import PrepareJob, prepare
+from bench.errors import InputError, describe, unknown
+from bench.export import refit
+from bench.measure.trial import ModelSetup
+from bench.options import Options
 from bench.read.names import loosen
 from bench.read.sources import BUILT_IN, read_source
 from bench.records.run import Run
-from bench.records.schema import Config, DatasetKey, Fold
-from bench.runner import workplace
+from bench.records.schema import Config, DatasetKey
+from bench.runner.datasets import Dataset, make_datasets
 from bench.runner.parity import cleaning_checks, sweep_checks, verified
 from bench.runner.platform import Platform, find_platform
-from bench.runner.subjects import Subject, make_subjects, most_rows
+from bench.runner.pool import worker_pool
+from bench.runner.progress import Progress
+from bench.runner.resolve import ResolvedSuite, as_input_error
 from bench.stats import summary
 from bench.suite.overrides import FRAME
-from bench.suite.plug_ins import import_class, version_of
 from bench.workers.inline import InlineExecutor
-from bench.workers.tasks import describe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +48,7 @@ class Choice:
     backend: str | None = None  # otherwise the run's
 
 
-def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
+def predict(run: Run, rows: Any, choice: Choice, progress: Progress) -> pd.DataFrame:
     """A prediction for each of `rows`, in their order, in a column named after the target."""
     dataset, config = _chosen(run, choice)
     holdouts, info = summary.holdout_seeds(run, dataset), run.datasets[dataset]
@@ -57,19 +58,11 @@ def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
     features = features_for(source, info)
     for note in source.notes:  # such as skipped empty rows, which get no prediction
         print(f"{source.name}: {note}", file=sys.stderr)
-    asked = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
-    platform = find_platform(choice.backend or asked, InlineExecutor())
-    platform = _verified(platform, cleaning_checks([run.experiment(dataset)]))
-    subject = _subject(run, dataset, choice.data, platform)
     configs = {
         holdout: config or _winner(run, dataset, holdout)
         for holdout in (holdouts if choice.spread else holdouts[:1])
     }
-    models = {config.model for config in configs.values()}
-    platform = _verified(platform, sweep_checks([subject], models))
-    each = np.array(
-        [_refit(run, subject, c, holdout, features, platform) for holdout, c in configs.items()]
-    )
+    each = np.array(list(_predictions(run, dataset, configs, features, choice, progress)))
     first = np.array(info.classes, object)[each[0]] if info.classes else each[0]
     predictions = pd.DataFrame({dataset.target: first})
     if choice.spread:
@@ -81,11 +74,36 @@ def predict(run: Run, rows: Any, choice: Choice) -> pd.DataFrame:
     return predictions
 
 
-def _verified(platform: Platform, checks: Iterable[Check]) -> Platform:
-    if platform.backend == "cpu":
-        return platform
-    with workplace.local_workers(platform.machine.cores, early=0) as executor:
-        return verified(platform, checks, executor, Console(stderr=True, highlight=False))
+def _predictions(
+    run: Run,
+    key: DatasetKey,
+    configs: Mapping[int | None, Config],
+    new: pd.DataFrame,
+    choice: Choice,
+    progress: Progress,
+) -> Iterator[NDArray[Any]]:
+    """Those of each hold-out's configuration."""
+    backend = choice.backend or (
+        run.start.requested_backend if run.start.backend == "gpu" else "cpu"
+    )
+    if backend not in backend_names():
+        raise unknown("backend", backend, backend_names())
+    platform = find_platform(backend, InlineExecutor())
+    with worker_pool(Options(backend=backend), lazy=True) as workers:
+        platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
+        dataset = _subject(run, key, choice.data, platform)
+        models = {config.model for config in configs.values()}
+        platform = verified(platform, sweep_checks([dataset], models), workers, progress)
+    for holdout, config in configs.items():
+        setup = _model_setup(run, dataset, config, platform)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                predicted = refit(dataset, config, setup, holdout, platform).predict(new)
+        except Exception as error:  # a user's model may raise anything
+            raise InputError(
+                f"{config.model} cannot predict these rows: {describe(error)}"
+            ) from error
+        yield predicted
 
 
 def _chosen(run: Run, choice: Choice) -> tuple[DatasetKey, Config | None]:
@@ -120,7 +138,7 @@ def _winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Config:
     return winner.config
 
 
-def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Subject:
+def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Dataset:
     experiment = run.experiment(dataset)
     if data is None:
         if experiment.data == FRAME:
@@ -128,52 +146,25 @@ def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Su
         data = experiment.data if experiment.data in BUILT_IN else Path(run.folder, experiment.data)
         if isinstance(data, Path) and not data.exists():
             raise InputError(f"the run's data is no longer at {data}; give its place with --data")
-    source = read_source(data, most_rows(experiment))
+    source = read_source(data, experiment.max_rows)
     only = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, dataset.target])))
-    subjects = make_subjects(only, source, InlineExecutor(), platform.engines)
-    subject = next(subject for subject in subjects if subject.dataset == dataset)
+    subjects = make_datasets(only, source, InlineExecutor(), platform.engines)
+    subject = next(subject for subject in subjects if subject.key == dataset)
     if subject.table.info.digest != run.datasets[dataset].digest:
         raise InputError(f"{source.name} is not the data that this run was made with")
     return subject
 
 
-def _refit(
-    run: Run,
-    subject: Subject,
-    config: Config,
-    holdout: int | None,
-    new: pd.DataFrame,
-    platform: Platform,
-) -> NDArray[Any]:
-    experiment, table = subject.experiment, subject.table
-    seed = experiment.split.seeds[0] if holdout is None else holdout
-    fold = Fold(phase="final", holdout=holdout, seed=seed)
-    train = np.arange(len(table.y)) if holdout is None else split_rows(table, experiment, fold)[0]
-    job = PrepareJob(experiment, fold, config.scale, [config.pca or 0], platform.engines)
-    offer = Offer(
-        platform.engines,
-        plug_in=_plug_in(run, subject, config.model),
-        standardise_target=config.model in experiment.standardise_target,
-    )
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            known, unknown_y = table.features.take(train), np.zeros(len(new))
-            inputs = prepare(table.info, known, new, table.y[train], unknown_y, job)
-            trial = Trial(inputs, config, seed, offer, platform.machine.cores)
-            (x, y, x_new), _ = trial.move(trial.x_train, trial.target.values, trial.x_test)
-            estimator = trial.estimator()
-            estimator.fit(x, y)
-            return trial.fetch(estimator.predict(x_new))[0]
-    except Exception as error:  # a user's model may raise anything
-        raise InputError(f"{config.model} cannot predict these rows: {describe(error)}") from error
-
-
-def _plug_in(run: Run, subject: Subject, model: str) -> PlugIn | None:
-    if model in catalogue.MODELS:
-        return None
-    if "(" in model or model.startswith("__main__:"):
-        raise InputError(f"{model} came from Python and is not stored in the run; try --row")
-    template = import_class(model)
-    if (now := version_of(template)) != (then := run.versions[model]):
-        raise InputError(f"{model} has changed since the run (version {now}, not {then})")
-    return PlugIn(template, any(g.gpu for g in subject.experiment.models if g.name == model))
+def _model_setup(run: Run, dataset: Dataset, config: Config, platform: Platform) -> ModelSetup:
+    name, estimators = config.model, {}
+    if name not in MODELS:
+        if "(" in name or name.startswith("__main__:"):
+            raise InputError(f"{name} came from Python and is not stored in the run; try --row")
+        try:
+            estimators[name] = import_class(name)
+        except UserModelError as error:
+            raise as_input_error(error) from None
+        if (now := version_of(estimators[name])) != (then := run.versions[name]):
+            raise InputError(f"{name} has changed since the run (version {now}, not {then})")
+    resolved = ResolvedSuite(run.suite, Options(), estimators, {})
+    return resolved.setup(dataset.experiment, resolved.model(name, config.engine), platform)

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from backends import catalogue
+from backends.models import MODELS
 from tests.real_rows import adult_frame
 
 
@@ -31,7 +31,7 @@ def main(path):
     projections = ["passthrough" if n == "none" else PCA(n) for n in suite.get("pca", ["none"])]
     grids = []
     for model in suite["models"]:
-        estimator = catalogue.sklearn_class(model["name"], "classification")()
+        estimator = MODELS[model["name"]].template("classification")()
         if "random_state" in estimator.get_params():
             estimator.set_params(random_state=0)
         grid = {f"model__{name}": values for name, values in model.get("grid", {}).items()}

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,8 @@ MAY_IMPORT = {
     "stats": DESCRIBING,
     "report": DESCRIBING | {"stats"},
     "runner": RUNNING | {"parity", "stats"},
-    "export": RUNNING | {"parity", "stats", "runner"},
+    "export": RUNNING | {"runner"},
+    "predict": RUNNING | {"stats", "runner", "export"},
 }
 INTERFACES = {"api", "cli", "doctor", "__init__", "__main__"}
 PRESENTATION = {"rich", "matplotlib", "typer", "csv"}
@@ -71,5 +73,8 @@ def test_the_manual_names_each_part(part):
     assert re.search(rf"`(bench/)?{part}(/|\.py)`", (ROOT / "docs/architecture.md").read_text())
 
 
-def test_every_folder_of_code_is_a_package():
+def test_every_folder_of_code_is_a_declared_package():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    folders = {".".join(path.parent.relative_to(ROOT).parts) for path in SOURCES}
+    assert set(settings["packages"]) - settings["package-dir"].keys() == folders
     assert [path for path in SOURCES if not path.with_name("__init__.py").exists()] == []

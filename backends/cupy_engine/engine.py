@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from backends import catalogue
 from backends.cuda import CudaDevice, require_gpu
 from backends.cupy_engine import distance, linear, logistic, mixture, mlp, naive_bayes, pca, trees
 from backends.cupy_engine.estimator import Csr, Estimator
@@ -29,14 +28,14 @@ class CupyEngine(CudaDevice):
     def __init__(self) -> None:
         require_gpu()
 
-    def declines(self, request: Request) -> str | None:
+    def unsupported_reason(self, request: Request) -> str | None:
         kind = _class_for(request)
         if kind is None:
             return f"the CuPy engine has no {request.name}"
         shape = request.shape
         if request.name == "pca" and shape.sparse and shape.columns > MAX_SPARSE_PCA_COLUMNS:
             return f"the CuPy engine has no PCA for {shape.columns:,} sparse columns"
-        return kind.declines(_settings(request))
+        return kind.unsupported_reason(_settings(request))
 
     def layout(self, request: Request) -> Layout:
         kind = _class_for(request)
@@ -48,8 +47,8 @@ class CupyEngine(CudaDevice):
         seeded = any(field.name == "random_state" for field in fields(kind))
         seed = {"random_state": request.params.get("random_state", request.seed)} if seeded else {}
         made = kind(**_settings(request), **seed)
-        if catalogue.entry(request.name).one_hot_targets and request.shape.classes:
-            return OneHotTargets(made, request.shape.classes, cp)
+        if request.model.one_hot_targets and request.shape.classes:
+            return OneHotTargets(made, request.shape.classes, cp.arange)
         return made
 
     def move_table(self, frame: Any) -> Any:
@@ -66,12 +65,12 @@ class CupyEngine(CudaDevice):
 
 
 def _class_for(request: Request) -> type[Estimator] | None:
-    name = (catalogue.entry(request.name).class_path(request.task) or "").partition(":")[2]
+    name = (request.model.class_path(request.task) or "").partition(":")[2]
     return next((getattr(module, name) for module in _MODULES if hasattr(module, name)), None)
 
 
 def _settings(request: Request) -> dict[str, Any]:
-    changed = catalogue.changed_settings(request.name, request.task, request.params)
+    changed = request.model.changed_settings(request.task, request.params)
     return {
         name: value for name, value in changed.items() if name not in ("n_jobs", "random_state")
     }

@@ -26,7 +26,7 @@ class Estimator:
     takes_sparse: ClassVar[bool] = False
 
     @classmethod
-    def declines(cls, params: Mapping[str, Any]) -> str | None:
+    def unsupported_reason(cls, params: Mapping[str, Any]) -> str | None:
         """Why these settings cannot run as scikit-learn would run them, or None if they can."""
         honoured = {field.name for field in fields(cls)}
         for name, value in params.items():

@@ -39,8 +39,8 @@ class RapidsEngine(CudaDevice):
         device = super().describe()
         return replace(device, versions={**device.versions, **self._versions})
 
-    def declines(self, request: Request) -> str | None:
-        return recipes.declines(request)
+    def unsupported_reason(self, request: Request) -> str | None:
+        return recipes.unsupported_reason(request)
 
     def layout(self, request: Request) -> Layout:
         return recipes.layout(request)

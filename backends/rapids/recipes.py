@@ -8,13 +8,12 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from backends import catalogue
-from backends.catalogue import Params
+from backends.engines import UnsupportedError
 from backends.interface import Layout, Request, Shape
+from backends.models import Params
 from backends.one_hot_targets import OneHotTargets
 from backends.rapids import adapters, least_squares, naive_bayes, settings, svm
 from backends.rapids.settings import Keywords
-from backends.registry import DeclinedError
 
 # These change no prediction of a fresh estimator, here or in scikit-learn.
 IMMATERIAL = {
@@ -136,8 +135,8 @@ REGRESSORS: Mapping[str, Recipe] = {
 
 def _recipe(request: Request) -> Recipe:
     name = request.name
-    if name not in RECIPES or catalogue.entry(name).class_path(request.task) is None:
-        raise DeclinedError(f"cuML has no {name}" + f" for {request.task}" * (name in RECIPES))
+    if name not in RECIPES or not request.model.suits(request.task):
+        raise UnsupportedError(f"cuML has no {name}" + f" for {request.task}" * (name in RECIPES))
     regresses = request.task == "regression" and name in REGRESSORS
     return REGRESSORS[name] if regresses else RECIPES[name]
 
@@ -147,20 +146,20 @@ def keywords(request: Request) -> Keywords:
     recipe = _recipe(request)
     # cuML would read a NumPy integer as a fraction.
     params = {k: v.item() if isinstance(v, np.generic) else v for k, v in request.params.items()}
-    for name, value in catalogue.changed_settings(request.name, request.task, params).items():
+    for name, value in request.model.changed_settings(request.task, params).items():
         if name not in {*recipe.copied, *recipe.translated, *IMMATERIAL}:
-            raise DeclinedError(f"cuML has no equal of {name}={value!r}")
-    given = {**catalogue.defaults(request.name, request.task), **params}
-    given |= catalogue.entry(request.name).canonical(given)
+            raise UnsupportedError(f"cuML has no equal of {name}={value!r}")
+    given = {**request.model.defaults(request.task), **params}
+    given |= request.model.canonical(given)
     seed = {"random_state": params.get("random_state", request.seed)} if recipe.seeded else {}
     copied = {name: given[name] for name in recipe.copied}
     return copied | seed | recipe.translate(given, request.shape)
 
 
-def declines(request: Request) -> str | None:
+def unsupported_reason(request: Request) -> str | None:
     try:
         keywords(request)
-    except DeclinedError as error:
+    except UnsupportedError as error:
         return str(error)
     return None
 
@@ -178,8 +177,8 @@ def cuml_model(request: Request) -> Any:
 def estimator(request: Request) -> Any:
     model = cuml_model(request)
     adapted = _recipe(request).adapter(model)
-    if request.task != "classification" or not catalogue.entry(request.name).one_hot_targets:
+    if request.task != "classification" or not request.model.one_hot_targets:
         return adapted
     if request.shape.classes == 2 and model.fit_intercept:
         return least_squares.TwoClassTarget(adapted)
-    return OneHotTargets(adapted, request.shape.classes, cp)
+    return OneHotTargets(adapted, request.shape.classes, cp.arange)

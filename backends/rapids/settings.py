@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import bdtr
 
-from backends.catalogue import Params
+from backends.engines import UnsupportedError
 from backends.interface import Shape
-from backends.registry import DeclinedError
+from backends.models import Params
 
 Keywords: TypeAlias = dict[str, Any]
 
@@ -37,7 +37,7 @@ PCA_COLUMNS = 8192
 
 def _require(condition: bool, reason: str) -> None:
     if not condition:
-        raise DeclinedError(reason)
+        raise UnsupportedError(reason)
 
 
 def _one_of(settings: Params, name: str, allowed: Collection[Any]) -> Any:

@@ -32,31 +32,31 @@ class Clock:
 class Repeats:
     """When to stop sampling one case."""
 
-    least: int = 1
-    most: int = 1
+    min_samples: int = 1
+    max_samples: int = 1
     spare_s: float = 0
 
     def wants_another(self, samples: int, each_s: float) -> bool:
         affordable = samples * each_s <= self.spare_s  # all but the first, and the next
-        return samples < self.least or (samples < self.most and affordable)
+        return samples < self.min_samples or (samples < self.max_samples and affordable)
 
 
 @dataclass
-class Allowance:
+class RepeatBudget:
     """Shares out a run's time for repeats among the jobs that are still to start."""
 
-    least: int = 1
+    min_samples: int = 1
     measured_s: float = 0
     extra_s: float = 0
 
-    def grant(self, folds: int, jobs_left: int) -> Repeats:
-        """Counts as spent until `settle`, since jobs run side by side."""
-        most = -(-WANTED_SAMPLES // folds)
+    def reserve(self, folds: int, jobs_left: int) -> Repeats:
+        """Counts as spent until `charge`, since jobs run side by side."""
+        max_samples = -(-WANTED_SAMPLES // folds)
         left = max(EXTRA_SECONDS, EXTRA_SHARE * self.measured_s) - self.extra_s
-        spare_s = max(left, 0) / jobs_left if most > self.least else 0
+        spare_s = max(left, 0) / jobs_left if max_samples > self.min_samples else 0
         self.extra_s += spare_s
-        return Repeats(self.least, most, spare_s)
+        return Repeats(self.min_samples, max_samples, spare_s)
 
-    def settle(self, granted: Repeats, measured_s: float, extra_s: float) -> None:
+    def charge(self, reserved: Repeats, measured_s: float, extra_s: float) -> None:
         self.measured_s += measured_s
-        self.extra_s += extra_s - granted.spare_s
+        self.extra_s += extra_s - reserved.spare_s

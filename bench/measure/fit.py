@@ -1,39 +1,41 @@
-"""The task that times one configuration, or one ladder of them, on one fold."""
+"""The task that times one configuration, or one warm-start path of them, on one fold."""
 
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from backends import catalogue
-from backends.registry import DeclinedError, EngineFailedError
+from backends.engines import EngineFailedError, UnsupportedError
 from bench.measure import diagnostics, host_memory
 from bench.measure.clock import Repeats
-from bench.measure.layout import arrange
-from bench.measure.trial import Offer, Trial
+from bench.measure.layout import arrange, for_predicting
+from bench.measure.matrices import PreparedFold
+from bench.measure.trial import ModelSetup, Trial
 from bench.measure.usage import usage_so_far
 from bench.measure.warm_up import COMPILE_TIMEOUT_S, is_warm, paid_for_setup, warm_up
 from bench.metrics import score
-from bench.preprocess.inputs import Inputs
 from bench.records.schema import Case, Config, Fold, Usage
 from bench.records.store import StoredArray
 from bench.workers.tasks import Deadline, Failure
 
+# Equivalent configurations, which one fit measures.
+Checkpoint: TypeAlias = Sequence[Config]
+
 
 @dataclass(frozen=True)
 class FitJob:
-    # Each rung holds equal configurations. Several rungs rise along the model's ladder.
-    rungs: Sequence[Sequence[Config]]
+    checkpoints: Sequence[Checkpoint]  # several lie on one warm-start path, smallest first
     fold: Fold
-    offer: Offer
+    setup: ModelSetup
     timeout_s: float
     repeats: Repeats = field(default_factory=Repeats)
     train_score: bool = False
+    draw_tree: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,118 +71,155 @@ class _Sample:
         )
 
 
-def run_fit(inputs: Inputs, job: FitJob, threads: int) -> Iterator[object]:
-    """Yields each rung's cases as it ends, and again if repeats gave them more samples."""
+def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
+    """Yields each checkpoint's cases as it ends, and again if repeats gave them more samples."""
     host_memory.reset_peak()
     try:
-        trial = Trial(inputs, job.rungs[0][0], job.fold.seed, job.offer, threads)
-    except (DeclinedError, EngineFailedError) as reason:
-        yield Failure("skipped" if isinstance(reason, DeclinedError) else "failed", str(reason))
+        trial = Trial(fold.matrices, job.checkpoints[0][0], job.fold.seed, job.setup, threads)
+    except (UnsupportedError, EngineFailedError) as reason:
+        yield Failure("skipped" if isinstance(reason, UnsupportedError) else "failed", str(reason))
         return
-    placed = _placed(trial, job)
+    placed, on_gpu = _placed(trial, fold, job), trial.device.backend == "gpu"
     yield Placed(placed)
     warm_up_s = 0.0
-    if not is_warm(trial.engine, trial.request):
-        on_gpu = trial.engine.backend == "gpu"
-        yield Deadline(max(job.timeout_s, COMPILE_TIMEOUT_S * on_gpu))
-        warm_up_s = warm_up(trial.engine, trial.request, lambda rows: _rehearse(trial, rows))
+    if not is_warm(trial.device, trial.request):
+        yield Deadline(max(job.timeout_s, COMPILE_TIMEOUT_S) if on_gpu else job.timeout_s)
+        warm_up_s = warm_up(trial.device, trial.request, lambda rows: _fit_a_few(trial, rows))
     trial.engine.reset_peak_memory()
 
     counts = trial.engine.setup_counts()
-    cases = yield from _scored_pass(trial, job, replace(placed, warm_up_s=warm_up_s))
+    cases = yield from _scored_pass(trial, fold, job, replace(placed, warm_up_s=warm_up_s))
     if paid_for_setup(trial.engine, counts, _pass_seconds(cases, trial)):
         warm_up_s += _pass_seconds(cases, trial)
-        cases = yield from _scored_pass(trial, job, replace(placed, warm_up_s=warm_up_s))
+        cases = yield from _scored_pass(trial, fold, job, replace(placed, warm_up_s=warm_up_s))
     each_s = _pass_seconds(cases, trial)
 
     samples = 1
     while job.repeats.wants_another(samples, each_s):
         yield Deadline(job.timeout_s)
-        (x, y, x_test), _ = trial.move(trial.x_train, trial.target.values, trial.x_test)
+        moved, _ = trial.move(trial.x_train, trial.target.values, trial.x_test)
         cases = [
-            s.added_to(case)
-            for case, s in zip(cases, _climb(trial, job, x, y, x_test), strict=True)
+            s.added_to(c) for c, s in zip(cases, _sample_each(trial, job, *moved), strict=True)
         ]
         samples += 1
-    for case, rung in list(zip(cases, job.rungs, strict=True))[0 if samples > 1 else -1 :]:
-        yield from _twins(case, rung)
+    unsent = list(zip(cases, job.checkpoints, strict=True))
+    for case, checkpoint in unsent if samples > 1 else unsent[-1:]:
+        yield from _equivalent_cases(case, checkpoint)
     # Compilation is not charged: without a warm-up, the first fit would pay it.
-    charged_s = warm_up_s if trial.engine.backend == "cpu" else 0
-    yield Spent(each_s, charged_s + max(samples - job.repeats.least, 0) * each_s)
+    charged_s = 0 if on_gpu else warm_up_s
+    yield Spent(each_s, charged_s + max(samples - job.repeats.min_samples, 0) * each_s)
 
 
-def _scored_pass(trial: Trial, job: FitJob, placed: Case) -> Generator[object, None, list[Case]]:
-    """Yields all but the last rung's cases at once, so that a timeout loses only higher ones."""
+def _scored_pass(
+    trial: Trial, fold: PreparedFold, job: FitJob, placed: Case
+) -> Generator[object, None, list[Case]]:
+    """Yields each checkpoint but the last as it ends, so that a timeout loses only later ones."""
     cases: list[Case] = []
     yield Deadline(job.timeout_s)
-    for rung, (predicted, case) in zip(job.rungs, _score_rungs(trial, job, placed), strict=True):
+    (x, y), fit_transfer_s = trial.move(trial.x_train, trial.target.values)
+    (x_test,), upload_s = trial.move(trial.x_test)
+    for checkpoint, sample in zip(
+        job.checkpoints, _sample_each(trial, job, x, y, x_test), strict=True
+    ):
+        predicted, download_s = trial.fetch(sample.predicted)
+        case = replace(
+            sample.added_to(placed),
+            notes=(*placed.notes, *sample.notes),
+            warm_up_s=0 if cases else placed.warm_up_s,
+            fit_transfer_s=fit_transfer_s,
+            predict_transfer_s=upload_s + download_s,
+            peak_host_bytes=host_memory.peak_bytes(),
+            peak_gpu_bytes=trial.engine.peak_memory(),
+        )
+        with warnings.catch_warnings(action="ignore"):
+            case = _with_scores(case, trial, fold, job, sample.estimator, predicted)
         if job.fold.phase in ("search", "final"):
             yield (stored := StoredArray.of(predicted))
-            case = replace(case, arrays={"predicted": stored.key, "truth": trial.inputs.truth_key})
-        cases.append(replace(case, warm_up_s=0) if cases else case)
-        if len(cases) < len(job.rungs):
-            yield from _twins(cases[-1], rung)
+            case = replace(case, arrays={"predicted": stored.key, "truth": fold.truth_key})
+        cases.append(case)
+        if len(cases) < len(job.checkpoints):
+            yield from _equivalent_cases(case, checkpoint)
     return cases
 
 
-def _placed(trial: Trial, job: FitJob) -> Case:
-    config, notes = job.rungs[0][0], [*trial.notes, *trial.target.notes]
-    fitted, pca = len(trial.inputs.record.explained_variance), trial.inputs.record.pca
+def _with_scores(
+    case: Case,
+    trial: Trial,
+    fold: PreparedFold,
+    job: FitJob,
+    estimator: Any,
+    predicted: NDArray[Any],
+) -> Case:
+    if len(predicted) != len(fold.y_test):
+        raise ValueError(f"it made {len(predicted)} predictions for {len(fold.y_test)} rows")
+    diagnosing, classes = job.fold.phase == "diagnostics", len(trial.data.labels)
+    y_score = diagnostics.class_scores(trial, estimator) if diagnosing else None
+    scores, confusion = score(fold.y_test, predicted, classes, fold.positive, y_score)
+    cells = () if confusion is None else tuple(map(tuple, confusion.tolist()))
+    case = replace(case, scores=scores, confusion=cells)
+    if job.train_score or diagnosing or job.fold.phase == "curve":
+        case = replace(case, train_scores=diagnostics.train_scores(trial, estimator, fold.positive))
+    if diagnosing:
+        case = replace(case, one_row_s=diagnostics.one_row_seconds(trial, estimator))
+        if job.draw_tree and trial.model.has_tree:
+            names = fold.pipeline[: None if case.config.pca else -1].get_feature_names_out()
+            case = replace(case, tree=diagnostics.tree_top(trial, estimator.tree_, names))
+    return case
+
+
+def _placed(trial: Trial, fold: PreparedFold, job: FitJob) -> Case:
+    config, notes = job.checkpoints[0][0], [*trial.notes, *trial.target.notes]
+    fitted, pca = len(fold.record.explained_variance), fold.record.pca
     if config.pca and pca and pca.note:
         notes.append(pca.note)
     if config.pca and config.pca < fitted:
         notes.append(f"PCA: the first columns of one fit of {fitted}")
-    own = job.offer.plug_in and getattr(job.offer.plug_in.template, "n_jobs", None)
-    asked = config.params.get("n_jobs", own)
+    own_threads = getattr(trial.model.template(trial.request.task), "n_jobs", None)
+    asked = config.params.get("n_jobs", own_threads)
     return Case(
-        dataset=trial.inputs.record.dataset,
+        dataset=fold.record.dataset,
         config=config,
         fold=job.fold,
         status="ok",
-        backend=trial.engine.backend,
-        engine=trial.engine.name,
-        device=trial.engine.describe().name,
+        backend=trial.device.backend,
+        engine=trial.model.library or trial.engine.name,
+        device=trial.device.describe().name,
         threads=asked if isinstance(asked, int) and asked > 0 else trial.request.threads,
         layout=trial.layout,
         notes=tuple(notes),
     )
 
 
-def _rehearse(trial: Trial, count: int) -> None:
+def _fit_a_few(trial: Trial, count: int) -> None:
+    """The warm-up: a short fit and prediction on `count` rows, with every class among them."""
     y = trial.target.values
     rows = np.arange(min(count, len(y)))
     if trial.request.shape.classes:
         rows = np.union1d(rows, np.unique(y, return_index=True)[1])
-    few = trial.training_rows(rows)
-    (x, labels, x_test), _ = trial.move(arrange(few, trial.layout), y[rows], few)
-    estimator = trial.estimator(**catalogue.entry(trial.request.name).brief)
-    if _ladder(trial):  # growing a fitted model may take kernels of its own
+    few = arrange(trial.x_train[rows], for_predicting(trial.layout))
+    (x, labels), _ = trial.move(arrange(few, trial.layout), y[rows])
+    estimator = trial.estimator(**trial.model.warm_up_settings)
+    if parameter := trial.warm_start_parameter:  # growing a fitted model may have its own kernels
         estimator.set_params(warm_start=True).fit(x, labels)
-        estimator.set_params(**{_ladder(trial): 4})
+        estimator.set_params(**{parameter: 4})
     estimator.fit(x, labels)
-    trial.fetch(estimator.predict(x_test))
+    trial.predict(estimator, few)
 
 
-def _ladder(trial: Trial) -> str:
-    """The parameter that this trial can grow by warm start, if any."""
-    return (trial.engine.warm_starts and catalogue.entry(trial.request.name).ladder) or ""
-
-
-def _climb(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_Sample]:
-    """One sample of each rung. A laddered rung's fit time is the running total."""
-    parameter = catalogue.entry(trial.request.name).ladder
-    grows = len(job.rungs) > 1 and bool(_ladder(trial))
-    estimator, fit_s, fit_usage, heights = None, 0.0, Usage(), []
-    for config, *_ in job.rungs:
-        height = {}
-        if parameter:
-            usual = catalogue.defaults(config.model, trial.request.task)[parameter]
-            height[parameter] = config.params.get(parameter, usual)
-            heights.append(str(height[parameter]))
+def _sample_each(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_Sample]:
+    """One sample of each checkpoint. After a warm start, the fit time is the running total."""
+    model, on_path = trial.model, len(job.checkpoints) > 1
+    grows = on_path and trial.warm_start_parameter is not None
+    estimator, fit_s, fit_usage, sizes = None, 0.0, Usage(), []
+    for config, *_ in job.checkpoints:
+        size = {}
+        if on_path and model.warm_start_parameter:
+            sizes.append(model.warm_start_size(trial.request.task, config.params))
+            size = {model.warm_start_parameter: sizes[-1]}
         if estimator is None or not grows:
-            estimator, fit_s, fit_usage = trial.estimator(**height), 0.0, Usage()
+            estimator, fit_s, fit_usage = trial.estimator(**size), 0.0, Usage()
         if grows:
-            estimator.set_params(warm_start=True, **height)
+            estimator.set_params(warm_start=True, **size)
         with warnings.catch_warnings(record=True, action="ignore") as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             start = usage_so_far()
@@ -190,51 +229,25 @@ def _climb(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_
             predict_usage = Usage().plus(fitted, usage_so_far())
         fit_usage = fit_usage.plus(start, fitted)
         notes = ["did not converge"] if caught else []
-        if grows and len(heights) > 1:
-            notes.append(f"ladder: running total of growing {parameter} to {', '.join(heights)}")
+        if grows and len(sizes) > 1:
+            steps = ", ".join(map(str, sizes))
+            notes.append(
+                f"warm start: running total of growing {model.warm_start_parameter} to {steps}"
+            )
         yield _Sample(
             estimator, predicted, fit_s, predict_s, fit_usage, predict_usage, tuple(notes)
         )
 
 
-def _score_rungs(trial: Trial, job: FitJob, placed: Case) -> Iterator[tuple[NDArray[Any], Case]]:
-    """Each rung's predictions, and its case with scores and a first sample."""
-    inputs = trial.inputs
-    (x, y), fit_transfer_s = trial.move(trial.x_train, trial.target.values)
-    (x_test,), outward_s = trial.move(trial.x_test)
-    for sample in _climb(trial, job, x, y, x_test):
-        predicted, homeward_s = trial.fetch(sample.predicted)
-        if len(predicted) != len(inputs.y_test):
-            raise ValueError(f"it made {len(predicted)} predictions for {len(inputs.y_test)} rows")
-        scores, confusion = score(inputs.y_test, predicted, inputs.classes, inputs.positive)
-        case = replace(
-            sample.added_to(placed),
-            notes=(*placed.notes, *sample.notes),
-            scores=scores,
-            confusion=() if confusion is None else tuple(map(tuple, confusion.tolist())),
-            fit_transfer_s=fit_transfer_s,
-            predict_transfer_s=outward_s + homeward_s,
-            peak_host_bytes=host_memory.peak_bytes(),
-            peak_gpu_bytes=trial.engine.peak_memory(),
-        )
-        with warnings.catch_warnings(action="ignore"):
-            if job.train_score or job.fold.phase in ("curve", "diagnostics"):
-                case = replace(case, train_scores=diagnostics.train_scores(trial, sample.estimator))
-            if job.fold.phase == "diagnostics":
-                case = diagnostics.with_details(case, trial, sample.estimator)
-        yield predicted, case
-
-
 def _pass_seconds(cases: Sequence[Case], trial: Trial) -> float:
     fits = [case.fit_s[0] for case in cases]
-    moving_s = cases[0].fit_transfer_s + cases[0].predict_transfer_s
-    return (
-        (fits[-1] if _ladder(trial) else sum(fits)) + sum(c.predict_s[0] for c in cases) + moving_s
-    )
+    fit_s = fits[-1] if trial.warm_start_parameter else sum(fits)
+    transfer_s = cases[0].fit_transfer_s + cases[0].predict_transfer_s
+    return fit_s + sum(case.predict_s[0] for case in cases) + transfer_s
 
 
-def _twins(case: Case, rung: Sequence[Config]) -> Iterator[Case]:
-    first, *others = rung
+def _equivalent_cases(case: Case, checkpoint: Checkpoint) -> Iterator[Case]:
+    first, *others = checkpoint
     yield replace(case, config=first)
     for config in others:
         differing = {k: v for k, v in first.params.items() if config.params.get(k, ...) != v}

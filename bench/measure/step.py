@@ -1,4 +1,4 @@
-"""A preparation step that runs on an engine, and is timed as a model is."""
+"""A preprocessing step that runs on an engine, and is timed as a model is."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -7,9 +7,9 @@ from typing import Any
 
 from scipy import sparse
 
-from backends import catalogue, registry
+from backends.engines import EngineSpec, next_for_steps, select_engine
 from backends.interface import Request, Shape
-from backends.registry import EngineSource
+from backends.models import STEPS
 from bench.measure.clock import Clock
 from bench.measure.layout import arrange
 from bench.measure.warm_up import COMPILE_TIMEOUT_S, paid_for_setup, warm_up
@@ -17,10 +17,10 @@ from bench.records.schema import Timed
 from bench.workers.tasks import Deadline
 
 
-def step_deadline(engines: Sequence[EngineSource], timeout_s: float) -> Deadline:
+def step_deadline(engines: Sequence[EngineSpec], timeout_s: float) -> Deadline:
     """A step that hangs on a GPU can go to the next engine. On the CPU there is none to go to."""
-    on_cpu = all(source.failures.keys() >= catalogue.STEPS.keys() for source in engines[:-1])
-    return Deadline(inf if on_cpu else max(timeout_s, COMPILE_TIMEOUT_S))
+    is_last = next_for_steps(engines) is engines[-1]
+    return Deadline(inf if is_last else max(timeout_s, COMPILE_TIMEOUT_S))
 
 
 class Step:
@@ -28,7 +28,7 @@ class Step:
 
     def __init__(
         self,
-        engines: Sequence[EngineSource],
+        engines: Sequence[EngineSpec],
         name: str,
         params: Mapping[str, Any],
         x: Any,
@@ -36,8 +36,8 @@ class Step:
         threads: int = 1,
     ) -> None:
         shape = Shape(x.shape[0], x.shape[1], sparse=sparse.issparse(x))
-        self._request = Request(name, "regression", params, shape, seed, threads)
-        selected = registry.select_engine(engines, self._request)
+        self._request = Request(STEPS[name], "regression", params, shape, seed, threads)
+        selected = select_engine(engines, self._request)
         self.engine, self.note = selected.engine, "; ".join(selected.failures)
 
     def estimator(self, **params: Any) -> Any:

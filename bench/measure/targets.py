@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.preprocess.inputs import Inputs
+from bench.measure.matrices import Matrices
 
 # Further from zero than this many deviations, as timestamps are, float32 loses a target's detail.
 FAR_OFFSET = 100
@@ -16,17 +16,17 @@ FAR_OFFSET = 100
 @dataclass(frozen=True)
 class Target:
     values: NDArray[Any]
-    codes: NDArray[np.int32] | None = None  # the table's code of each class that it holds
-    shift: float = 0
-    spread: float = 1
+    codes: NDArray[np.int32] | None = None  # the data set's code of each class that it holds
+    mean: float = 0
+    scale: float = 1
     notes: tuple[str, ...] = ()
 
     def restore(self, predicted: NDArray[Any]) -> NDArray[Any]:
-        """As the table's own codes or values."""
+        """As the data set's own codes or values."""
         if self.codes is None:
             if not np.isfinite(predicted).all():
                 raise ValueError("it predicted values that are not finite")
-            return predicted.astype(float) * self.spread + self.shift if self.notes else predicted
+            return predicted.astype(float) * self.scale + self.mean if self.notes else predicted
         numbers = predicted.astype(np.intp)
         if (numbers != predicted).any() or numbers.min() < 0 or numbers.max() >= len(self.codes):
             raise ValueError("it predicted values that are not classes; is it a regressor?")
@@ -38,10 +38,10 @@ class Target:
         return {number: weights.get(labels[code], 1) for number, code in enumerate(held)}
 
 
-def target_of(inputs: Inputs, standardise: bool) -> Target:
-    y, dtype = inputs.y_train, inputs.encoded[0].dtype
-    if inputs.trained_classes is not None:
-        return Target(y, inputs.trained_classes)
+def target_of(data: Matrices, standardise: bool) -> Target:
+    y, dtype = data.y_train, data.encoded[0].dtype
+    if data.trained_classes is not None:
+        return Target(y, data.trained_classes)
     mean, deviation = float(y.mean()), float(y.std()) or 1.0
     if standardise:
         values = ((y - mean) / deviation).astype(dtype)

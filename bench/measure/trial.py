@@ -6,57 +6,63 @@ from functools import lru_cache
 from typing import Any
 
 from numpy.typing import NDArray
-from scipy import sparse
 
-from backends import catalogue, registry
-from backends.interface import Engine, Layout, Request, Shape, Task
-from backends.plug_in import PlugInEngine
-from backends.registry import DeclinedError, EngineSource
+from backends.engines import EngineSpec, UnsupportedError, load_engine, select_engine
+from backends.interface import Layout, Request, Shape, Task
+from backends.models import Model
 from bench.measure.clock import Clock
 from bench.measure.layout import arrange, for_predicting
+from bench.measure.matrices import Matrices
 from bench.measure.targets import target_of
-from bench.preprocess.inputs import Inputs
 from bench.records.schema import Config
 from bench.suite.grids import as_arguments
 
 
 @dataclass(frozen=True)
-class PlugIn:
-    template: Any  # a class or an estimator object
-    gpu: bool = False
+class ModelSetup:
+    """A model, and where and how this run may fit it."""
 
-
-@dataclass(frozen=True)
-class Offer:
-    """Where a model may run."""
-
-    engines: Sequence[EngineSource]  # by preference; scikit-learn is last
-    pinned: bool = False  # only the first may run models
-    plug_in: PlugIn | None = None
+    model: Model
+    engines: Sequence[EngineSpec]  # those allowed, by preference
+    gpu: EngineSpec | None = None  # the run's, which a model that uses it by itself is timed by
     limit_rows: bool = False  # skip what would take hours on a CPU
     standardise_target: bool = False
 
 
 class Trial:
-    """Raises DeclinedError, with the reason, if the configuration cannot run on these inputs."""
+    """Raises UnsupportedError or EngineFailedError if it cannot run on these data."""
 
     def __init__(
-        self, inputs: Inputs, config: Config, seed: int, offer: Offer, threads: int
+        self, data: Matrices, config: Config, seed: int, setup: ModelSetup, threads: int
     ) -> None:
-        self.inputs, self._pca = inputs, config.pca
-        shape = _shape(inputs, config)
-        self.target = target_of(inputs, offer.standardise_target)
+        self.data, self.model = data, setup.model
+        self.target = target_of(data, setup.standardise_target)
         params = as_arguments(config.params)
         if isinstance(weights := params.get("class_weight"), dict):
-            params["class_weight"] = self.target.numbered(weights, inputs.labels)
-        task: Task = "classification" if inputs.classes else "regression"
-        self.request = Request(config.model, task, params, shape, seed, threads)
-        self.engine, self.notes = _place(self.request, offer)
+            params["class_weight"] = self.target.numbered(weights, data.labels)
+        task: Task = "classification" if data.labels else "regression"
+        self.request = Request(self.model, task, params, _shape(data, config.pca), seed, threads)
+        selected = select_engine(setup.engines, self.request)
+        self.engine = self.device = (
+            selected.engine
+        )  # the second is waited for, and named in the row
+        if self.model.needs_gpu:
+            if not setup.gpu:
+                raise UnsupportedError("the suite says that it needs a GPU, and this run has none")
+            self.device = load_engine(setup.gpu)
+        self.notes = [*selected.failures]
+        if self.engine.backend == "cpu":
+            self.notes += selected.unsupported
         self.layout = self.engine.layout(self.request)
-        self.clock = Clock(self.engine.synchronise)
-        self.x_train, self.x_test = _arranged(inputs, config.pca, self.layout)
-        self._owns_data = offer.plug_in is not None
-        self._check_suits(offer)
+        self.clock = Clock(self.device.synchronise)
+        self.x_train, self.x_test = _arranged(data, config.pca, self.layout)
+        if reason := self._unsuited_reason(config, setup.limit_rows):
+            raise UnsupportedError(reason)
+
+    @property
+    def warm_start_parameter(self) -> str | None:
+        """The parameter that this trial can grow in a fitted estimator, if any."""
+        return self.model.warm_start_parameter if self.engine.warm_starts else None
 
     def estimator(self, **params: Any) -> Any:
         settings = {**self.request.params, **params}
@@ -64,66 +70,52 @@ class Trial:
 
     def move(self, *arrays: Any) -> tuple[list[Any], float]:
         """The arrays on the device, and the seconds that took."""
-        if self._owns_data:  # a user's estimator may write into its input
+        if self.model.library:  # a user's estimator may write into its input
             return [array.copy() for array in arrays], 0
         moved, seconds = self.clock.time(lambda: [self.engine.to_device(a) for a in arrays])
-        return moved, seconds if self.engine.backend == "gpu" else 0
+        return moved, seconds if self.device.backend == "gpu" else 0
 
     def fetch(self, predicted: Any) -> tuple[NDArray[Any], float]:
-        """Predictions on the host, as the table's codes or values, and the seconds of transfer."""
-        values, seconds = self.clock.time(self.engine.to_host, predicted)
-        return self.target.restore(values.ravel()), seconds if self.engine.backend == "gpu" else 0
+        """Predictions on the host, as the data set's codes or values, and the transfer time."""
+        values, seconds = self.clock.time(self.device.to_host, predicted)
+        return self.target.restore(values.ravel()), seconds if self.device.backend == "gpu" else 0
 
-    def training_rows(self, rows: Any = slice(None)) -> Any:
-        """Some of them, laid out for predicting."""
-        return arrange(self.x_train[rows], for_predicting(self.layout))
+    def predict(self, estimator: Any, rows: Any) -> NDArray[Any]:
+        """Untimed, from rows on the host."""
+        (x,), _ = self.move(arrange(rows, for_predicting(self.layout)))
+        return self.fetch(estimator.predict(x))[0]
 
-    def _check_suits(self, offer: Offer) -> None:
-        model, rows = catalogue.entry(self.request.name), self.request.shape.rows
+    def _unsuited_reason(self, config: Config, limit_rows: bool) -> str | None:
+        model, shape = self.model, self.request.shape
         if model.needs_non_negative and self.x_train.min() < 0:
-            remedy = "PCA gives negative values" if self._pca else 'scale = "max" adds none'
-            raise DeclinedError(f"it needs features that are not negative ({remedy})")
-        limit = model.cpu_row_limit if offer.limit_rows and self.engine.backend == "cpu" else None
-        if limit and rows > limit:
-            raise DeclinedError(
-                f"on a CPU it could take hours with {rows:,} training rows (over {limit:,}); "
-                f"--models {self.request.name} runs it anyway"
+            remedy = "PCA gives negative values" if config.pca else 'scale = "max" adds none'
+            return f"it needs features that are not negative ({remedy})"
+        limit = model.cpu_row_limit if limit_rows and self.engine.backend == "cpu" else None
+        if limit and shape.rows > limit:
+            return (
+                f"on a CPU it could take hours with {shape.rows:,} training rows (over {limit:,}); "
+                f"--models {model.name} runs it anyway"
             )
-        neighbours = self.request.params.get("n_neighbors", 5) if self.request.name == "knn" else 0
-        if neighbours > rows:
-            raise DeclinedError(f"{neighbours} neighbours are more than the {rows} training rows")
+        return model.unsuited(self.request.params, shape)
 
 
-def _shape(inputs: Inputs, config: Config) -> Shape:
-    rows, width = inputs.encoded[0].shape
-    classes = 0 if inputs.trained_classes is None else len(inputs.trained_classes)
-    if config.pca is None:
-        is_sparse = sparse.issparse(inputs.encoded[0])
-        return Shape(rows, width, classes, is_sparse, inputs.density, inputs.rarest_share)
-    if config.pca > min(rows, width):
-        raise DeclinedError(
-            f"PCA of {config.pca} is wider than the data ({width} encoded columns, {rows} "
+def _shape(data: Matrices, pca: int | None) -> Shape:
+    shape = data.shape
+    if pca is None:
+        return shape
+    if pca > min(shape.rows, shape.columns):
+        raise UnsupportedError(
+            f"PCA of {pca} is wider than the data ({shape.columns} encoded columns, {shape.rows} "
             "training rows)"
         )
-    if inputs.pca_failure:
-        raise ValueError(f"PCA failed: {inputs.pca_failure}")
-    return Shape(rows, config.pca, classes)
-
-
-def _place(request: Request, offer: Offer) -> tuple[Engine, list[str]]:
-    if offer.plug_in:
-        gpu = registry.load(offer.engines[0]) if offer.plug_in.gpu else None
-        if gpu and gpu.backend != "gpu":
-            raise DeclinedError("the suite says that it needs a GPU, and this run has none")
-        return PlugInEngine(offer.plug_in.template, gpu), []
-    selected = registry.select_engine(offer.engines[: 1 if offer.pinned else None], request)
-    on_cpu = selected.engine.backend == "cpu"
-    return selected.engine, [*selected.failures, *(selected.unsupported if on_cpu else ())]
+    if data.pca_failure:
+        raise ValueError(f"PCA failed: {data.pca_failure}")
+    return Shape(shape.rows, pca, shape.classes)
 
 
 @lru_cache(maxsize=1)  # jobs are ordered so that neighbours share this
-def _arranged(inputs: Inputs, pca: int | None, layout: Layout) -> tuple[Any, Any]:
-    train, test = inputs.encoded
-    if pca and inputs.components:
-        train, test = (part[:, :pca] for part in inputs.components)
+def _arranged(data: Matrices, pca: int | None, layout: Layout) -> tuple[Any, Any]:
+    train, test = data.encoded
+    if pca and data.components:
+        train, test = (part[:, :pca] for part in data.components)
     return arrange(train, layout), arrange(test, for_predicting(layout))

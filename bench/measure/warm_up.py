@@ -20,8 +20,8 @@ def is_warm(engine: Engine, request: Request) -> bool:
     return _key(engine, request) in _warmed
 
 
-def warm_up(engine: Engine, request: Request, rehearse: Callable[[int], object]) -> float:
-    """Call `rehearse(rows)`, once in a worker for each kind of work. Returns its seconds."""
+def warm_up(engine: Engine, request: Request, run_on: Callable[[int], object]) -> float:
+    """Call `run_on(rows)`, once in a worker for each kind of work. Returns its seconds."""
     if is_warm(engine, request):
         return 0
     _warmed.add(_key(engine, request))
@@ -29,7 +29,7 @@ def warm_up(engine: Engine, request: Request, rehearse: Callable[[int], object])
     def attempt() -> None:
         # So few rows may not suit the settings. If the fault is real, the timed call reports it.
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            rehearse(ROWS[engine.backend])
+            run_on(ROWS[engine.backend])
 
     return Clock(engine.synchronise).time(attempt)[1]
 
@@ -48,5 +48,4 @@ def _key(engine: Engine, request: Request) -> Hashable:
     kind = engine.name, request.name, request.task, shape.sparse, repr(chosen)
     if engine.backend == "cpu":
         return kind
-    # A neighbour search has kernels for each count, and cuML links another for each distance.
-    return kind, shape.columns, shape.classes, params.get("n_neighbors"), params.get("p")
+    return kind, shape.columns, shape.classes, *map(params.get, request.model.kernel_settings)

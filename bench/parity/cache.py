@@ -11,17 +11,17 @@ from pathlib import Path
 import msgspec
 
 import backends
-from backends.registry import EngineSource
+from backends.engines import EngineSpec
 from bench.parity.check import Check, Verdict
 
 
 class VerdictCache:
     """One that cannot be read or written only means that the checks run again."""
 
-    def __init__(self, source: EngineSource, device: str, versions: Mapping[str, str]) -> None:
-        setup = repr((source.path, device, sorted(versions.items()), _code_digest()))
+    def __init__(self, spec: EngineSpec, device: str, versions: Mapping[str, str]) -> None:
+        setup = repr((spec.path, device, sorted(versions.items()), _code_digest()))
         root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        name = f"{source.name}-{hashlib.sha256(setup.encode()).hexdigest()[:16]}"
+        name = f"{spec.name}-{hashlib.sha256(setup.encode()).hexdigest()[:16]}"
         self._folder = Path(root, "fitbench", "parity", name)
 
     def get(self, check: Check) -> Verdict | None:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from backends import catalogue, registry
-from backends.registry import EngineSource
+from backends.engines import EngineSpec, load_engine
+from backends.models import catalogue_entry
 from bench.measure.warm_up import COMPILE_TIMEOUT_S
 from bench.parity.cache import VerdictCache
 from bench.parity.check import Check, Verdict
 from bench.workers.tasks import Deadline, Ended, Executor, Failure, Task
 
-EngineCheck: TypeAlias = tuple[EngineSource, Check]
+EngineCheck: TypeAlias = tuple[EngineSpec, Check]
 
 # Each worker holds a CUDA context, which takes up to half a gigabyte of the GPU's memory.
 MAX_SIDE_BY_SIDE = 4
@@ -20,12 +20,12 @@ TIMEOUT_S = 120
 
 def verify(
     wanted: Sequence[EngineCheck],
-    caches: Mapping[EngineSource, VerdictCache],
+    caches: Mapping[EngineSpec, VerdictCache],
     executor: Executor,
     on_progress: Callable[[int, int], None],
 ) -> dict[EngineCheck, Verdict]:
     """`on_progress` gets the numbers of checks done and to do, if any has to run."""
-    known = {(source, check): caches[source].get(check) for source, check in wanted}
+    known = {(spec, check): caches[spec].get(check) for spec, check in wanted}
     verdicts = {key: verdict for key, verdict in known.items() if verdict}
     waiting = sorted((key for key in known if key not in verdicts), key=_compile_order)
     if not waiting:
@@ -40,25 +40,20 @@ def verify(
             if failure and (alone or failure.status == "timeout"):
                 event = _verdict_of(failure)
             if isinstance(event, Verdict):
-                source, check = tasks[task]
-                verdicts[source, check] = event
+                spec, check = tasks[task]
+                verdicts[spec, check] = event
                 if not _is_transient(event):
-                    caches[source].put(check, event)
+                    caches[spec].put(check, event)
                 on_progress(len(verdicts) - cached, total)
         waiting = [key for key in waiting if key not in verdicts]
         executor.stop_spare_workers()
     return verdicts
 
 
-def failure_reason(source: EngineSource, check: Check, verdict: Verdict) -> str:
-    how = "disagrees with scikit-learn" if verdict.outcome == "disagrees" else "failed"
-    return f"{check.name} on {source.name} {how} in its parity check ({verdict.finding})"
-
-
-def _compile_order(key: EngineCheck) -> tuple[int, bool]:
+def _compile_order(key: EngineCheck) -> tuple[bool, bool]:
     """The tree first and its ensembles last, or two workers would compile the same kernels."""
-    model = catalogue.entry(key[1].name)
-    return (1 if model.ladder else 0), key[1].name not in ("tree", "svm")
+    model = catalogue_entry(key[1].name)
+    return model.warm_start_parameter is not None, not model.has_tree
 
 
 def _verdict_of(failure: Failure) -> Verdict:
@@ -74,13 +69,13 @@ def _is_transient(verdict: Verdict) -> bool:
     )
 
 
-def _run_check(_: None, job: tuple[EngineSource, Check, float], threads: int) -> Iterator[object]:
-    source, check, timeout_s = job
+def _run_check(_: None, job: tuple[EngineSpec, Check, float], threads: int) -> Iterator[object]:
+    spec, check, timeout_s = job
     yield Deadline(COMPILE_TIMEOUT_S)
     # Only a worker needs these, and they are slow to import.
     from bench.parity.models import check_model
     from bench.parity.steps import check_step
 
-    registry.load(source)
+    load_engine(spec)
     yield Deadline(timeout_s)
-    yield (check_model if check.target else check_step)(source, check)
+    yield (check_model if check.target else check_step)(spec, check)

@@ -1,173 +1,106 @@
-"""Typed columns to a matrix: learnt once on the host, applied on pandas or cuDF."""
+"""The pipeline's encoder. It gives a ColumnTransformer's matrix, several times faster."""
 
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 
+from backends.engines import EngineSpec, load_engine
 from backends.interface import Engine
 from bench.dataset.table import MAX_LEVELS
-from bench.suite.schema import Experiment, Scale
+from bench.preprocess.columns import Floats, Levels, NumberScaler, column_kinds
+from bench.suite.schema import Preprocessing
 
-Floats: TypeAlias = NDArray[np.float64]
-
-STEP = "encoding"  # its name among the preparation steps
-# Encoded at once. This bounds the float64 copies, and cuDF refuses 2**31 dummies.
+# Encoded at once. This bounds the float64 copies, and cuDF refuses 2**31 one-hot cells.
 CHUNK_CELLS = 2**26
-# Frames are stored by column. In blocks that fit the cache, dummies transpose ten times faster.
+# Frames are stored by column. In blocks that fit the cache, they transpose ten times faster.
 BLOCK_ROWS = 1024
 
 
-@dataclass(frozen=True)
-class Levels:
-    """A category's codes: its kept levels, then the rarer ones as one, then gaps."""
+class Encoder(TransformerMixin, BaseEstimator):
+    """Typed columns to numbers and ordinal codes in file order, then one-hot columns, then words.
 
-    kept: pd.Index
-    has_other: bool
-    has_gap: bool
+    It is fitted on the host, and transforms with the engine's data frames: pandas or cuDF.
+    """
 
-    @property
-    def names(self) -> list[str]:
-        return [*self.kept, *["(other)"] * self.has_other, *["(missing)"] * self.has_gap]
+    def __init__(self, settings: Preprocessing, engine: EngineSpec) -> None:
+        self.settings, self.engine = settings, engine
 
-    def codes(self, column: pd.Series) -> NDArray[np.int32]:
-        """What training never saw gets the code after the last, which has no dummy."""
-        unseen = len(self.kept) + self.has_other + self.has_gap
-        known = self.kept.get_indexer(column.cat.categories)
-        known[known < 0] = len(self.kept) if self.has_other else unseen
-        recode = np.append(known, unseen - self.has_gap).astype(np.int32)
-        return recode[column.cat.codes.to_numpy()]  # a gap's code is -1
+    def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
+        settings = self.settings
+        self.numbers_, self.one_hot_, texts = column_kinds(frame)
+        limit = None if settings.encoding == "ordinal" else MAX_LEVELS
+        self.levels_ = {name: Levels.fit(frame[name], limit) for name in self.one_hot_}
+        if settings.encoding == "ordinal":
+            self.numbers_, self.one_hot_ = [name for name in frame if name not in texts], []
+        values, self.correlated_ = self._number_values(frame), []
+        if settings.max_correlation:
+            kept = _uncorrelated(values, settings.max_correlation)
+            self.correlated_ = [n for n, keep in zip(self.numbers_, kept, strict=True) if not keep]
+            self.numbers_ = [name for name in self.numbers_ if name not in self.correlated_]
+            values = values[:, kept]
+        self.scaler_, self.one_hot_scaler_ = NumberScaler.fit(values, settings.scale), None
+        if settings.scale_dummies and settings.scale == "standard" and self.one_hot_:
+            counts = [np.bincount(self.levels_[name].codes(frame[name])) for name in self.one_hot_]
+            share = np.concatenate(counts) / len(frame)
+            deviation = np.where(share < 1, np.sqrt(share * (1 - share)), 1)
+            self.one_hot_scaler_ = NumberScaler(share, share, deviation)
+        self.words_ = {name: found for name in texts if (found := _fit_words(frame[name]))}
+        return self
 
+    def transform(self, frame: pd.DataFrame) -> Any:
+        """A C-ordered host array or, if there is text, a CSR matrix."""
+        engine, start = load_engine(self.engine), len(self.numbers_)
+        width = start + sum(len(self.levels_[name].names) for name in self.one_hot_)
+        dense = np.empty((len(frame), width), self.settings.dtype)
+        step = max(CHUNK_CELLS // max(width, 1), 1)
+        for first in range(0, len(frame), step):
+            rows = slice(first, first + step)
+            if self.numbers_:
+                _copy(self._scaled_numbers(frame.iloc[rows], engine), dense[rows, :start])
+            if self.one_hot_:
+                _copy(self._one_hot(frame.iloc[rows], engine), dense[rows, start:])
+        if not self.words_:
+            return dense
+        words = [vectorizer.transform(frame[name]) for name, vectorizer in self.words_.items()]
+        return sparse.hstack([sparse.csr_matrix(dense), *words], "csr", self.settings.dtype)
 
-@dataclass(frozen=True)
-class Scaling:
-    shift: Floats
-    spread: Floats
+    def get_feature_names_out(self, input_features: Any = None) -> list[str]:
+        levels = (f"{name}={level}" for name in self.one_hot_ for level in self.levels_[name].names)
+        words = (f"{n}: {w}" for n, v in self.words_.items() for w in v.get_feature_names_out())
+        return [*self.numbers_, *levels, *words]
 
-    def apply(self, frame: Any, frames: Any) -> Any:
-        shift, spread = (frames.Series(v, index=frame.columns) for v in (self.shift, self.spread))
-        return (frame - shift) / spread
+    def _number_values(self, frame: pd.DataFrame) -> Floats:
+        """With ordinal codes in place of any category."""
+        names, levels = self.numbers_, self.levels_
+        if levels.keys().isdisjoint(names):
+            return frame[names].to_numpy(np.float64)
+        columns = [levels[n].codes(frame[n]) if n in levels else frame[n] for n in names]
+        return np.array(columns, np.float64).T
 
+    def _scaled_numbers(self, frame: pd.DataFrame, engine: Engine) -> Any:
+        values = self.scaler_.filled(self._number_values(frame))
+        return self.scaler_.scaled(
+            engine.move_table(pd.DataFrame(values, copy=False)), engine.frames
+        )
 
-@dataclass(frozen=True)
-class Encoding:
-    """The matrix holds numbers (and ordinal codes) in file order, then dummies, then words."""
-
-    numbers: list[str]
-    fill: Floats
-    scaling: Scaling
-    levels: dict[str, Levels]
-    one_hot: list[str]
-    dummy_scaling: Scaling | None
-    words: dict[str, Any]  # a fitted TfidfVectorizer for each text column
-    correlated: list[str]
-    dtype: str
-
-    def names(self) -> list[str]:
-        dummies = (f"{name}={level}" for name in self.one_hot for level in self.levels[name].names)
-        words = (f"{n}: {w}" for n, v in self.words.items() for w in v.get_feature_names_out())
-        return [*self.numbers, *dummies, *words]
-
-
-def kinds(frame: pd.DataFrame) -> tuple[list[str], list[str], list[str]]:
-    """The names of the number, category and text columns."""
-    numbers, categories, texts = list[str](), list[str](), list[str]()
-    for name, dtype in frame.dtypes.items():
-        is_category = isinstance(dtype, pd.CategoricalDtype)
-        (categories if is_category else numbers if dtype == np.float64 else texts).append(name)
-    return numbers, categories, texts
-
-
-def means(values: Floats) -> Floats:
-    """Of each column's known values; 0 where there are none."""
-    result = values.mean(axis=0)
-    for column in np.flatnonzero(np.isnan(result)):
-        known = values[~np.isnan(values[:, column]), column]
-        result[column] = known.mean() if len(known) else 0
-    return result
-
-
-def filled(values: Floats, fill: Floats) -> Floats:
-    gaps = np.isnan(values)
-    return np.where(gaps, fill, values) if gaps.any() else values
-
-
-def learn_scaling(values: Floats, scale: Scale) -> Scaling:
-    shift, spread = np.zeros(values.shape[1]), np.ones(values.shape[1])
-    if scale == "standard":
-        shift, spread = values.mean(axis=0), values.std(axis=0)
-    elif scale == "max":
-        spread = np.abs(values).max(axis=0)
-    constant = spread <= len(values) * np.finfo(float).eps * np.abs(shift)
-    return Scaling(shift, np.where(constant, 1, spread))
-
-
-def learn(train: pd.DataFrame, experiment: Experiment, scale: Scale) -> Encoding:
-    numbers, one_hot, texts = kinds(train)
-    ordinal = experiment.encoding == "ordinal"
-    levels = {name: _learn_levels(train[name], None if ordinal else MAX_LEVELS) for name in one_hot}
-    if ordinal:
-        numbers, one_hot = [name for name in train if name not in texts], []
-    values = _number_values(train, numbers, levels)
-    fill = means(values)
-    values, correlated = filled(values, fill), []
-    if experiment.max_correlation:
-        kept = _uncorrelated(values, experiment.max_correlation)
-        correlated = [name for name, keep in zip(numbers, kept, strict=True) if not keep]
-        numbers = [name for name in numbers if name not in correlated]
-        values, fill = values[:, kept], fill[kept]
-    dummy_scaling = None
-    if experiment.scale_dummies and scale == "standard" and one_hot:
-        counts = [np.bincount(levels[name].codes(train[name])) for name in one_hot]
-        share = np.concatenate(counts) / len(train)
-        dummy_scaling = Scaling(share, np.where(share < 1, np.sqrt(share * (1 - share)), 1))
-    words = {name: found for name in texts if (found := _learn_words(train[name]))}
-    scaling = learn_scaling(values, scale)
-    return Encoding(
-        numbers, fill, scaling, levels, one_hot, dummy_scaling, words, correlated, experiment.dtype
-    )
-
-
-def apply(encoding: Encoding, frame: pd.DataFrame, engine: Engine) -> Any:
-    """A C-ordered host array or, if there is text, a CSR matrix."""
-    width = len(encoding.numbers) + sum(len(encoding.levels[n].names) for n in encoding.one_hot)
-    dense = np.empty((len(frame), width), encoding.dtype)
-    step = max(CHUNK_CELLS // max(width, 1), 1)
-    for first in range(0, len(frame), step):
-        rows, start = slice(first, first + step), len(encoding.numbers)
-        if encoding.numbers:
-            _copy(_scaled_numbers(encoding, frame.iloc[rows], engine), dense[rows, :start])
-        if encoding.one_hot:
-            _copy(_dummies(encoding, frame.iloc[rows], engine), dense[rows, start:])
-    if not encoding.words:
-        return dense
-    words = [vectorizer.transform(frame[name]) for name, vectorizer in encoding.words.items()]
-    return sparse.hstack([sparse.csr_matrix(dense), *words], "csr", encoding.dtype)
-
-
-def _scaled_numbers(encoding: Encoding, frame: pd.DataFrame, engine: Engine) -> Any:
-    values = filled(_number_values(frame, encoding.numbers, encoding.levels), encoding.fill)
-    numbers = engine.move_table(pd.DataFrame(values, copy=False))
-    return encoding.scaling.apply(numbers, engine.frames)
-
-
-def _dummies(encoding: Encoding, frame: pd.DataFrame, engine: Engine) -> Any:
-    """cuDF mirrors these calls so long as categories are declared and no null is left."""
-    declared, unseen = {}, []
-    for place, name in enumerate(encoding.one_hot):
-        levels = encoding.levels[name]
-        count = len(levels.names)
-        codes = levels.codes(frame[name])
-        declared[f"c{place}"] = pd.Categorical.from_codes(codes, range(count + 1))
-        unseen.append(f"c{place}_{count}")
-    dummies = engine.frames.get_dummies(engine.move_table(pd.DataFrame(declared)))
-    dummies = dummies.drop(columns=unseen)
-    if encoding.dummy_scaling:
-        return encoding.dummy_scaling.apply(dummies.astype("float64"), engine.frames)
-    return dummies
+    def _one_hot(self, frame: pd.DataFrame, engine: Engine) -> Any:
+        """cuDF mirrors these calls so long as categories are declared and no null is left."""
+        declared, unseen = {}, []
+        for place, name in enumerate(self.one_hot_):
+            levels = self.levels_[name]
+            count = len(levels.names)
+            codes = levels.codes(frame[name])
+            declared[f"c{place}"] = pd.Categorical.from_codes(codes, range(count + 1))
+            unseen.append(f"c{place}_{count}")
+        one_hot = engine.frames.get_dummies(engine.move_table(pd.DataFrame(declared)))
+        one_hot = one_hot.drop(columns=unseen)
+        if self.one_hot_scaler_:
+            return self.one_hot_scaler_.scaled(one_hot.astype("float64"), engine.frames)
+        return one_hot
 
 
 def _copy(frame: Any, into: NDArray[Any]) -> None:
@@ -176,25 +109,8 @@ def _copy(frame: Any, into: NDArray[Any]) -> None:
         into[first : first + BLOCK_ROWS] = values[first : first + BLOCK_ROWS]
 
 
-def _number_values(frame: pd.DataFrame, names: list[str], levels: dict[str, Levels]) -> Floats:
-    """The named columns, with ordinal codes in place of any category."""
-    if levels.keys().isdisjoint(names):
-        return frame[names].to_numpy(np.float64)
-    columns = [levels[name].codes(frame[name]) if name in levels else frame[name] for name in names]
-    return np.array(columns, np.float64).T
-
-
-def _learn_levels(column: pd.Series, limit: int | None) -> Levels:
-    categories = column.cat.categories
-    gaps, *counts = np.bincount(
-        column.cat.codes.to_numpy(np.intp) + 1, minlength=len(categories) + 1
-    )
-    commonest = np.argsort(-np.array(counts), kind="stable")[: np.count_nonzero(counts)]
-    kept = np.sort(commonest[:limit])
-    return Levels(categories[kept], has_other=len(kept) < len(commonest), has_gap=bool(gaps))
-
-
-def _learn_words(column: pd.Series) -> Any:
+def _fit_words(column: pd.Series) -> Any:
+    """A fitted TfidfVectorizer, or None if the column has no word."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     vectorizer = TfidfVectorizer()
@@ -204,8 +120,7 @@ def _learn_words(column: pd.Series) -> Any:
 
 def _uncorrelated(values: Floats, limit: float) -> NDArray[np.bool_]:
     """Keep each column unless it correlates beyond the limit with an earlier, kept one."""
-    scaling = learn_scaling(values, "standard")
-    standard = (values - scaling.shift) / scaling.spread
+    standard = NumberScaler.fit(values, "standard").transform(values)
     close = np.abs(standard.T @ standard) / len(values) > limit
     kept = np.zeros(len(close), bool)
     for column in range(len(close)):

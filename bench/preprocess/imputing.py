@@ -1,91 +1,100 @@
-"""Filling the gaps of categories: with the mode, overall or of the row's Gaussian cluster."""
+"""The pipeline's imputer for categories."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
 from threadpoolctl import threadpool_limits
 
-from backends import catalogue
+from backends.engines import EngineSpec
 from backends.interface import Shape
-from backends.registry import EngineSource
+from backends.models import STEPS
 from bench.measure.step import Step
-from bench.preprocess.encoding import filled, kinds, learn_scaling, means
+from bench.preprocess.columns import NumberScaler, column_kinds
 from bench.records.schema import Timed
-from bench.suite.schema import Experiment
 
 
-@dataclass(frozen=True)
-class Filled:
-    train: pd.DataFrame
-    test: pd.DataFrame
-    mixtures: Timed | None = None
-    bic: tuple[float, ...] = ()
+class CategoryImputer(TransformerMixin, BaseEstimator):
+    """A missing category takes the mode: overall, or of the row's cluster if `max_components`.
 
+    The clusters are those of the Gaussian mixture of lowest BIC on the standardised numbers.
+    """
 
-def fill_categories(
-    train: pd.DataFrame,
-    test: pd.DataFrame,
-    experiment: Experiment,
-    engines: Sequence[EngineSource],
-    seed: int,
-) -> Filled:
-    numbers, categories, _ = kinds(train)
-    if experiment.missing not in ("impute", "mixture"):
-        return Filled(train, test)
-    gappy = [name for name in categories if train[name].hasnans or test[name].hasnans]
-    clusters = [np.zeros(len(part), np.intp) for part in (train, test)]
-    timed, bic = None, tuple[float, ...]()
-    if experiment.missing == "mixture" and numbers and gappy:
-        parts = [part[numbers].to_numpy() for part in (train, test)]
-        clusters, timed, bic = _cluster(parts, experiment.mixture_components, engines, seed)
-    frames = [train.copy(deep=False), test.copy(deep=False)]
-    for name in gappy:
-        modes = _modes(train[name], clusters[0], experiment.mixture_components)
-        for frame, cluster in zip(frames, clusters, strict=True):
-            column = frame[name]
-            guesses = pd.Categorical.from_codes(modes[cluster], dtype=train[name].dtype)
+    def __init__(self, max_components: int, engines: Sequence[EngineSpec], seed: int) -> None:
+        self.max_components, self.engines, self.seed = max_components, engines, seed
+
+    def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
+        self.numbers_, categories, _ = column_kinds(frame)
+        self.mixture_: Any = None
+        self.timed_: Timed | None = None
+        self.bic_: tuple[float, ...] = ()
+        if self.max_components and self.numbers_ and categories:
+            values = frame[self.numbers_].to_numpy()
+            self.scaler_ = NumberScaler.fit(values, "standard")
+            self._fit_mixture(self.scaler_.transform(values))
+        clusters = self._clusters(frame)
+        self.modes_ = {
+            name: _modes(frame[name], clusters, self.max_components or 1) for name in categories
+        }
+        return self
+
+    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        incomplete = [name for name in self.modes_ if frame[name].hasnans]
+        if not incomplete:
+            return frame
+        clusters, frame = self._clusters(frame), frame.copy(deep=False)
+        for name in incomplete:
+            column, guesses = frame[name], self.modes_[name][clusters]
             levels = column.cat.categories.union(guesses.categories)
             guessed = pd.Series(guesses.set_categories(levels), column.index)
             frame[name] = column.cat.set_categories(levels).fillna(guessed)
-    return Filled(frames[0], frames[1], timed, bic)
+        return frame
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return input_features
+
+    def _clusters(self, frame: pd.DataFrame) -> NDArray[np.intp]:
+        if self.mixture_ is None:
+            return np.zeros(len(frame), np.intp)
+        return self.mixture_.predict(self.scaler_.transform(frame[self.numbers_].to_numpy()))
+
+    def _fit_mixture(self, x: NDArray[np.float64]) -> None:
+        from sklearn.mixture import GaussianMixture
+
+        step = Step(self.engines, "gaussian_mixture", {"n_components": 2}, x, self.seed)
+
+        def search(sizes: range, rows: Any) -> list[Any]:
+            mixtures = [step.estimator(n_components=size).fit(rows) for size in sizes]
+            bic = np.array([float(mixture.bic(rows)) for mixture in mixtures])
+            best = mixtures[bic.argmin()]
+            return [bic, best.weights_, best.means_, best.covariances_]
+
+        sizes = range(1, min(self.max_components, len(x)) + 1)
+        # Thousands of small products: threads would only wait for each other.
+        threaded = STEPS["gaussian_mixture"].uses_threads(Shape(*x.shape))
+        quiet = warnings.catch_warnings(action="ignore")  # a poor mixture shows in its BIC
+        with quiet, threadpool_limits(None if threaded else 1):
+            step.warm_up(lambda few: search(sizes[:2], few), x)
+            (bic, weights, means, covariances), self.timed_ = step.time(
+                lambda all_rows: search(sizes, all_rows), x
+            )
+        self.bic_ = tuple(bic.tolist())
+        # As scikit-learn's class whichever engine fitted it, so that the pipeline needs no GPU.
+        self.mixture_ = mixture = GaussianMixture(len(weights))
+        mixture.weights_, mixture.means_, mixture.covariances_ = weights, means, covariances
+        mixture.precisions_cholesky_ = np.linalg.inv(np.linalg.cholesky(covariances)).mT
 
 
-def _modes(column: pd.Series, clusters: NDArray[np.intp], count: int) -> NDArray[np.intp]:
-    """Each cluster's commonest code. One with no known value takes the overall mode."""
-    codes = column.cat.codes.to_numpy()
-    if (codes < 0).all():
-        return np.full(count, -1)
-    tally = np.zeros((count, len(column.cat.categories)), np.intp)
-    np.add.at(tally, (clusters[codes >= 0], codes[codes >= 0]), 1)
-    return np.where(tally.any(axis=1), tally.argmax(axis=1), tally.sum(axis=0).argmax())
-
-
-def _cluster(
-    parts: list[NDArray[np.float64]], most: int, engines: Sequence[EngineSource], seed: int
-) -> tuple[list[NDArray[np.intp]], Timed, tuple[float, ...]]:
-    """Cluster the training rows, which come first, with the mixture of lowest BIC."""
-    fill = means(parts[0])
-    scaling = learn_scaling(filled(parts[0], fill), "standard")
-    parts = [(filled(part, fill) - scaling.shift) / scaling.spread for part in parts]
-    step = Step(engines, "gaussian_mixture", {"n_components": 2}, parts[0], seed)
-
-    def search(sizes: range, train: Any, *others: Any) -> list[Any]:
-        mixtures = [step.estimator(n_components=size).fit(train) for size in sizes]
-        bic = [float(mixture.bic(train)) for mixture in mixtures]
-        best = mixtures[int(np.argmin(bic))]
-        return [np.array(bic), *(best.predict(part) for part in (train, *others))]
-
-    sizes = range(1, min(most, len(parts[0])) + 1)
-    step.estimator()  # loads its libraries, outside the clock and before their threads are limited
-    # Thousands of small products: threads only wait for each other, at length on a busy machine.
-    threaded = catalogue.entry("gaussian_mixture").uses_threads(Shape(*parts[0].shape))
-    quiet = warnings.catch_warnings(action="ignore")  # a poor mixture shows in its BIC
-    with quiet, threadpool_limits(None if threaded else 1):
-        step.warm_up(lambda *few: search(sizes[:2], *few), *parts)
-        (bic, *clusters), timed = step.time(lambda *moved: search(sizes, *moved), *parts)
-    return [part.astype(np.intp) for part in clusters], timed, tuple(bic.tolist())
+def _modes(column: pd.Series, clusters: NDArray[np.intp], count: int) -> pd.Categorical:
+    """Each cluster's commonest value. One with no known value takes the overall mode."""
+    codes, modes = column.cat.codes.to_numpy(), np.full(count, -1)
+    if (known := codes >= 0).any():
+        levels = len(column.cat.categories)
+        cells = clusters[known] * levels + codes[known]
+        tally = np.bincount(cells, minlength=count * levels).reshape(count, levels)
+        modes = np.where(tally.any(axis=1), tally.argmax(axis=1), tally.sum(axis=0).argmax())
+    return pd.Categorical.from_codes(modes, dtype=column.dtype)

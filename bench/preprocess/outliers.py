@@ -9,35 +9,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from backends.registry import EngineSource
+from backends.engines import EngineSpec
 from bench.measure.clock import Clock
 from bench.measure.step import Step, step_deadline
-from bench.preprocess.encoding import filled, learn_scaling, means
+from bench.preprocess.columns import NumberScaler
 from bench.records.schema import OutlierSearch, Timed
 from bench.suite.schema import Outliers
 
 CURVE_POINTS = 150
 # scikit-learn's DBSCAN stores every pair of neighbours: this many take about 500 MB.
-MOST_STORED_PAIRS = 60_000_000
+MAX_STORED_PAIRS = 60_000_000
 PROBES = 256  # points whose neighbours are counted to estimate the pairs
 
 
 @dataclass(frozen=True)
 class OutlierJob:
     settings: Outliers
-    engines: Sequence[EngineSource]
+    engines: Sequence[EngineSpec]
     timeout_s: float = inf
 
 
 def find_outliers(numbers: NDArray[np.float64], job: OutlierJob, threads: int) -> Iterator[object]:
     """The task: reports which rows are outliers among the standardised numbers, and the record."""
     yield step_deadline(job.engines, job.timeout_s)
-    values = filled(numbers, means(numbers))
-    scaling = learn_scaling(values, "standard")
+    values = NumberScaler.fit(numbers, "standard").transform(numbers)
     # Distinct rows with weights give the same clusters, in a tenth of the memory on Adult.
-    points, which, weights = np.unique(
-        (values - scaling.shift) / scaling.spread, axis=0, return_inverse=True, return_counts=True
-    )
+    points, which, weights = np.unique(values, axis=0, return_inverse=True, return_counts=True)
     which, min_samples = which.ravel(), job.settings.min_samples
     reach = _core_distances(points, weights, min_samples, job.engines)
     distances = np.sort(reach[which])
@@ -45,7 +42,7 @@ def find_outliers(numbers: NDArray[np.float64], job: OutlierJob, threads: int) -
     eps = elbow if job.settings.eps == "auto" else job.settings.eps
     params = {"eps": eps, "min_samples": min_samples}
     step = Step(job.engines, "dbscan", params, points, threads=threads)
-    if step.engine.backend == "cpu" and _pairs(points, eps) > MOST_STORED_PAIRS:
+    if step.engine.backend == "cpu" and _pairs(points, eps) > MAX_STORED_PAIRS:
         labels, seconds = Clock(step.engine.synchronise).time(_flood, points, reach <= eps, eps)
         timed = Timed(engine="scipy", seconds=seconds, note=step.note)
     else:
@@ -101,7 +98,7 @@ def _flood(points: NDArray[Any], is_core: NDArray[np.bool_], eps: float) -> NDAr
 
 
 def _core_distances(
-    points: NDArray[Any], weights: NDArray[Any], count: int, engines: Sequence[EngineSource]
+    points: NDArray[Any], weights: NDArray[Any], count: int, engines: Sequence[EngineSpec]
 ) -> NDArray[np.float64]:
     """How far each point must reach to hold `count` rows, itself and its copies included."""
     step = Step(engines, "neighbours", {"n_neighbors": min(count, len(points))}, points)

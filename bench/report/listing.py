@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from backends.catalogue import MODELS
+from backends.models import MODELS
 from bench import resources
 from bench.read.sources import BUILT_IN
 from bench.suite.load import load_suite, shipped

@@ -1,8 +1,6 @@
 """Writing a run's report or a comparison, and showing it in the terminal."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from rich.console import Console
@@ -11,11 +9,22 @@ from bench.comparison.compare import Comparison, compare_runs
 from bench.comparison.gates import Gates
 from bench.comparison.terminal import show_comparison
 from bench.comparison.write import write_comparison
-from bench.errors import InputError
 from bench.records.run import Run
+from bench.report.progress import TerminalProgress
 from bench.report.terminal import show_results
 from bench.report.write import write_report
+from bench.resources import new_report_folder
 from bench.stats.choice import Question
+
+
+def publish_runs(runs: Sequence[Run], console: Console, progress: TerminalProgress) -> None:
+    """The runs of one command, and their comparison if there are several."""
+    for run in runs:
+        publish_run(run, console)
+        if run.start.fallback:
+            progress.no_gpu(run.start.fallback)
+    if len(runs) > 1 and runs[-1].finished:
+        publish_comparison(runs, Gates(), runs[0].folder.parent, console)
 
 
 def publish_run(run: Run, console: Console, question: Question = Question()) -> None:
@@ -28,22 +37,7 @@ def publish_comparison(
     runs: Sequence[Run], gates: Gates, folder: Path | None, console: Console
 ) -> Comparison:
     comparison = compare_runs(runs, gates)
-    page = write_comparison(comparison, folder or new_folder("comparison"))
+    page = write_comparison(comparison, folder or new_report_folder("comparison"))
     show_comparison(comparison, console)
     console.print(f"Comparison: {page}", markup=False, soft_wrap=True)
     return comparison
-
-
-def new_folder(name: str) -> Path:
-    """A new, empty one under reports/."""
-    stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
-    for number in count(1):
-        folder = Path("reports", stem if number == 1 else f"{stem}-{number}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        except OSError as error:
-            raise InputError(f"cannot write to {folder}: {error.strerror}; use --out") from None
-        break
-    return folder

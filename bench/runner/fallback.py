@@ -1,29 +1,24 @@
-"""Handing work that failed on a GPU engine to the next engine."""
+"""Handing work that failed on one engine to the next."""
 
 from collections.abc import Sequence
 
-from backends import catalogue, registry
-from backends.registry import EngineSource
-from bench.preprocess import encoding
+from backends.engines import EngineSpec, next_for_steps, with_failure
+from backends.models import STEPS
 from bench.workers.tasks import Failure
-
-_STEPS = (*catalogue.STEPS, encoding.STEP)
 
 
 def after_failed_fit(
-    engines: Sequence[EngineSource], engine: str, model: str, failure: Failure
-) -> tuple[EngineSource, ...]:
+    engines: Sequence[EngineSpec], engine: str, model: str, failure: Failure
+) -> tuple[EngineSpec, ...]:
     how = "timed out" if failure.status == "timeout" else "failed"
-    reason = f"{model} on {engine} {how} ({failure.reason})"
-    return registry.with_failure(engines, engine, [model], reason)
+    return with_failure(engines, engine, [model], f"{model} on {engine} {how} ({failure.reason})")
 
 
 def after_failed_step(
-    engines: Sequence[EngineSource], failure: Failure
-) -> tuple[EngineSource, ...] | None:
-    """The engines to prepare the data with next; None if it was already all on the CPU."""
-    for source in engines[:-1]:
-        if not source.failures.keys() >= set(_STEPS):
-            reason = f"preparing the data on {source.name} failed ({failure.reason})"
-            return registry.with_failure(engines, source.name, _STEPS, reason)
-    return None
+    engines: Sequence[EngineSpec], failure: Failure
+) -> tuple[EngineSpec, ...] | None:
+    """The engines to prepare the data with next; None if the last one failed."""
+    if (spec := next_for_steps(engines)) is engines[-1]:
+        return None
+    reason = f"preparing the data on {spec.name} failed ({failure.reason})"
+    return with_failure(engines, spec.name, STEPS, reason)

@@ -3,64 +3,63 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from backends.registry import EngineSource
+from backends.engines import EngineSpec
 from bench.dataset.table import sample
-from bench.preprocess.inputs import PrepareJob, prepare_fold
+from bench.preprocess.pipeline import PrepareJob, prepare_fold
 from bench.records.schema import Fold
+from bench.runner.datasets import Dataset
 from bench.runner.fallback import after_failed_step
-from bench.runner.subjects import Subject
-from bench.suite.schema import Scale
+from bench.suite.schema import Preprocessing
 from bench.workers.tasks import Ended, Executor, Failure, Task
 
 # Scratch space for prepared folds. One fold may be larger.
-SHELF_BYTES = 2 << 30
+CACHE_BYTES = 2 << 30
 
 
 @dataclass(frozen=True)
-class InputKey:
-    subject: Subject
+class FoldKey:
+    dataset: Dataset
     rows: int
     fold: Fold
-    scale: Scale
+    preprocessing: Preprocessing  # all its PCA sizes are slices of one fit
 
     @property
     def size_bytes(self) -> int:
-        return 8 * self.rows * self.subject.shape(self.rows).columns
+        return 8 * self.rows * self.dataset.shape(self.rows).columns
 
 
-def waves(keys: Iterable[InputKey]) -> Iterator[list[InputKey]]:
-    """As many at a time as the shelf holds."""
-    wave: list[InputKey] = []
+def batches(keys: Iterable[FoldKey]) -> Iterator[list[FoldKey]]:
+    """Batches of folds that fit the cache."""
+    batch: list[FoldKey] = []
     size = 0
     for key in keys:
-        if wave and size + key.size_bytes > SHELF_BYTES:
-            yield wave
-            wave, size = [], 0
-        wave.append(key)
+        if batch and size + key.size_bytes > CACHE_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(key)
         size += key.size_bytes
-    if wave:
-        yield wave
+    if batch:
+        yield batch
 
 
-class Shelf:
-    def __init__(self, executor: Executor, engines: Sequence[EngineSource], alone: bool) -> None:
-        self._executor, self._engines, self._alone = executor, engines, alone
-        self.handles: dict[InputKey, object] = {}
+class FoldCache:
+    def __init__(self, executor: Executor, engines: Sequence[EngineSpec]) -> None:
+        self._executor, self._engines = executor, engines
+        self.handles: dict[FoldKey, object] = {}
 
-    def stock(
-        self, keys: Sequence[InputKey], record: Callable[[object], None]
-    ) -> dict[InputKey, Failure]:
-        """Prepare those that are missing. Returns why any could not be."""
+    def fill(
+        self, keys: Sequence[FoldKey], record: Callable[[object], None]
+    ) -> dict[FoldKey, Failure]:
+        """Prepare those that are missing, evicting others if need be. Returns any failures."""
         missing = [key for key in keys if key not in self.handles]
-        size = sum(key.size_bytes for key in (*self.handles, *missing))
-        for key in [key for key in self.handles.keys() - set(keys) if size > SHELF_BYTES]:
-            self._executor.release(self.handles.pop(key))
+        if sum(key.size_bytes for key in (*self.handles, *missing)) > CACHE_BYTES:
+            self.evict(self.handles.keys() - set(keys))
         tables = {
-            (subject, rows): self._executor.share(sample(subject.table, rows))
-            for subject, rows in dict.fromkeys((key.subject, key.rows) for key in missing)
+            (dataset, rows): self._executor.share(sample(dataset.table, rows))
+            for dataset, rows in dict.fromkeys((key.dataset, key.rows) for key in missing)
         }
         tasks = {
-            self._task(key, tables[key.subject, key.rows], len(missing)): key for key in missing
+            self._task(key, tables[key.dataset, key.rows], len(missing)): key for key in missing
         }
         failures = {}
         while tasks:
@@ -80,15 +79,17 @@ class Shelf:
             self._executor.release(handle)
         return failures
 
-    def clear(self) -> None:
-        while self.handles:
-            self._executor.release(self.handles.popitem()[1])
+    def evict(self, keys: Iterable[FoldKey]) -> None:
+        for key in list(keys):
+            self._executor.release(self.handles.pop(key))
 
-    def _task(self, key: InputKey, table: object, count: int) -> Task:
-        experiment = key.subject.experiment
-        grids = [g for g in experiment.models if (g.scale or experiment.scale) == key.scale]
-        sizes = sorted({size for grid in grids for size in key.subject.pca_sizes(grid) if size})
-        job = PrepareJob(experiment, key.fold, key.scale, sizes, self._engines)
+    def _task(self, key: FoldKey, table: object, count: int) -> Task:
+        experiment, settings = key.dataset.experiment, key.preprocessing
+        grids = [
+            grid for grid in experiment.models if experiment.preprocessing(grid.scale) == settings
+        ]
+        sizes = sorted({size for grid in grids for size in key.dataset.pca_sizes(grid) if size})
+        job = PrepareJob(experiment, key.fold, settings, sizes, self._engines)
         # Large folds go one at a time, or their copies together could exhaust memory.
-        threaded = count == 1 or key.size_bytes > SHELF_BYTES / 4
-        return Task(prepare_fold, table, job, threaded=threaded, alone=self._alone)
+        threaded = count == 1 or key.size_bytes > CACHE_BYTES / 4
+        return Task(prepare_fold, table, job, threaded, alone=self._engines[0].device == "gpu")

@@ -1,71 +1,65 @@
 """Keeping a run's GPU engines from the models and steps that fail their parity checks."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from rich.console import Console
-
-from backends import catalogue, registry
-from backends.registry import EngineSource
+from backends.engines import EngineSpec, with_failure
+from backends.models import BASELINE, MODELS
 from bench.parity.cache import VerdictCache
 from bench.parity.check import Check, Verdict, target_kind
-from bench.parity.verify import EngineCheck, failure_reason, verify
-from bench.preprocess import encoding
+from bench.parity.verify import EngineCheck, verify
+from bench.runner.datasets import Dataset
 from bench.runner.platform import Platform
-from bench.runner.progress import check_progress
-from bench.runner.subjects import Subject
-from bench.stats.summary import BASELINE
+from bench.runner.progress import Progress
 from bench.suite.schema import Experiment
 from bench.workers.tasks import Executor
 
 
 def cleaning_checks(experiments: Iterable[Experiment]) -> list[Check]:
-    """Those of the steps that run before a table is ready."""
+    """Those of the steps that run before a data set is ready."""
     finds_outliers = any(experiment.clean.outliers for experiment in experiments)
     return [Check("dbscan"), Check("neighbours")] if finds_outliers else []
 
 
-def sweep_checks(subjects: Iterable[Subject], models: Collection[str] = ()) -> Iterator[Check]:
-    """Those of each table's preparation and models: all of them, or only those in `models`."""
-    for subject in subjects:
-        experiment, kind = subject.experiment, target_kind(len(subject.table.info.classes))
-        yield Check(encoding.STEP)
+def sweep_checks(datasets: Iterable[Dataset], models: Collection[str] = ()) -> Iterator[Check]:
+    """Those of each data set's preprocessing and models: all of them, or those in `models`."""
+    for dataset in datasets:
+        experiment, info = dataset.experiment, dataset.table.info
+        yield Check("encoding")
         if experiment.missing == "mixture":
             yield Check("gaussian_mixture")
         for grid in experiment.models:
             if grid.name == BASELINE or (models and grid.name not in models):
                 continue
-            if any(subject.pca_sizes(grid)):
-                yield Check("pca", sparse=subject.has_text)
-            if grid.name in catalogue.MODELS and subject.suits(grid.name):
-                yield Check(grid.name, kind, subject.has_text, experiment.dtype)
+            if any(dataset.pca_sizes(grid)):
+                yield Check("pca", sparse=dataset.has_text)
+            if grid.name in MODELS and MODELS[grid.name].suits(info.task):
+                yield Check(
+                    grid.name, target_kind(len(info.classes)), dataset.has_text, experiment.dtype
+                )
 
 
 def verdicts_on(
-    platform: Platform, checks: Iterable[Check], executor: Executor, console: Console
+    platform: Platform, checks: Iterable[Check], executor: Executor, progress: Progress
 ) -> dict[EngineCheck, Verdict]:
-    gpu_engines = platform.engines[:-1]
-    wanted = [(source, check) for check in dict.fromkeys(checks) for source in gpu_engines]
-    caches = {source: cache_of(platform, source) for source in gpu_engines}
-    with check_progress(console) as on_progress:
-        return verify(wanted, caches, executor, on_progress)
+    caches = {spec: cache_of(platform, spec) for spec in platform.gpu_engines}
+    wanted = [(spec, check) for check in dict.fromkeys(checks) for spec in caches]
+    return verify(wanted, caches, executor, progress.checks_done)
 
 
-def cache_of(platform: Platform, source: EngineSource) -> VerdictCache:
-    return VerdictCache(source, platform.machine.gpu or "", platform.versions)
+def cache_of(platform: Platform, spec: EngineSpec) -> VerdictCache:
+    return VerdictCache(spec, platform.machine.gpu or "", platform.versions)
 
 
 def verified(
-    platform: Platform, checks: Iterable[Check], executor: Executor, console: Console
+    platform: Platform, checks: Iterable[Check], executor: Executor, progress: Progress
 ) -> Platform:
     """The same platform, its engines marked with the checks that they fail."""
-    if platform.backend == "cpu":
-        return platform
-    engines: Sequence[EngineSource] = platform.engines
-    for (source, check), verdict in verdicts_on(platform, checks, executor, console).items():
+    engines = platform.engines
+    for (spec, check), verdict in verdicts_on(platform, checks, executor, progress).items():
         if verdict.rejects:
-            reason = failure_reason(source, check, verdict)
-            engines = registry.with_failure(engines, source.name, [check.name], reason)
-            advice = "`python -m bench doctor` checks again"
-            console.print(f"{reason}; {advice}", style="yellow", markup=False, soft_wrap=True)
-    return replace(platform, engines=tuple(engines))
+            how = "disagrees with scikit-learn" if verdict.outcome == "disagrees" else "failed"
+            reason = f"{check.name} on {spec.name} {how} in its parity check ({verdict.finding})"
+            engines = with_failure(engines, spec.name, [check.name], reason)
+            progress.check_failed(reason)
+    return replace(platform, engines=engines)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from backends import registry
+from backends.engines import EngineSpec, engines_of, is_pinned, load_engine
 from backends.interface import Backend, Device, EngineUnavailableError
-from backends.registry import EngineSource
-from bench.errors import PinnedEngineError, unknown
+from backends.models import BASELINE, Model
+from bench.errors import PinnedEngineError
 from bench.records import machine
 from bench.records.schema import Machine
 from bench.workers.tasks import Deadline, Ended, Executor, Task
@@ -18,80 +18,77 @@ PROBE_TIMEOUT_S = 180
 @dataclass(frozen=True)
 class Platform:
     requested: str
-    engines: tuple[EngineSource, ...]  # by preference; scikit-learn is last
+    engines: tuple[EngineSpec, ...]  # by preference; scikit-learn is last
     machine: Machine
     versions: dict[str, str]
     unavailable: dict[str, str]  # why each other engine that was wanted cannot run
 
     @property
     def backend(self) -> Backend:
-        return "gpu" if len(self.engines) > 1 else "cpu"
+        return self.engines[0].device
 
     @property
-    def pinned(self) -> bool:
-        return self.requested in registry.PINNED
+    def gpu_engines(self) -> tuple[EngineSpec, ...]:
+        return tuple(spec for spec in self.engines if spec.device == "gpu")
+
+    @property
+    def model_engines(self) -> tuple[EngineSpec, ...]:
+        """Those that may run the catalogue's models. Preprocessing may use all."""
+        return self.engines[:1] if is_pinned(self.requested) else self.engines
+
+    def allowed_engines(self, model: Model) -> tuple[EngineSpec, ...]:
+        return self.engines[-1:] if model.library or model.name == BASELINE else self.model_engines
 
     @property
     def fallback(self) -> str | None:
+        """Why a run that asked for the GPU is on the CPU."""
         if self.requested != "gpu" or self.backend == "gpu":
             return None
         return "; ".join(dict.fromkeys(self.unavailable.values()))
 
 
-def wanted_engines(backend: str) -> list[EngineSource]:
-    if backend not in registry.GPU_ENGINES:
-        raise unknown("backend", backend, registry.GPU_ENGINES)
-    return [registry.SOURCES[name] for name in (*registry.GPU_ENGINES[backend], registry.CPU)]
-
-
 def find_platform(backend: str, executor: Executor) -> Platform:
     """Asks a worker, so that this process never holds the GPU."""
-    found = _probe_in_worker(backend, wanted_engines(backend), executor)
-    if found.pinned and found.unavailable:
+    found = _probe_in_worker(backend, engines_of(backend), executor)
+    if is_pinned(backend) and found.unavailable:
         raise PinnedEngineError(f"the {backend} engine cannot run: {found.unavailable[backend]}")
     return found
 
 
-def _probe_in_worker(backend: str, wanted: Sequence[EngineSource], executor: Executor) -> Platform:
+def _probe_in_worker(backend: str, wanted: Sequence[EngineSpec], executor: Executor) -> Platform:
     task = Task(_probe, None, (backend, wanted, PROBE_TIMEOUT_S), threaded=True)
-    events = [event for _, event in executor.run([task]) if not isinstance(event, Deadline)]
-    found, ended = events[0], events[-1]
-    if not isinstance(found, Platform):
-        reason = ended.failure.reason if isinstance(ended, Ended) and ended.failure else ""
-        if len(wanted) == 1:
-            raise ChildProcessError(reason)
-        # A broken driver or library can crash the worker. Each engine may be the one at fault.
-        first, *rest = wanted
-        found = _probe_in_worker(backend, rest, executor)
-        found = replace(
-            found, unavailable={first.name: first.not_installed() or reason, **found.unavailable}
-        )
-    return found
+    *events, ended = (event for _, event in executor.run([task]))
+    if events and isinstance(events[-1], Platform):
+        return events[-1]
+    assert isinstance(ended, Ended) and ended.failure
+    first, *rest = wanted
+    if not rest:
+        raise ChildProcessError(ended.failure.reason)
+    # A broken driver or library can crash the worker, and any engine may be the one at fault.
+    found = _probe_in_worker(backend, rest, executor)
+    lost = {first.name: first.not_installed() or ended.failure.reason}
+    return replace(found, unavailable=lost | found.unavailable)
 
 
-def survey(backend: str, wanted: Sequence[EngineSource], cores: int) -> Platform:
-    """Loads the engines in this process."""
-    devices: dict[EngineSource, Device] = {}
-    unavailable = {}
-    for source in wanted:
+def _probe(_: None, job: tuple[str, Sequence[EngineSpec], float], cores: int) -> Iterator[object]:
+    backend, wanted, timeout_s = job
+    yield Deadline(timeout_s)
+    devices: dict[EngineSpec, Device] = {}
+    unavailable, versions = {}, machine.library_versions()
+    for spec in wanted:
         try:
-            devices[source] = registry.load(source).describe()
+            devices[spec] = load_engine(spec).describe()
+            versions |= devices[spec].versions
         except EngineUnavailableError as reason:
-            unavailable[source.name] = str(reason)
-    *gpus, cpu = devices.values()
+            unavailable[spec.name] = str(reason)
+    cpu = devices[wanted[-1]]
+    gpu = next((device for spec, device in devices.items() if spec.device == "gpu"), None)
     hardware = Machine(
         cpu=cpu.name,
         cores=cores,
         memory_bytes=cpu.memory_bytes,
         system=machine.system(),
-        gpu=gpus[0].name if gpus else None,
-        gpu_memory_bytes=gpus[0].memory_bytes if gpus else None,
+        gpu=gpu.name if gpu else None,
+        gpu_memory_bytes=gpu.memory_bytes if gpu else None,
     )
-    versions = machine.library_versions() | {k: v for g in gpus for k, v in g.versions.items()}
-    return Platform(backend, tuple(devices), hardware, versions, unavailable)
-
-
-def _probe(_: None, job: tuple[str, Sequence[EngineSource], float], cores: int) -> Iterator[object]:
-    backend, wanted, timeout_s = job
-    yield Deadline(timeout_s)
-    yield survey(backend, wanted, cores)
+    yield Platform(backend, tuple(devices), hardware, versions, unavailable)

@@ -1,130 +1,138 @@
-"""Running the rounds of every subject, and recording each case as it ends."""
+"""Running the stages of every data set, and recording each case as it ends."""
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from math import log2
 
 from msgspec.structs import replace
 
-from backends import catalogue
-from bench.measure.clock import Allowance
+from backends.models import Model
+from bench.measure.clock import RepeatBudget
 from bench.measure.fit import FitJob, Placed, Spent, run_fit
-from bench.measure.trial import Offer
+from bench.measure.trial import ModelSetup
 from bench.records.schema import Case, Config, Fold, Prepared
 from bench.records.store import StoredArray
 from bench.records.writer import RunWriter
+from bench.runner.datasets import Dataset
 from bench.runner.fallback import after_failed_fit
-from bench.runner.fold_cache import InputKey, Shelf, waves
+from bench.runner.fold_cache import FoldCache, FoldKey, batches
+from bench.runner.platform import Platform
 from bench.runner.progress import Progress
-from bench.runner.search import Round, rounds
-from bench.runner.subjects import Subject
-from bench.runner.warm_starts import ladders
+from bench.runner.resolve import ResolvedSuite
+from bench.runner.search import Stage, stages
+from bench.runner.warm_starts import warm_start_paths
 from bench.workers.tasks import Ended, Executor, Failure, Task
 
 # What a case costs the harness, so that trivial ones still move the progress bar.
-LEAST_EFFORT_S = 0.002
-# A leader's extras predict the training rows too, so they get this many timeouts.
-DETAIL_PASSES = 5
+MIN_COST_S = 0.002
+# Diagnostics predict the training rows too, so they get this many timeouts.
+DIAGNOSTICS_TIMEOUTS = 5
 
 
 @dataclass(eq=False)
 class _Job:
-    key: InputKey
+    key: FoldKey
     fold: Fold
-    rungs: list[list[Config]]
-    effort: float
+    checkpoints: list[list[Config]]
+    setup: ModelSetup
+    cost: float
     threaded: bool
-    offer: Offer
     placed: Case | None = None
     spent: Spent = field(default_factory=lambda: Spent(0, 0))
     recorded: set[object] = field(default_factory=set)
 
     @property
     def configs(self) -> list[Config]:
-        return [config for rung in self.rungs for config in rung]
+        return [config for checkpoint in self.checkpoints for config in checkpoint]
 
 
 @dataclass
-class Driver:
+class Scheduler:
+    resolved: ResolvedSuite
+    platform: Platform
     writer: RunWriter
     executor: Executor
-    offers: Mapping[tuple[str, str], Offer]  # by experiment and model
-    shelf: Shelf
     progress: Progress
-    allowance: Allowance
+    budget: RepeatBudget
     _timed_out: set[object] = field(default_factory=set)
     _jobs_left: int = 0
 
-    def sweep(self, subjects: Sequence[Subject]) -> None:
-        protocols = [rounds(subject, self.writer.run) for subject in subjects]
-        for wanted in zip_longest(*protocols, fillvalue=[]):
-            jobs: dict[InputKey, list[_Job]] = defaultdict(list)
-            for subject, cases in zip(subjects, wanted, strict=True):
-                for job in self._plan(subject, cases):
+    def sweep(self, datasets: Sequence[Dataset]) -> None:
+        cache = FoldCache(self.executor, self.platform.engines)
+        for wanted in zip_longest(
+            *(stages(each, self.writer.run) for each in datasets), fillvalue=[]
+        ):
+            jobs: dict[FoldKey, list[_Job]] = defaultdict(list)
+            for dataset, cases in zip(datasets, wanted, strict=True):
+                for job in self._plan(dataset, cases):
                     jobs[job.key].append(job)
             every = [job for same in jobs.values() for job in same]
             self._jobs_left = len(every)
-            self.progress.expect(sum(len(j.configs) for j in every), sum(j.effort for j in every))
-            for wave in waves(jobs):
-                failures = self.shelf.stock(wave, self._record)
+            self.progress.cases_planned(
+                sum(len(j.configs) for j in every), sum(j.cost for j in every)
+            )
+            for batch in batches(jobs):
+                failures = cache.fill(batch, self._record)
                 for key, failure in failures.items():
                     for job in jobs[key]:
                         self._finish(job, failure)
-                self._run([job for key in wave if key not in failures for job in jobs[key]])
-        self.shelf.clear()
+                self._run([job for key in batch if key not in failures for job in jobs[key]], cache)
+        cache.evict(cache.handles)
 
-    def _plan(self, subject: Subject, cases: Round) -> Iterator[_Job]:
-        task = subject.table.info.task
-        pending: dict[tuple[Fold, int, str], dict[object, Config]] = defaultdict(dict)
+    def _plan(self, dataset: Dataset, cases: Stage) -> Iterator[_Job]:
+        experiment, task = dataset.experiment, dataset.table.info.task
+        pending: dict[tuple[Fold, str, str], dict[object, Config]] = defaultdict(dict)
         for config, fold in cases:
-            if self._is_finished(subject, config, fold):
-                continue
-            if reason := self._reason_to_skip(subject, config):
-                self._record_failure(subject, config, fold, None, Failure("skipped", reason))
-            elif (subject.experiment.name, config.model) in self.offers:
-                pending[fold, config.rows, config.scale][config.key] = config
-        for (fold, rows, _), configs in pending.items():
-            # A leader's extras are measured on the fold that it was searched on.
+            if not self._is_finished(dataset, config, fold):
+                pending[fold, config.model, config.engine][config.key] = config
+        for (fold, name, engine), configs in pending.items():
+            model = self.resolved.model(name, engine)
+            setup = self.resolved.setup(experiment, model, self.platform)
+            runnable = [c for c in configs.values() if not self._skipped(dataset, model, c, fold)]
+            # Diagnostics are measured on a fold that the model was searched on.
             prepared = replace(fold, phase="search") if fold.phase == "diagnostics" else fold
-            for rungs in ladders(configs.values(), task):
-                top = rungs[-1][0]
-                model, shape = catalogue.entry(top.model), subject.shape(rows, top.pca)
-                effort = LEAST_EFFORT_S + model.effort(top.params, shape)
-                key = InputKey(subject, rows, prepared, top.scale)
-                offer = self.offers[subject.experiment.name, top.model]
-                yield _Job(key, fold, rungs, effort, model.uses_threads(shape), offer)
+            for path in warm_start_paths(runnable, model, task):
+                last = path[-1][0]
+                shape = dataset.shape(last.rows, last.pca)
+                cost = MIN_COST_S + model.estimated_cost(last.params, shape)
+                key = FoldKey(dataset, last.rows, prepared, dataset.preprocessing(last.scale))
+                yield _Job(key, fold, path, setup, cost, model.uses_threads(shape))
 
-    def _is_finished(self, subject: Subject, config: Config, fold: Fold) -> bool:
-        case = self.writer.run.case(subject.dataset, config, fold)
-        wanted = self.allowance.least if fold.phase == "search" else 1
+    def _is_finished(self, dataset: Dataset, config: Config, fold: Fold) -> bool:
+        case = self.writer.run.case(dataset.key, config, fold)
+        wanted = self.budget.min_samples if fold.phase == "search" else 1
         return case is not None and case.status == "ok" and len(case.fit_s) >= wanted
 
-    def _reason_to_skip(self, subject: Subject, config: Config) -> str | None:
-        if not subject.suits(config.model):
-            return "it only classifies, and this target is a number"
-        for rows in subject.sizes[: subject.sizes.index(config.rows)]:
-            if (subject, replace(config, rows=rows).key) in self._timed_out:
-                return f"it timed out at {rows:,} rows"
-        return None
+    def _skipped(self, dataset: Dataset, model: Model, config: Config, fold: Fold) -> bool:
+        """Records the case as skipped if it cannot run."""
+        reason = None
+        if not model.suits(dataset.table.info.task):
+            reason = "it only classifies, and this target is a number"
+        for rows in reversed(dataset.sizes[: dataset.sizes.index(config.rows)]):
+            if (dataset, replace(config, rows=rows).key) in self._timed_out:
+                reason = f"it timed out at {rows:,} rows"
+        if reason:
+            self._record_failure(dataset, config, fold, None, Failure("skipped", reason))
+        return reason is not None
 
-    def _run(self, jobs: list[_Job]) -> None:
-        on_gpu = self.writer.run.start.backend == "gpu"
+    def _run(self, jobs: list[_Job], cache: FoldCache) -> None:
+        on_gpu = self.platform.backend == "gpu"
         position = {key: n for n, key in enumerate(dict.fromkeys(job.key for job in jobs))}
 
         def order(job: _Job) -> tuple[object, ...]:
             """Longest first, roughly, so that jobs on the same data still come together."""
-            same_data = position[job.key], job.rungs[0][0].pca or 0
-            return same_data if on_gpu else (not job.threaded, -round(log2(job.effort)), same_data)
+            same_data = position[job.key], job.checkpoints[0][0].pca or 0
+            return same_data if on_gpu else (not job.threaded, -round(log2(job.cost)), same_data)
 
         running: dict[Task, _Job] = {}
         retries: list[_Job] = []
 
         def tasks() -> Iterator[Task]:
             for job in sorted(jobs, key=order):
-                handle = self.shelf.handles[job.key]
+                handle = cache.handles[job.key]
                 task = Task(run_fit, handle, self._fit_job(job), job.threaded, alone=on_gpu)
                 running[task] = job
                 yield task
@@ -138,7 +146,7 @@ class Driver:
                     job.spent = event
                 case Ended():
                     del running[task]
-                    self.allowance.settle(task.job.repeats, job.spent.measured_s, job.spent.extra_s)
+                    self.budget.charge(task.job.repeats, job.spent.measured_s, job.spent.extra_s)
                     if event.failure and (retry := self._on_next_engine(job, event.failure)):
                         retries.append(retry)
                     else:
@@ -149,31 +157,32 @@ class Driver:
                         job.recorded.add(event.config.key)
         if retries:
             self._jobs_left += len(retries)
-            self._run(retries)
+            self._run(retries, cache)
 
     def _on_next_engine(self, job: _Job, failure: Failure) -> _Job | None:
-        """What is left of a job that failed on a GPU engine, if another engine may take it."""
-        offer, placed = job.offer, job.placed
-        rungs = [rung for rung in job.rungs if rung[0].key not in job.recorded]
-        if not (rungs and placed and placed.backend == "gpu") or offer.pinned or offer.plug_in:
+        """What is left of a job that failed on one engine, if another may take it."""
+        setup, placed = job.setup, job.placed
+        left = [each for each in job.checkpoints if each[0].key not in job.recorded]
+        if not (left and placed and placed.engine in (spec.name for spec in setup.engines[:-1])):
             return None
-        if failure.status == "timeout" and isinstance(job.key.subject.experiment.rows, tuple):
+        if failure.status == "timeout" and isinstance(job.key.dataset.experiment.rows, tuple):
             return None  # the size at which it times out is what such a sweep is for
-        self.progress.advance(len(job.configs) - sum(map(len, rungs)), 0)
-        engines = after_failed_fit(offer.engines, placed.engine, placed.config.model, failure)
-        offer = dataclasses.replace(offer, engines=engines)
-        return _Job(job.key, job.fold, rungs, job.effort, job.threaded, offer)
+        self.progress.cases_done(len(job.configs) - sum(map(len, left)), 0)
+        engines = after_failed_fit(setup.engines, placed.engine, setup.model.name, failure)
+        setup = dataclasses.replace(setup, engines=engines)
+        return _Job(job.key, job.fold, left, setup, job.cost, job.threaded)
 
     def _fit_job(self, job: _Job) -> FitJob:
-        experiment, offer = job.key.subject.experiment, job.offer
+        experiment = job.key.dataset.experiment
+        fit = FitJob(job.checkpoints, job.fold, job.setup, experiment.timeout)
+        if job.fold.phase == "diagnostics":
+            timeout_s, draw_tree = DIAGNOSTICS_TIMEOUTS * fit.timeout_s, "tree" in experiment.plots
+            return dataclasses.replace(fit, timeout_s=timeout_s, draw_tree=draw_tree)
         if job.fold.phase != "search":
-            passes = DETAIL_PASSES if job.fold.phase == "diagnostics" else 1
-            return FitJob(job.rungs, job.fold, offer, experiment.timeout * passes)
-        repeats = self.allowance.grant(experiment.fold_count(job.fold.stage), self._jobs_left)
+            return fit
+        repeats = self.budget.reserve(experiment.fold_count(job.fold.stage), self._jobs_left)
         self._jobs_left -= 1
-        return FitJob(
-            job.rungs, job.fold, offer, experiment.timeout, repeats, experiment.train_score
-        )
+        return dataclasses.replace(fit, repeats=repeats, train_score=experiment.train_score)
 
     def _record(self, event: object) -> None:
         if isinstance(event, StoredArray):
@@ -182,39 +191,34 @@ class Driver:
             self.writer.add(event)
 
     def _finish(self, job: _Job, failure: Failure | None) -> None:
-        for config in job.configs:
-            if failure and config.key not in job.recorded:
-                before = (source.failures.get(config.model) for source in job.offer.engines)
-                earlier = [reason for reason in before if reason and reason not in failure.reason]
-                self._record_failure(
-                    job.key.subject, config, job.fold, job.placed, failure, earlier
-                )
+        if failure:
+            earlier = (spec.failures.get(job.setup.model.name) for spec in job.setup.engines)
+            reasons = [reason for reason in earlier if reason and reason not in failure.reason]
+            failure = Failure(failure.status, "; ".join([*reasons, failure.reason]))
+            for config in job.configs:
+                if config.key not in job.recorded:
+                    self._record_failure(job.key.dataset, config, job.fold, job.placed, failure)
         job.placed, job.recorded = None, set()
-        self.progress.advance(len(job.configs), job.effort)
+        self.progress.cases_done(len(job.configs), job.cost)
 
     def _record_failure(
-        self,
-        subject: Subject,
-        config: Config,
-        fold: Fold,
-        placed: Case | None,
-        failure: Failure,
-        earlier: Sequence[str] = (),
+        self, dataset: Dataset, config: Config, fold: Fold, placed: Case | None, failure: Failure
     ) -> None:
-        start = self.writer.run.start
+        platform = self.platform
         unplaced = Case(
-            dataset=subject.dataset,
+            dataset=dataset.key,
             config=config,
             fold=fold,
             status=failure.status,
-            backend=start.backend,
-            engine=start.engines[0],
-            device=start.machine.gpu or start.machine.cpu,
+            backend=platform.backend,
+            engine=platform.engines[0].name,
+            device=platform.machine.gpu or platform.machine.cpu,
             threads=0,
         )
-        case = replace(placed or unplaced, config=config, status=failure.status)
-        case = replace(case, notes=(*earlier, failure.reason))
-        if case.status != "skipped" or case != self.writer.run.case(subject.dataset, config, fold):
+        case = replace(
+            placed or unplaced, config=config, status=failure.status, notes=(failure.reason,)
+        )
+        if case.status != "skipped" or case != self.writer.run.case(dataset.key, config, fold):
             self.writer.add(case)
         if failure.status == "timeout":
-            self._timed_out.add((subject, config.key))
+            self._timed_out.add((dataset, config.key))

@@ -1,82 +1,82 @@
-"""The order of an experiment's cases, where later ones depend on the results of earlier ones."""
+"""The search strategy: which cases to run next, given the results so far."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import ceil
 from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from backends.models import BASELINE, MODELS
 from bench.dataset.folds import search_folds
 from bench.records.run import Run
 from bench.records.schema import Config, Fold
-from bench.runner.subjects import Subject
+from bench.runner.datasets import Dataset
 from bench.stats import summary
 from bench.stats.choice import choose
-from bench.stats.summary import BASELINE
 
-Round: TypeAlias = list[tuple[Config, Fold]]
+Stage: TypeAlias = list[tuple[Config, Fold]]
 
 
-def rounds(subject: Subject, run: Run) -> Iterator[Round]:
-    """Each round must be in `run` before the next is asked for."""
-    experiment, holdouts = subject.experiment, summary.holdout_seeds(run, subject.dataset)
-    for rows in subject.sizes:
+def stages(dataset: Dataset, run: Run) -> Iterator[Stage]:
+    """Each stage must be in `run` before the next is asked for."""
+    experiment = dataset.experiment
+    holdouts = experiment.holdout_seeds
+    for rows in dataset.sizes:
         folds = [fold for holdout in holdouts for fold in search_folds(experiment, holdout, 0)]
-        yield [(config, fold) for config in subject.configs(rows) for fold in folds]
+        yield [(config, fold) for config in dataset.configs(rows) for fold in folds]
     for stage in range(1, len(experiment.select.stages) + 1):
         yield [
             (config, fold)
             for holdout in holdouts
-            for config in _survivors(subject, run, holdout, stage)
+            for config in _survivors(dataset, run, holdout, stage)
             for fold in search_folds(experiment, holdout, stage)
         ]
-    yield [*_finals(subject, run), *_curves(subject, holdouts[0]), *_details(subject, run)]
+    first_folds = search_folds(experiment, holdouts[0], 0)
+    diagnostics = [
+        (c, replace(first_folds[0], phase="diagnostics")) for c in _top_models(dataset, run)
+    ]
+    yield [*_finals(dataset, run), *_learning_curves(dataset, first_folds), *diagnostics]
 
 
-def _survivors(subject: Subject, run: Run, holdout: int | None, stage: int) -> list[Config]:
-    searched = summary.phase_results(run, subject.dataset, "search", holdout)
+def _survivors(dataset: Dataset, run: Run, holdout: int | None, stage: int) -> list[Config]:
+    searched = summary.phase_results(run, dataset.key, "search", holdout)
     families: dict[str, list[Config]] = defaultdict(list)
-    earlier = (r for r in searched if r.stage == stage - 1 and r.config.rows == subject.sizes[-1])
+    earlier = (r for r in searched if r.stage == stage - 1 and r.config.rows == dataset.sizes[-1])
     # By the mean alone: the first few seeds say little about the deviation.
-    for result in summary.Ranking(summary.ranking(run, subject.dataset).metric).order(earlier):
+    for result in summary.Ranking(summary.ranking(run, dataset.key).metric).order(earlier):
         families[result.config.model].append(result.config)
-    keep = subject.experiment.select.stages[stage - 1].keep
+    keep = dataset.experiment.select.stages[stage - 1].keep
     return [c for family in families.values() for c in family[: ceil(keep * len(family) - 1e-9)]]
 
 
-def _finals(subject: Subject, run: Run) -> Round:
-    finals: Round = []
-    for holdout in summary.holdout_seeds(run, subject.dataset):
-        if holdout is not None and (winner := summary.winner(run, subject.dataset, holdout)):
-            rows = winner.config.rows
-            baseline = next(c for c in subject.configs(rows) if c.model == BASELINE)
+def _finals(dataset: Dataset, run: Run) -> Stage:
+    finals: Stage = []
+    for holdout in dataset.experiment.holdout_seeds:
+        if holdout is not None and (winner := summary.winner(run, dataset.key, holdout)):
+            baseline = next(c for c in dataset.configs(winner.config.rows) if c.model == BASELINE)
             fold = Fold(phase="final", holdout=holdout, seed=holdout)
             finals += [(winner.config, fold), (baseline, fold)]
     return finals
 
 
-def _curves(subject: Subject, holdout: int | None) -> Round:
+def _learning_curves(dataset: Dataset, folds: list[Fold]) -> Stage:
     return [
         (config, replace(fold, phase="curve", train_share=share))
-        for grid in subject.experiment.models
+        for grid in dataset.experiment.models
         for share in grid.learning_curve
-        for config in subject.configs(subject.sizes[-1], [grid])
-        for fold in search_folds(subject.experiment, holdout, 0)
+        for config in dataset.configs(dataset.sizes[-1], [grid])
+        for fold in folds
     ]
 
 
-def _details(subject: Subject, run: Run) -> Round:
-    choice = choose(run, subject.dataset) if subject.experiment.diagnostics else None
+def _top_models(dataset: Dataset, run: Run) -> list[Config]:
+    """Those that get diagnostics."""
+    choice = choose(run, dataset.key) if dataset.experiment.diagnostics else None
     if choice is None:
         return []
-    leaders: Sequence[summary.Result] = [choice.best, choice.recommended]
-    if "tree" in subject.experiment.plots:
-        leaders = [*leaders, *[r for r in choice.ranked if r.config.model == "tree"][:1]]
-    fold = _detail_fold(subject, run)
-    return [(result.config, fold) for result in leaders]
-
-
-def _detail_fold(subject: Subject, run: Run) -> Fold:
-    holdout = summary.holdout_seeds(run, subject.dataset)[0]
-    return replace(search_folds(subject.experiment, holdout, 0)[0], phase="diagnostics")
+    top = [choice.best.config, choice.recommended.config]
+    if "tree" in dataset.experiment.plots:
+        trees = {name for name, model in MODELS.items() if model.has_tree}
+        top += [result.config for result in choice.ranked if result.config.model in trees][:1]
+    return top

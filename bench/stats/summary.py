@@ -7,11 +7,11 @@ from functools import cached_property
 from math import fsum, inf, sqrt
 from statistics import fmean, median
 
+from backends.models import BASELINE as BASELINE
 from bench.metrics import DEFAULT_METRIC, METRICS
 from bench.records.run import Run
 from bench.records.schema import Case, Config, DatasetKey, Status
 
-BASELINE = "dummy"
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
 
 

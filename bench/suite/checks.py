@@ -1,42 +1,23 @@
 """Checking models and their settings, before any work starts."""
 
+import inspect
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
 
-from backends import catalogue
 from backends.interface import Task
-from backends.plug_in import parameter_names
+from backends.models import Model
 from bench.errors import InputError, unknown
 from bench.suite.grids import as_arguments, expand
-from bench.suite.plug_ins import import_class
-from bench.suite.schema import ModelGrid, Suite
+from bench.suite.schema import ModelGrid
 
 
-def find_plug_ins(suite: Suite, objects: Mapping[str, Any]) -> dict[str, Any]:
-    """The class or object of each model that is not in the catalogue."""
-    found = dict(objects)
-    for grid in (grid for experiment in suite.experiments for grid in experiment.models):
-        if grid.name in catalogue.MODELS:
-            if grid.gpu:
-                raise InputError(
-                    f"gpu = true is for your own models; {grid.name} follows --backend"
-                )
-        elif ":" not in grid.name and grid.name not in found:
-            raise unknown("model", grid.name, catalogue.MODELS, "(your own is module:Class)")
-        elif grid.name not in found:
-            found[grid.name] = import_class(grid.name)
-    return found
-
-
-def check_grid(grid: ModelGrid, task: Task, plug_in: Any, labels: Collection[str] = ()) -> None:
+def check_grid(grid: ModelGrid, model: Model, task: Task, labels: Collection[str] = ()) -> None:
     """Each name and value, by the estimator's own rules where it has scikit-learn's kind."""
-    if plug_in is None:
-        task = task if catalogue.entry(grid.name).class_path(task) else "classification"
-        plug_in = catalogue.sklearn_class(grid.name, task)
-    names, takes_any = parameter_names(plug_in)
-    rules = getattr(plug_in, "_parameter_constraints", {})
+    template = model.template(task if model.suits(task) else "classification")
+    names, takes_any = _parameter_names(template)
+    rules = getattr(template, "_parameter_constraints", {})
     settings = (item for params in expand(grid.grid) for item in as_arguments(params).items())
     for name, value in {(n, repr(v)): (n, v) for n, v in settings}.values():
         # One that takes any keyword would ignore a misspelt one, so a near miss is refused too.
@@ -48,6 +29,23 @@ def check_grid(grid: ModelGrid, task: Task, plug_in: Any, labels: Collection[str
         if not _storable(value):
             raise InputError(f"{grid.name}'s {name} = {value} is not a finite number, text or list")
         _check_value(grid.name, name, value, rules.get(name, "no_validation"))
+
+
+def _parameter_names(template: Any) -> tuple[set[str], bool]:
+    """Those that a class or an estimator object is known to take, and whether it takes any."""
+    names = set()
+    is_class = isinstance(template, type)
+    if not is_class and hasattr(template, "get_params"):
+        names = set(template.get_params())
+    takes_any = False
+    for kind in (template if is_class else type(template)).__mro__[:-1]:
+        if "__init__" in vars(kind):
+            _, *parameters = inspect.signature(vars(kind)["__init__"]).parameters.values()
+            names |= {parameter.name for parameter in parameters}
+            if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+                break
+            takes_any = True
+    return names, takes_any
 
 
 def _storable(value: Any) -> bool:

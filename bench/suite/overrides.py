@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from backends.user_models import name_object
 from bench.errors import InputError
 from bench.options import Options, as_list
 from bench.read.sources import BUILT_IN
 from bench.suite.load import convert
-from bench.suite.plug_ins import name_object
 from bench.suite.schema import Experiment, ModelGrid, Suite
 
 FRAME = "a data frame"  # stands for data that was passed from Python

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from backends.interface import Task
 from bench.metrics import RANKING_METRICS
@@ -76,11 +76,25 @@ class ModelGrid(Section, frozen=True):
     grid: Grid | tuple[Grid, ...] = {}
     scale: Scale | None = None
     pca: PcaSizes | None = None
-    gpu: bool = False  # a plug-in that runs on the GPU
+    gpu: bool = False  # a user's model that runs on the GPU
     learning_curve: tuple[Portion, ...] = ()  # shares of the training rows
 
 
-class Experiment(Section, frozen=True):
+class Preprocessing(Section, frozen=True, kw_only=True):
+    """How typed columns become a matrix, before any PCA."""
+
+    # Numbers take the mean; a missing category is a level, its mode, or its cluster's mode.
+    # "drop" removes the rows instead.
+    missing: Literal["level", "impute", "mixture", "drop"] = "level"
+    mixture_components: Count = 21
+    encoding: Literal["onehot", "ordinal"] = "onehot"
+    scale: Scale = "standard"
+    scale_dummies: bool = False
+    max_correlation: Portion | None = None
+    dtype: Literal["float32", "float64"] = "float32"
+
+
+class Experiment(Preprocessing, frozen=True, kw_only=True):
     """One suite file. Once loaded, `target` is a tuple and `name` is set."""
 
     data: str
@@ -96,19 +110,10 @@ class Experiment(Section, frozen=True):
     keep: tuple[str, ...] = ()  # use these even if they look like identifiers
     features: tuple[str, ...] | None = None
     rows: Count | Literal["all"] | tuple[Count, ...] = "all"  # several sizes make a scaling sweep
-    # Numbers take the mean; a category's gap is a level, its mode, or its cluster's mode.
-    # "drop" removes the rows instead.
-    missing: Literal["level", "impute", "mixture", "drop"] = "level"
-    mixture_components: Count = 21
-    encoding: Literal["onehot", "ordinal"] = "onehot"
-    scale: Scale = "standard"
-    scale_dummies: bool = False
     standardise_target: tuple[str, ...] = ()  # for these models, when it is a number
-    max_correlation: Portion | None = None
-    dtype: Literal["float32", "float64"] = "float32"
     pca: PcaSizes = ("none",)
     timeout: Positive = 900  # seconds for each case
-    train_score: bool = False  # for every case, not only the leaders
+    train_score: bool = False  # for every case, not only the top models
     diagnostics: bool = True  # refit the top models for train score, ROC AUC and latency
     plots: tuple[Plot, ...] = ()  # those that cost extra work or space; the rest follow the grids
     split: Split = field(default_factory=Split)
@@ -122,6 +127,16 @@ class Experiment(Section, frozen=True):
     @property
     def holdout_seeds(self) -> tuple[int | None, ...]:
         return self.select.holdout.seeds if self.select.holdout else (None,)
+
+    @property
+    def max_rows(self) -> int | None:
+        rows = self.rows
+        return None if rows == "all" else max(rows) if isinstance(rows, tuple) else rows
+
+    def preprocessing(self, scale: Scale | None = None) -> Preprocessing:
+        """The experiment's own, with a model's override."""
+        own = {name: getattr(self, name) for name in Preprocessing.__struct_fields__}
+        return structs.replace(Preprocessing(**own), scale=scale or self.scale)
 
     def splitter(self, *, final: bool = False) -> Splitter:
         """The search's or, if `final` and there is one, the final hold-out's."""

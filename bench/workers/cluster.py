@@ -21,9 +21,9 @@ from typing import Any
 import cloudpickle
 import joblib
 
-from bench.errors import InputError
+from bench.errors import InputError, describe
 from bench.workers.local import LocalExecutor
-from bench.workers.tasks import Ended, Failure, Task, describe
+from bench.workers.tasks import Ended, Failure, Task
 
 CONNECT_TIMEOUT_S = 20
 TASKS_PER_WORKER = 2  # one running and one on its way
@@ -97,7 +97,7 @@ class ClusterExecutor:
         self._client.close()
 
 
-class _Station:
+class _ChildWorker:
     """A Dask worker's child process, and its copies of the values last shared with it."""
 
     KEPT_FILES = 4
@@ -129,7 +129,7 @@ class _Station:
         return self._paths[shared.name]
 
 
-_station = cache(_Station)
+_child_worker = cache(_ChildWorker)
 _opening = threading.Lock()
 
 
@@ -139,5 +139,5 @@ def _relay(
     from distributed import get_worker
 
     with _opening:
-        station = _station(get_worker().state.nthreads, preload)
-    return station.turns.submit(station.run, cloudpickle.loads(call), shared).result()
+        child = _child_worker(get_worker().state.nthreads, preload)
+    return child.turns.submit(child.run, cloudpickle.loads(call), shared).result()

@@ -116,7 +116,7 @@ class LocalExecutor:
             slot.allowed_s, slot.deadline = event.seconds, monotonic() + event.seconds
         elif isinstance(event, Ended) and task:
             self._slots[worker] = _Slot(ready=True)
-            if event.worker_spoilt:
+            if event.worker_broken:
                 yield from self._lose(worker, None)
             yield task, event
         elif not isinstance(event, str) and task:

@@ -32,7 +32,7 @@ class WorkerProcess:
     ) -> None:
         self._log = log
         # With -P and our own path, a user's random.py or bench.py shadows nothing more than here.
-        folders = map(os.path.abspath, [*sys.path, str(Path(bench.__file__).parents[1]), os.curdir])
+        folders = map(os.path.abspath, [*sys.path, str(Path(bench.__file__).parents[1])])
         ours = {"PYTHONPATH": os.pathsep.join(folders), "TMPDIR": str(log.parent)}
         with log.open("wb") as errors:
             self._process = subprocess.Popen(
@@ -72,8 +72,8 @@ class WorkerProcess:
             cause += ", most likely for lack of memory" if -status == signal.SIGKILL else ""
         with self._log.open("rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - 300))
-            last_words = log.read().decode(errors="replace").strip().splitlines()[-1:]
-        return "; its last output: ".join([f"the worker died ({cause})", *last_words])
+            last_output = log.read().decode(errors="replace").strip().splitlines()[-1:]
+        return "; its last output: ".join([f"the worker died ({cause})", *last_output])
 
     def _relay(self, deliver: Callable[["WorkerProcess", object], None]) -> None:
         with cast(IO[bytes], self._process.stdout) as events, suppress(Exception):

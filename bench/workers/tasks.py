@@ -42,7 +42,7 @@ class Ended:
 
     failure: Failure | None = None
     kept: object = None
-    worker_spoilt: bool = False
+    worker_broken: bool = False
 
 
 class Executor(Protocol):
@@ -58,8 +58,3 @@ class Executor(Protocol):
 
     def stop_spare_workers(self) -> None:
         """Leave one process on each device, so that the others' GPU memory is free again."""
-
-
-def describe(error: BaseException) -> str:
-    """One line, fit for a row's note."""
-    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:500]

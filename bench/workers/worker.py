@@ -16,7 +16,8 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
-from bench.workers.tasks import Ended, Failure, Keep, describe
+from bench.errors import describe
+from bench.workers.tasks import Ended, Failure, Keep
 
 READY = "ready"
 _PR_SET_PDEATHSIG = 1
@@ -66,7 +67,7 @@ def _run(
 
     kept = None
     try:
-        function, job = pickle.loads(call)
+        function, job = _unpickled(call)
         _limit_threads(threads, len(sys.modules))
         for event in function(shared and _load(shared), job, threads):
             if isinstance(event, Failure):
@@ -77,9 +78,18 @@ def _run(
                 send(event)
     except (Exception, SystemExit) as error:
         # After a CUDA fault, nothing else works in this process.
-        spoilt = "cupy" in sys.modules and not isinstance(error, ValueError | TypeError)
-        return Ended(Failure("failed", describe(error)), worker_spoilt=spoilt)
+        broken = "cupy" in sys.modules and not isinstance(error, ValueError | TypeError)
+        return Ended(Failure("failed", describe(error)), worker_broken=broken)
     return Ended(kept=kept)
+
+
+def _unpickled(call: bytes) -> Any:
+    """The working folder is searched only for a user's model, so that its files shadow nothing."""
+    try:
+        return pickle.loads(call)
+    except ModuleNotFoundError:
+        sys.path.append(os.getcwd())
+        return pickle.loads(call)
 
 
 @lru_cache(maxsize=2)

@@ -63,10 +63,11 @@ def _stop(process):
 
 def missing_gpu():
     """Why there is none, if so. Otherwise every step would quietly measure the CPU."""
-    from bench.runner import workplace
+    from bench.options import Options
     from bench.runner.platform import find_platform
+    from bench.runner.pool import worker_pool
 
-    with workplace.local_workers(1, early=1) as executor:
+    with worker_pool(Options(jobs=1)) as executor:
         return find_platform("gpu", executor).fallback
 
 

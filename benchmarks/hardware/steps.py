@@ -42,7 +42,11 @@ def stages(runs, emulated):
 
     def tests(name, limit_s, *under, skip_reason="", **environment):
         workers = 0 if emulated else min(os.cpu_count(), 12)
-        which = ["tests/gpu/test_pca.py"] if emulated else ["tests/gpu"]
+        which = (
+            ["tests/gpu/test_pca.py"]
+            if emulated
+            else ["tests/gpu", "tests/test_engine_contract.py"]
+        )
         options = ("-q", "-m", "hardware", "-n", workers, *which)
         if absent := missing(FOR_TESTS):
             skip_reason = f"it needs {', '.join(absent)}"

@@ -3,16 +3,17 @@
 from contextlib import ExitStack
 from unittest.mock import patch
 
-from backends import cuda, registry, transfer
+from backends import cuda, transfer
 from backends.cupy_engine.engine import CupyEngine
+from backends.engines import EngineSpec
 from backends.interface import Device
 from tests.emulation.devices import emulated
 
-SOURCE = registry.EngineSource("cupy", "tests.emulation.engine:EmulatedEngine", "cupy")
+SOURCE = EngineSpec("cupy", "gpu", "tests.emulation.engine:EmulatedEngine", "cupy")
 
 
 class EmulatedEngine(CupyEngine):
-    """Emulates for the rest of the process's life, so load it only in a worker."""
+    """Emulates until `close`, or for the rest of a worker's life."""
 
     def __init__(self):
         self._stack = ExitStack()
@@ -20,8 +21,14 @@ class EmulatedEngine(CupyEngine):
         for module in (cuda, transfer):
             self._stack.enter_context(patch.object(module, "cp", device.cp))
 
+    def close(self):
+        self._stack.close()
+
     def describe(self):
         return Device("emulated GPU", 0)
 
     def reset_peak_memory(self):
         pass
+
+    def peak_memory(self):
+        return 0

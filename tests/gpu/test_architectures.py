@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from backends import catalogue, cupy_engine
+from backends import cupy_engine
 from backends.cupy_engine.engine import CupyEngine
 from backends.interface import Request, Shape
+from backends.models import MODELS, STEPS, catalogue_entry
 from tests.emulation.devices import emulated
 
 pytestmark = pytest.mark.slow
@@ -24,18 +25,20 @@ SETTINGS = {"pca": [{"n_components": 2}], "svm": [{"kernel": k} for k in ("rbf",
 
 
 def requests():
-    for name, model in {**catalogue.MODELS, **catalogue.STEPS}.items():
+    for name, model in {**MODELS, **STEPS}.items():
         for columns, classes, is_sparse in TABLES:
             task = "classification" if classes else "regression"
             for params in SETTINGS.get(name, [{}]):
                 shape = Shape(ROWS, columns, classes, is_sparse)
-                yield Request(name, task, {**model.brief, **params}, shape)
+                yield Request(
+                    catalogue_entry(name), task, {**model.warm_up_settings, **params}, shape
+                )
 
 
 def use(engine, request):
     """Fit it, and call each method that reads rows."""
     shape, rng = request.shape, np.random.default_rng(0)
-    step = request.name in catalogue.STEPS
+    step = request.name in STEPS
     x = rng.random((shape.rows, shape.columns), np.float64 if step else np.float32)
     y = (x[:, 0] * shape.classes).astype(np.int32) if shape.classes else x[:, 0].astype(float)
     x = sparse.csr_matrix(x) if engine.layout(request) == "csr" else x
@@ -55,7 +58,7 @@ def launches():
     with emulated(log=log) as device, pytest.MonkeyPatch.context() as patch:
         patch.setattr("backends.cuda.cp", device.cp)
         for request in requests():
-            if not engine.declines(request):
+            if not engine.unsupported_reason(request):
                 with warnings.catch_warnings(action="ignore"):
                     use(engine, request)
     return log

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import bench
-from backends import registry
 from backends.cupy_engine.engine import CupyEngine
+from backends.engines import ENGINES
 from backends.interface import Request, Shape
+from backends.models import catalogue_entry
 from bench.suite.grids import as_arguments, expand
 from bench.suite.load import load_suite, shipped
 from tests.emulation.engine import SOURCE
@@ -37,8 +38,8 @@ needs_gpu = pytest.mark.skipif(not cupy.cuda.is_available(), reason="needs a rea
 @pytest.fixture
 def suite(tmp_path, monkeypatch):
     if not cupy.cuda.is_available():
-        monkeypatch.setitem(registry.SOURCES, "cupy", SOURCE)
-    monkeypatch.setitem(registry.GPU_ENGINES, "gpu", ("cupy",))
+        monkeypatch.setitem(ENGINES, "cupy", SOURCE)
+    monkeypatch.delitem(ENGINES, "cuml")
     (tmp_path / "small.toml").write_text(SUITE)
     return tmp_path / "small.toml"
 
@@ -52,7 +53,7 @@ def test_a_small_suite_on_both_backends(suite, tmp_path):
     assert gpu["engine"].tolist() == ["sklearn" if row else "cupy" for row in on_cpu]
     assert gpu["backend"].tolist() == ["cpu" if row else "gpu" for row in on_cpu]
     assert gpu["note"][declined].str.contains("no metric='cosine'").all()
-    assert (gpu["note"].str.contains("ladder") == gpu["params"].str.contains(": 4")).all()
+    assert (gpu["note"].str.contains("warm start") == gpu["params"].str.contains(": 4")).all()
     ridge = gpu["model"] == "ridge"
     for metric in ("f1", "r2"):
         expected = pytest.approx(cpu[metric][ridge].tolist(), abs=1e-4, nan_ok=True)
@@ -70,14 +71,14 @@ def test_a_pinned_engine_skips_what_it_lacks(suite, tmp_path):
 def test_no_shipped_row_falls_to_the_cpu(name):
     task = "regression" if name == "housing" else "classification"
     requests = [
-        Request(grid.name, task, as_arguments(params), Shape(1000, 10))
+        Request(catalogue_entry(grid.name), task, as_arguments(params), Shape(1000, 10))
         for experiment in load_suite(name).experiments
         for grid in experiment.models
         for params in expand(grid.grid)
         if grid.name != "dummy"
     ]
     engine = object.__new__(CupyEngine)  # declining needs no GPU
-    assert {engine.declines(request) for request in requests} == {None}
+    assert {engine.unsupported_reason(request) for request in requests} == {None}
 
 
 @needs_gpu

@@ -120,7 +120,7 @@ def test_bad_input_names_its_cause(device):
 
 @pytest.mark.parametrize("params", [{"n_neighbors": 513}, {"metric": "cosine"}, {"p": 3}])
 def test_declines_what_it_would_do_differently(params):
-    assert next(iter(params)) in KNeighborsClassifier.declines(params)
+    assert next(iter(params)) in KNeighborsClassifier.unsupported_reason(params)
 
 
 def test_queries_go_in_chunks(device, monkeypatch):

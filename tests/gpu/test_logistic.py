@@ -83,9 +83,9 @@ def test_one_class_is_refused(device):
 
 
 def test_other_objectives_are_declined():
-    assert LogisticRegression.declines({"C": 3, "class_weight": "balanced"}) is None
+    assert LogisticRegression.unsupported_reason({"C": 3, "class_weight": "balanced"}) is None
     for params in ({"l1_ratio": 1}, {"solver": "liblinear"}, {"class_weight": {0: 2}}):
-        assert LogisticRegression.declines(params)
+        assert LogisticRegression.unsupported_reason(params)
 
 
 def test_cost_and_memory_limit(emulator):

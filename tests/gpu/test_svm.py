@@ -150,7 +150,7 @@ def test_bad_input_names_its_cause(device):
     "params", [{"kernel": "precomputed"}, {"class_weight": {0: 2}}, {"break_ties": True}]
 )
 def test_declines_what_it_would_do_differently(params):
-    assert next(iter(params)) in SVC.declines(params)
+    assert next(iter(params)) in SVC.unsupported_reason(params)
 
 
 def test_too_little_memory_is_an_error(emulator):

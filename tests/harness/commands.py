@@ -8,9 +8,13 @@ import time
 from pathlib import Path
 
 import pandas as pd
+from rich.console import Console
+
+from bench.report.progress import TerminalProgress
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])}
+QUIET = TerminalProgress(Console(quiet=True))
 SMALL_ADULT = 'data = "adult-train"\ntarget = "income"\nrows = 600\n'
 
 

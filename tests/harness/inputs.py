@@ -2,22 +2,24 @@
 
 from functools import cache
 
-from backends import registry
+from backends.engines import REFERENCE
 from bench.dataset.build import build_table
-from bench.preprocess.inputs import PrepareJob, prepare_fold
+from bench.preprocess.pipeline import PrepareJob, prepare_fold
 from bench.read.sources import read_source
 from bench.records.schema import Fold
 from bench.suite.load import convert
 from bench.workers.tasks import Keep
 
-CPU = [registry.SOURCES["sklearn"]]
+CPU = [REFERENCE]
 
 
 @cache
 def adult_inputs(target="income", pca=(), rows=400):
     experiment = convert({"data": "adult", "target": target, "models": [{"name": "tree"}]}, "test")
     table = build_table(_adult(), experiment, target, rows)
-    events = prepare_fold(table, PrepareJob(experiment, Fold(), "standard", pca, CPU), 1)
+    events = prepare_fold(
+        table, PrepareJob(experiment, Fold(), experiment.preprocessing(), pca, CPU), 1
+    )
     return next(event.value for event in events if isinstance(event, Keep))
 
 

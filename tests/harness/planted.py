@@ -14,14 +14,14 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from backends.engines import EngineSpec
 from backends.interface import Device, EngineUnavailableError
-from backends.registry import EngineSource
 from backends.sklearn_engine import SklearnEngine
 
 LATER_ROWS = 2_100
-SOURCES = {
-    "cuml": EngineSource("cuml", "tests.harness.planted:First", "sklearn"),
-    "cupy": EngineSource("cupy", "tests.harness.planted:Second", "sklearn"),
+ENGINES = {
+    "cuml": EngineSpec("cuml", "gpu", "tests.harness.planted:First", "sklearn"),
+    "cupy": EngineSpec("cupy", "gpu", "tests.harness.planted:Second", "sklearn"),
 }
 
 
@@ -29,6 +29,7 @@ class Second(SklearnEngine):
     name, backend = "cupy", "gpu"
 
     def __init__(self):
+        super().__init__()
         self.faults = json.loads(os.environ["PLANTED"]).get(self.name, {})
         strike(self.faults.get("probe"))
         if self.faults.get("probe") == "unavailable":

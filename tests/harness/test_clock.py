@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backends import registry
+from backends.engines import REFERENCE
 from backends.interface import Request, SetupCounts, Shape
+from backends.models import MODELS, catalogue_entry
 from backends.sklearn_engine import SklearnEngine
 from bench.measure import trial, warm_up
-from bench.measure.clock import Allowance, Clock, Repeats
+from bench.measure.clock import Clock, RepeatBudget, Repeats
 from bench.measure.fit import FitJob, Spent, run_fit
 from bench.records.schema import Case, Config, Fold
 from tests.harness.inputs import adult_inputs
@@ -23,6 +24,7 @@ class LateDevice(SklearnEngine):
     backend = "gpu"
 
     def __init__(self):
+        super().__init__()
         self.time = self.queued = 0.0
         self.compiled, self.made, self.allocations = False, [], 0
 
@@ -63,18 +65,22 @@ class LateForest:
 @pytest.fixture
 def device(monkeypatch):
     late = LateDevice()
-    monkeypatch.setattr(registry, "load", lambda _: late)
+    monkeypatch.setattr("backends.engines.load_engine", lambda _: late)
     monkeypatch.setattr(warm_up, "_warmed", set())
     for module in (trial, warm_up):
         monkeypatch.setattr(module, "Clock", partial(Clock, now=lambda: late.time))
     return late
 
 
-def measure(inputs, heights, repeats=None):
+def measure(inputs, sizes, repeats=None):
     forest = {"model": "random_forest", "pca": None, "scale": "standard", "rows": 1}
-    rungs = [[Config(params={"n_estimators": n}, **forest)] for n in heights]
+    path = [[Config(params={"n_estimators": n}, **forest)] for n in sizes]
     job = FitJob(
-        rungs, Fold(), trial.Offer([registry.SOURCES["sklearn"]]), 60, repeats or Repeats()
+        path,
+        Fold(),
+        trial.ModelSetup(MODELS["random_forest"], [REFERENCE]),
+        60,
+        repeats or Repeats(),
     )
     events = list(run_fit(inputs, job, 1))
     cases = {e.config.params["n_estimators"]: e for e in events if isinstance(e, Case)}
@@ -128,24 +134,24 @@ def test_a_short_sample_that_grew_the_memory_pool_is_taken_again(
 def test_a_gpu_is_warmed_up_for_each_distance(device):
     rehearsed = []
     for p in (1, 2, 1.5, 1):
-        request = Request("knn", "classification", {"p": p}, Shape(100, 3, 2))
+        request = Request(catalogue_entry("knn"), "classification", {"p": p}, Shape(100, 3, 2))
         warm_up.warm_up(device, request, lambda _, p=p: rehearsed.append(p))
     assert rehearsed == [1, 2, 1.5]
 
 
 def test_each_sample_has_a_fresh_estimator(inputs, device):
-    assert measure(inputs, [10], Repeats(least=3))[0][10].fit_s == (10, 10, 10)
+    assert measure(inputs, [10], Repeats(min_samples=3))[0][10].fit_s == (10, 10, 10)
     assert [estimator.fits for estimator in device.made[1:]] == [1, 1, 1]
 
 
-def test_a_rung_shows_its_running_total_and_says_so(inputs, device):
-    cases, spent = measure(inputs, [200, 400, 600], Repeats(least=2))
+def test_a_checkpoint_shows_its_running_total_and_says_so(inputs, device):
+    cases, spent = measure(inputs, [200, 400, 600], Repeats(min_samples=2))
     assert [case.fit_s for case in cases.values()] == [(200, 200), (400, 400), (600, 600)]
-    assert [any("ladder" in n for n in case.notes) for case in cases.values()] == [0, 1, 1]
+    assert [any("warm start" in n for n in case.notes) for case in cases.values()] == [0, 1, 1]
     assert spent.measured_s == 600 + 1.5 + 3000
 
 
-def test_an_engine_with_no_warm_start_fits_each_rung(inputs, device):
+def test_an_engine_with_no_warm_start_fits_each_checkpoint(inputs, device):
     device.warm_starts = False
     cases, spent = measure(inputs, [200, 400])
     assert [(case.fit_s, case.notes) for case in cases.values()] == [((200,), ()), ((400,), ())]
@@ -155,17 +161,17 @@ def test_an_engine_with_no_warm_start_fits_each_rung(inputs, device):
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.floats(1e-4, 30), min_size=1, max_size=60), st.integers(1, 6))
 def test_repeats_add_at_most_five_percent_or_a_second(costs, folds):
-    allowance, extra_s = Allowance(), 0
+    allowance, extra_s = RepeatBudget(), 0
     for done, cost in enumerate(costs):
-        repeats, samples = allowance.grant(folds, len(costs) - done), 1
+        repeats, samples = allowance.reserve(folds, len(costs) - done), 1
         while repeats.wants_another(samples, cost):
             samples += 1
-        allowance.settle(repeats, cost, (samples - 1) * cost)
+        allowance.charge(repeats, cost, (samples - 1) * cost)
         extra_s += (samples - 1) * cost
     assert extra_s <= max(1, 0.05 * sum(costs)) + 1e-9
 
 
 def test_short_cases_repeat_only_when_splits_are_few():
-    assert Allowance().grant(folds=1, jobs_left=10).wants_another(4, 0.001)
-    assert not Allowance().grant(folds=1, jobs_left=10).wants_another(5, 0.001)
-    assert not Allowance().grant(folds=5, jobs_left=10).wants_another(1, 0.001)
+    assert RepeatBudget().reserve(folds=1, jobs_left=10).wants_another(4, 0.001)
+    assert not RepeatBudget().reserve(folds=1, jobs_left=10).wants_another(5, 0.001)
+    assert not RepeatBudget().reserve(folds=5, jobs_left=10).wants_another(1, 0.001)

@@ -10,7 +10,8 @@ import pytest
 from rich.console import Console
 
 import bench
-from backends import registry
+from backends import models as catalogue
+from backends.engines import ENGINES, load_engine
 from bench import predict
 from bench.doctor import examine
 from bench.parity import models, verify
@@ -19,10 +20,11 @@ from bench.records.store import load_run
 from bench.runner import platform
 from bench.stats.summary import has_failures
 from tests.harness import planted
-from tests.harness.commands import write_suite
+from tests.harness.commands import QUIET, write_suite
 from tests.real_rows import adult_frame
 
 DATA = 'data = "adult-train"\ntarget = "income"\nrows = 3200\ndiagnostics = false\n'
+RANDOMISED = [name for name, model in catalogue.MODELS.items() if model.randomised]
 slow = pytest.mark.slow
 MODELS = '[[models]]\nname = "ridge"\n[[models]]\nname = "gaussian_nb"\n'
 
@@ -33,15 +35,15 @@ def plant(here, monkeypatch):
 
     def plant(**faults):
         monkeypatch.setenv("PLANTED", json.dumps(faults))
-        for name in ("gpu", "auto"):
-            monkeypatch.setitem(registry.GPU_ENGINES, name, tuple(faults))
+        for name in planted.ENGINES.keys() - faults.keys():
+            monkeypatch.delitem(ENGINES, name, raising=False)
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(here / "cache"))
     monkeypatch.setenv("PLANTED_LOG", str(here / "fits"))
-    for name, source in planted.SOURCES.items():
-        monkeypatch.setitem(registry.SOURCES, name, source)
+    for name, source in planted.ENGINES.items():
+        monkeypatch.setitem(ENGINES, name, source)
     yield plant
-    registry.load.cache_clear()
+    load_engine.cache_clear()
 
 
 def run(suite=MODELS, backend="gpu", jobs=1, **options):
@@ -91,27 +93,27 @@ def test_a_wrong_model_is_scored_on_the_cpu_or_if_pinned_fails(plant):
 
     row, new = rows.index.get_loc("ridge") + 1, adult_frame().head(200)
     gpu, cpu = (
-        predict.predict(load_run(Path("gpu")), new, predict.Choice(row=row, backend=backend))
+        predict.predict(load_run(Path("gpu")), new, predict.Choice(row=row, backend=backend), QUIET)
         for backend in (None, "cpu")
     )
     assert gpu.equals(cpu)
 
 
-@pytest.mark.parametrize("model", models.RANDOMISED)
+@pytest.mark.parametrize("model", RANDOMISED)
 @pytest.mark.parametrize("target", get_args(TargetKind))
 def test_a_wrong_randomised_model_is_caught_by_its_score(plant, model, target):
     plant(cupy={model: "wrong"})
-    assert models.check_model(planted.SOURCES["cupy"], Check(model, target)).outcome == "disagrees"
+    assert models.check_model(planted.ENGINES["cupy"], Check(model, target)).outcome == "disagrees"
 
 
 @slow
-@pytest.mark.parametrize("model", models.RANDOMISED)
+@pytest.mark.parametrize("model", RANDOMISED)
 @pytest.mark.parametrize("target", get_args(TargetKind))
 def test_other_random_numbers_are_no_disagreement(plant, monkeypatch, model, target):
     plant(cupy={})
     for seed in range(1, int(os.environ.get("FITBENCH_SEEDS", 3)) + 1):
         monkeypatch.setenv("PLANTED_SEED", str(seed))
-        verdict = models.check_model(planted.SOURCES["cupy"], Check(model, target))
+        verdict = models.check_model(planted.ENGINES["cupy"], Check(model, target))
         assert verdict.outcome == "agrees", verdict
 
 

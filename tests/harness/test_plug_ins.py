@@ -8,13 +8,14 @@ import pytest
 import sklearn
 from sklearn.svm import SVC
 
-from bench.suite.plug_ins import import_class, version_of
+from backends.user_code import version_of
+from backends.user_models import import_class
 from tests.harness.commands import ENVIRONMENT
 
 NOTEBOOK = """
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
-from bench.suite.plug_ins import version_of
+from backends.user_code import version_of
 
 class Scale:
     def transform(self, x):

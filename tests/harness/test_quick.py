@@ -13,7 +13,7 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 
-from backends.catalogue import MODELS
+from backends.models import MODELS
 from tests.harness.commands import ENVIRONMENT, command, results
 from tests.real_rows import adult_frame
 
@@ -43,7 +43,9 @@ def test_every_model_has_an_ok_row(quick):
 def test_without_a_gpu_it_says_so_everywhere(quick):
     run, out, err = quick
     assert err.count("No usable GPU") == 2
-    assert "CPU" in (run / "report.md").read_text("utf-8")[:600]
+    notice = (run / "report.md").read_text("utf-8").split("\n\n")[1]
+    assert notice.startswith("> This run asked for the GPU, but every figure is the CPU's: ")
+    assert "driver" in notice or "not installed" in notice
     assert results(run)[["backend", "engine"]].drop_duplicates().values.tolist() == [
         ["cpu", "sklearn"]
     ]

@@ -1,17 +1,17 @@
-"""Ladders, equal settings and sliced PCA give exactly the predictions of separate fits."""
+"""Warm starts, equal settings and sliced PCA give exactly the predictions of separate fits."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backends import catalogue
+from backends.models import MODELS
 from bench.measure.fit import FitJob, run_fit
 from bench.measure.layout import arrange, for_predicting
-from bench.measure.trial import Offer
+from bench.measure.trial import ModelSetup
 from bench.records.schema import Case, Config, Fold
 from bench.records.store import StoredArray
-from bench.runner.warm_starts import ladders
+from bench.runner.warm_starts import warm_start_paths
 from bench.suite.grids import expand
 from tests.harness.inputs import CPU, adult_inputs
 
@@ -35,11 +35,17 @@ def configs_of(model, grid):
     return [Config(model=model, params=p, pca=None, scale="standard", rows=1) for p in expand(grid)]
 
 
+def paths(configs, task):
+    return warm_start_paths(configs, MODELS[configs[0].model], task)
+
+
 def swept(inputs, configs, task, seed):
     events = [
         event
-        for rungs in ladders(configs, task)
-        for event in run_fit(inputs, FitJob(rungs, Fold(seed=seed), Offer(CPU), 60), 1)
+        for path in paths(configs, task)
+        for event in run_fit(
+            inputs, FitJob(path, Fold(seed=seed), ModelSetup(MODELS[configs[0].model], CPU), 60), 1
+        )
     ]
     arrays = {e.key: e.array() for e in events if isinstance(e, StoredArray)}
     cases = [e for e in events if isinstance(e, Case)]
@@ -51,17 +57,17 @@ def swept(inputs, configs, task, seed):
 @given(st.data(), st.sampled_from(["income", "relationship", "age"]), st.integers(0, 99))
 def test_predictions_equal_separate_fits(model, data, target, seed):
     inputs, grid = adult_inputs(target), data.draw(st.fixed_dictionaries(GRIDS[model]))
-    task = "classification" if inputs.classes else "regression"
-    if model == "random_forest" and inputs.classes:
+    task = "classification" if inputs.matrices.labels else "regression"
+    if model == "random_forest" and inputs.matrices.labels:
         grid["criterion"] = data.draw(some("gini", "entropy", "log_loss"))
     configs = configs_of(model, grid)
     outcomes = swept(inputs, configs, task, seed)
     assert sorted(case.config.key for case, _ in outcomes) == sorted(c.key for c in configs)
     for case, predicted in outcomes:
         seeded = {} if model == "svm" else {"random_state": seed}
-        alone = catalogue.sklearn_class(model, task)(**case.config.params, **seeded)
-        train, test = inputs.encoded
-        alone.fit(arrange(train, case.layout), inputs.y_train)
+        alone = MODELS[model].template(task)(**case.config.params, **seeded)
+        train, test = inputs.matrices.encoded
+        alone.fit(arrange(train, case.layout), inputs.matrices.y_train)
         expected = alone.predict(arrange(test, for_predicting(case.layout)))
         np.testing.assert_array_equal(predicted, expected)
 
@@ -69,36 +75,38 @@ def test_predictions_equal_separate_fits(model, data, target, seed):
 def test_the_plan_shares_what_is_equal_and_marks_it():
     grid = {"n_estimators": [6, 2, 4], "criterion": ["gini", "entropy", "log_loss"]}
     configs = configs_of("random_forest", grid)
-    plan = ladders(configs, "classification")
-    assert [[len(rung) for rung in rungs] for rungs in plan] == [[1, 1, 1], [2, 2, 2]]
-    *_, (first, _), (twin, _) = swept(adult_inputs(), configs, "classification", 0)
-    assert twin.fit_s == first.fit_s
-    assert twin.notes == (*first.notes, "equal to criterion=entropy, whose samples these are")
+    plan = paths(configs, "classification")
+    assert [[len(checkpoint) for checkpoint in path] for path in plan] == [[1, 1, 1], [2, 2, 2]]
+    *_, (first, _), (equivalent, _) = swept(adult_inputs(), configs, "classification", 0)
+    assert equivalent.fit_s == first.fit_s
+    assert equivalent.notes == (*first.notes, "equal to criterion=entropy, whose samples these are")
 
 
 def test_depths_and_early_stopping_are_never_shared():
     stopping = {"n_estimators": [5, 9], "n_iter_no_change": 2}
     for model, grid in (("tree", {"max_depth": [2, 4]}), ("gradient_boosting", stopping)):
-        assert len(ladders(configs_of(model, grid), "classification")) == 2
+        assert len(paths(configs_of(model, grid), "classification")) == 2
 
 
 @pytest.mark.parametrize("size", [1, 2, 7])
 def test_a_slice_of_pca_is_the_smaller_fit(size):
     pairs = zip(
-        adult_inputs(pca=(30,)).components, adult_inputs(pca=(size,)).components, strict=True
+        adult_inputs(pca=(30,)).matrices.components,
+        adult_inputs(pca=(size,)).matrices.components,
+        strict=True,
     )
     for sliced, separate in pairs:
         np.testing.assert_array_equal(sliced[:, :size], separate)
 
 
 @pytest.mark.skipif(
-    "alpha" not in catalogue.defaults("logistic", "classification"),
+    "alpha" not in MODELS["logistic"].defaults("classification"),
     reason="before scikit-learn 1.10",
 )
 def test_logistics_alpha_is_the_inverse_of_c():
     grids = ({"C": [1.0, 4.0]}, {"alpha": 0.25}, {})
-    plan = ladders(configs_of("logistic", grids), "classification")
-    assert [[c.params for c in rungs[0]] for rungs in plan] == [
+    plan = paths(configs_of("logistic", grids), "classification")
+    assert [[c.params for c in path[0]] for path in plan] == [
         [{"C": 1.0}, {}],
         [{"C": 4.0}, {"alpha": 0.25}],
     ]

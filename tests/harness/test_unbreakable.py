@@ -14,7 +14,7 @@ import pytest
 import bench
 from bench.predict import Choice, predict
 from bench.records.store import load_run
-from tests.harness.commands import command, results, searched, start, unruly_suite, wait_for
+from tests.harness.commands import QUIET, command, results, searched, start, unruly_suite, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
 RUN = ("run", "--backend", "cpu", "--out", "run", "--suite")
@@ -78,7 +78,7 @@ def test_ctrl_c_writes_the_partial_report_and_the_run_resumes(here):
     assert "nterrupted" in Path("run/report.md").read_text("utf-8")
     assert 0 < len(results("run")) < 7
     with pytest.raises(bench.InputError, match="cut short"):
-        predict(load_run(Path("run")), "new.csv", Choice())
+        predict(load_run(Path("run")), "new.csv", Choice(), QUIET)
     assert rerun(suite)["status"].tolist() == ["ok"] * 7
     assert set(times_recorded("run").values()) == {1}
 

@@ -1,9 +1,11 @@
 """Awkward typed rows, and a short way to prepare them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 
-from bench.preprocess.inputs import PrepareJob, prepare
+from bench.preprocess.pipeline import PrepareJob, prepare
 from bench.records.schema import DatasetInfo, DatasetKey, Fold
 from tests.harness.inputs import CPU
 from tests.tables.making import experiment
@@ -52,7 +54,11 @@ def awkward_split(seed):
 
 
 def prepared(train, test, pca=(), y=None, **settings):
-    trial = experiment(**{"dtype": "float64", "plots": ("tree",), **settings})
+    trial = experiment(**{"dtype": "float64", **settings})
     y = np.arange(len(train)) % 2 if y is None else y
-    job = PrepareJob(trial, Fold(), trial.scale, pca, CPU)
-    return prepare(INFO, train, test, y, np.zeros(len(test), int), job)
+    job = PrepareJob(trial, Fold(), trial.preprocessing(), pca, CPU)
+    fold = prepare(INFO, train, test, y, np.zeros(len(test), int), job)
+    names = list(fold.pipeline[:-1].get_feature_names_out())
+    return SimpleNamespace(
+        **vars(fold.matrices), record=fold.record, pipeline=fold.pipeline, names=names
+    )

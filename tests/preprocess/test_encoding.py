@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -148,3 +149,12 @@ def test_a_removed_column_does_not_remove_others():
     first, last = np.random.default_rng(0).normal(size=(2, 500))
     frame = pd.DataFrame({"first": first, "sum": first + last, "last": last})
     assert prepared(frame, frame, max_correlation=0.5).names == ["first", "last"]
+
+
+@pytest.mark.parametrize("missing", ["level", "mixture"])
+def test_the_kept_pipeline_is_fitted_and_a_clone_fits_the_same(missing):
+    train, test = awkward_split(0)
+    fold = prepared(train, test, pca=[4], missing=missing, mixture_components=2)
+    assert_array_equal(fold.pipeline[:-1].transform(test), fold.encoded[1])
+    assert_array_equal(fold.pipeline.transform(test), fold.components[1])
+    assert_allclose(clone(fold.pipeline).fit(train).transform(test), fold.components[1], atol=1e-12)

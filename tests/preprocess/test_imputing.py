@@ -1,12 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import StandardScaler
 
-from bench.preprocess.imputing import fill_categories
+from bench.preprocess.imputing import CategoryImputer
 from tests.harness.inputs import CPU
-from tests.tables.making import experiment
 
 TOWNS = ["north", "middle", "south"]
 
@@ -21,7 +22,10 @@ def towns(rows, seed):
 
 
 def fill(train, test, missing="mixture"):
-    return fill_categories(train, test, experiment(missing=missing, mixture_components=5), CPU, 7)
+    imputer = CategoryImputer(5 if missing == "mixture" else 0, CPU, 7).fit(train)
+    return SimpleNamespace(
+        train=imputer.transform(train), test=imputer.transform(test), bic=imputer.bic_
+    )
 
 
 def test_a_gap_takes_the_commonest_value_of_its_cluster():

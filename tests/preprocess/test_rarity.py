@@ -3,8 +3,7 @@ import pytest
 from scipy import sparse
 
 from bench.measure import trial
-from bench.preprocess.rarity import rarest_share
-from bench.records.schema import Config
+from bench.measure.matrices import rarest_share
 from tests.preprocess.making import awkward_split, prepared
 
 ROWS = 2000
@@ -34,6 +33,5 @@ def test_a_table_of_constants_has_nothing_rare(form):
 @pytest.mark.parametrize("pca", [None, 2])
 def test_an_engine_is_told_of_the_columns_that_it_will_get(pca):
     train, test = awkward_split(0)
-    config = Config(model="random_forest", params={}, pca=pca, scale="standard", rows=len(train))
-    shape = trial._shape(prepared(train, test, pca=(2,)), config)
+    shape = trial._shape(prepared(train, test, pca=(2,)), pca)
     assert shape.rarest_share == (1 if pca else 1 / len(train))

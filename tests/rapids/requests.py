@@ -1,7 +1,7 @@
 """Requests, and how their translation differs from that of cuML's own converter."""
 
-from backends import catalogue
 from backends.interface import Request, Shape
+from backends.models import MODELS, catalogue_entry
 from backends.rapids import recipes
 
 # Keywords that we set otherwise on purpose. docs/rapids.md gives the reasons.
@@ -16,12 +16,12 @@ DELIBERATE = {
 
 def request(name, task="classification", sparse=False, columns=30, **params):
     shape = Shape(1000, columns, 3 if task == "classification" else 0, sparse)
-    return Request(name, task, params, shape, seed=7)
+    return Request(catalogue_entry(name), task, params, shape, seed=7)
 
 
 def has_penalty():
     """scikit-learn 1.10 removed that parameter."""
-    return "penalty" in catalogue.defaults("logistic", "classification")
+    return "penalty" in MODELS["logistic"].defaults("classification")
 
 
 def differences_from_converter(asked):
@@ -33,11 +33,11 @@ def differences_from_converter(asked):
     if asked.name == "logistic" and not has_penalty():  # cuML 26.10's converter cannot read that
         return {}
     params = dict(asked.params)
-    if "random_state" in catalogue.defaults(asked.name, asked.task):
+    if "random_state" in asked.model.defaults(asked.task):
         params.setdefault("random_state", asked.seed)
     if params.get("criterion") == "log_loss":  # the converter does not know this name for entropy
         params["criterion"] = "entropy"
-    reference = catalogue.sklearn_class(asked.name, asked.task)(**params)
+    reference = asked.model.template(asked.task)(**params)
     ours = model.get_params()
     return {
         key: (ours[key], value)

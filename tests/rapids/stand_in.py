@@ -18,14 +18,15 @@ from sklearn.linear_model import LinearRegression
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_non_negative
 
-from backends import cuda, registry, transfer
+from backends import cuda, transfer
+from backends.engines import EngineSpec
 from backends.interface import Device
 from backends.rapids import adapters, least_squares, naive_bayes, recipes, svm
 from backends.rapids.engine import RapidsEngine
 from tests.emulation.emulator import emulate
 from tests.emulation.fake_cupy import Array, unwrap, wrap
 
-SOURCE = registry.EngineSource("cuml", "tests.rapids.stand_in:StandInEngine", "cuml")
+SOURCE = EngineSpec("cuml", "gpu", "tests.rapids.stand_in:StandInEngine", "cuml")
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "kneighbors")
 DEVICE_ATTRIBUTES = ("coef_", "explained_variance_ratio_", "feature_log_prob_", "class_log_prior_")
 

@@ -6,7 +6,7 @@ import cuml
 import cupy
 import pytest
 
-from backends import registry
+from backends.engines import ENGINES, load_engine
 from backends.interface import Engine, EngineUnavailableError
 from backends.rapids.engine import RapidsEngine
 
@@ -25,7 +25,7 @@ def test_it_has_every_member_of_an_engine():
 def test_a_missing_driver_is_named_although_cuml_imports():
     assert cuml.SVC().get_params()
     with pytest.raises(EngineUnavailableError, match="no NVIDIA driver"):
-        registry.load(registry.SOURCES["cuml"])
+        load_engine(ENGINES["cuml"])
 
 
 @no_driver

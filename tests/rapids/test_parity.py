@@ -13,8 +13,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score, r2_score
 from threadpoolctl import threadpool_limits
 
-from backends import registry
+from backends.engines import ENGINES, load_engine
 from backends.interface import Request, Shape
+from backends.models import catalogue_entry
 from backends.sklearn_engine import SklearnEngine
 from bench.preprocess import encoding
 from bench.suite.schema import Experiment
@@ -42,7 +43,7 @@ EXACT = {
 @pytest.fixture
 def engines():
     if cupy.cuda.is_available():
-        yield registry.load(registry.SOURCES["cuml"]), SklearnEngine()
+        yield load_engine(ENGINES["cuml"]), SklearnEngine()
     else:
         with closing(StandInEngine()) as stand_in, threadpool_limits(1):  # as cores may be busy
             yield stand_in, SklearnEngine()
@@ -57,7 +58,7 @@ def predictions(engine, name, params, target, form=np.asarray, rows=4000, seed=0
         x, x_test = x.astype(np.float64), x_test.astype(np.float64)
     classes = 0 if target == "age" else int(y.max()) + 1
     shape = Shape(*x.shape, classes, sparse.issparse(x))
-    model = engine.estimator(Request(name, TASKS[target], params, shape, seed))
+    model = engine.estimator(Request(catalogue_entry(name), TASKS[target], params, shape, seed))
     moved, labels = engine.to_device(x), engine.to_device(y)
     predicted = model.fit(moved, labels).predict(engine.to_device(x_test))
     assert isinstance(predicted, cupy.ndarray | Array) == (engine.backend == "gpu")
@@ -112,7 +113,7 @@ def test_reaching_max_iter_warns(engines, name):
 
 def fitted(engine, name, x, y, **params):
     shape = Shape(*x.shape, int(y.max()) + 1, sparse.issparse(x))
-    model = engine.estimator(Request(name, "classification", params, shape))
+    model = engine.estimator(Request(catalogue_entry(name), "classification", params, shape))
     return model.fit(engine.to_device(x), engine.to_device(y))
 
 
@@ -153,7 +154,9 @@ def test_two_class_ridge_fits_one_target(engines):
 
 
 def step(engine, name, x, **params):
-    return engine.estimator(Request(name, "classification", params, Shape(*x.shape)))
+    return engine.estimator(
+        Request(catalogue_entry(name), "classification", params, Shape(*x.shape))
+    )
 
 
 def test_pca_agrees_signs_included(engines):
@@ -193,10 +196,13 @@ def test_peak_memory_counts_what_cuml_allocates(engines):
     assert engine.peak_memory() - before > 2 * adult(4000)[0].nbytes
 
 
-def test_cudf_encodes_a_table_as_pandas_does(engines):
+def test_cudf_encodes_a_table_as_pandas_does(engines, monkeypatch):
     frame = adult_frame().iloc[:3000].drop(columns="income")
     numeric = frame.select_dtypes("number").columns
     frame = frame.astype({name: "float64" if name in numeric else "category" for name in frame})
     experiment = Experiment(data="adult", target="income", models=(), scale_dummies=True)
-    learnt = encoding.learn(frame.iloc[:500], experiment, "standard")  # the rest has unseen levels
-    np.testing.assert_allclose(*(encoding.apply(learnt, frame, e) for e in engines), atol=1e-6)
+    monkeypatch.setattr(encoding, "load_engine", lambda engine: engine)
+    encoders = (encoding.Encoder(experiment.preprocessing(), engine) for engine in engines)
+    # The later rows have unseen levels.
+    matrices = (encoder.fit(frame.iloc[:500]).transform(frame) for encoder in encoders)
+    np.testing.assert_allclose(*matrices, atol=1e-6)

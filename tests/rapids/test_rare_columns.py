@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from backends.interface import Request, Shape
+from backends.models import catalogue_entry
 from backends.rapids import recipes
 from backends.rapids.settings import FOREST_BINS
 from tests.rapids.stand_in import forest_thresholds
@@ -11,7 +12,9 @@ from tests.rapids.stand_in import forest_thresholds
 
 def declined(rows, rare_rows):
     shape = Shape(rows, 2, 2, rarest_share=rare_rows / rows)
-    return recipes.declines(Request("random_forest", "classification", {}, shape))
+    return recipes.unsupported_reason(
+        Request(catalogue_entry("random_forest"), "classification", {}, shape)
+    )
 
 
 def lost_share(rows, rare_rows, seeds=300):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from cuml.ensemble import randomforest_common
 
-from backends import catalogue
+from backends.models import MODELS, STEPS, catalogue_entry
 from backends.rapids import adapters, recipes, settings
 from tests.rapids.requests import differences_from_converter, has_penalty, request
 
@@ -14,7 +14,7 @@ ENTRIES = [
     (name, task)
     for name in recipes.RECIPES
     for task in TASKS
-    if catalogue.entry(name).class_path(task)
+    if catalogue_entry(name).class_path(task)
 ]
 
 
@@ -25,7 +25,7 @@ def built(name, **params):
 @pytest.mark.parametrize(("name", "task"), ENTRIES)
 def test_defaults_build_and_agree_with_cumls_converter(name, task):
     asked = request(name, task)
-    assert recipes.declines(asked) is None
+    assert recipes.unsupported_reason(asked) is None
     assert differences_from_converter(asked) == {}
     assert callable(recipes.estimator(asked).fit)
     assert recipes.cuml_model(asked).output_type is None
@@ -96,12 +96,12 @@ def test_changed_settings_agree_with_cumls_converter(asked):
     ids=lambda value: getattr(value, "name", value),
 )
 def test_what_cuml_would_do_otherwise_is_declined_with_the_cause(asked, cause):
-    assert cause in recipes.declines(asked)
+    assert cause in recipes.unsupported_reason(asked)
 
 
 def test_a_model_is_declined_as_absent_only_if_cuml_lacks_its_class():
-    for name, model in {**catalogue.MODELS, **catalogue.STEPS}.items():
-        kind = model.classifier.partition(":")[2]
+    for name, model in {**MODELS, **STEPS}.items():
+        kind = (model.classifier or ":none").partition(":")[2]
         homes = (cuml, cuml.naive_bayes, cuml.ensemble)
         assert any(hasattr(home, kind) for home in homes) == (name in recipes.RECIPES), name
 

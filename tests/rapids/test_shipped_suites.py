@@ -1,6 +1,6 @@
 import pytest
 
-from backends import catalogue
+from backends.models import catalogue_entry
 from backends.rapids import recipes
 from bench.errors import InputError
 from bench.suite.checks import check_grid
@@ -25,10 +25,10 @@ def configurations(experiment):
 def suits(model, task):
     """Whether scikit-learn takes this grid for this task."""
     try:
-        check_grid(model, task, None)
+        check_grid(model, catalogue_entry(model.name), task)
     except InputError:
         return False
-    return bool(catalogue.entry(model.name).class_path(task))
+    return bool(catalogue_entry(model.name).class_path(task))
 
 
 def test_suites_are_found():
@@ -41,7 +41,7 @@ def test_every_configuration_builds_or_is_declined_for_a_known_cause(name):
     requests = [asked for each in experiments for asked in configurations(each)]
     assert requests
     for asked in requests:
-        reason = recipes.declines(asked)
+        reason = recipes.unsupported_reason(asked)
         if asked.name not in recipes.RECIPES:
             assert reason == f"cuML has no {asked.name}"
         elif reason:

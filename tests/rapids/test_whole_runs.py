@@ -6,9 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 import bench
-from backends import registry
+from backends.engines import ENGINES
 from backends.rapids import recipes
-from bench.runner import session
 from bench.suite.grids import expand
 from bench.suite.load import load_suite, shipped
 from tests.rapids.stand_in import SOURCE
@@ -59,9 +58,9 @@ def posts(tmp_path):
 def test_a_shipped_suite_runs_and_agrees_with_the_cpu(name, posts, tmp_path, monkeypatch):
     suite = load_suite(name)
     suite = replace(suite, experiments=tuple(shortened(e, posts) for e in suite.experiments))
-    monkeypatch.setattr(session, "load_suite", lambda _: suite)
-    monkeypatch.setitem(registry.SOURCES, "cuml", SOURCE)
-    monkeypatch.setitem(registry.GPU_ENGINES, "gpu", ("cuml",))
+    monkeypatch.setattr("bench.runner.run.load_suite", lambda _: suite)
+    monkeypatch.setitem(ENGINES, "cuml", SOURCE)
+    monkeypatch.delitem(ENGINES, "cupy")
     rows = bench.run(name, backend="cpu,gpu", jobs=1, out=tmp_path, quiet=True)
     assert rows[rows["status"] != "ok"][["model", "note"]].values.tolist() == []
     assert (tmp_path / "gpu" / "report.md").is_file()

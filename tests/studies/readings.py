@@ -11,6 +11,7 @@ from bench.records.store import load_run
 from bench.report.sections.pca import elbow
 from bench.stats import summary
 from bench.stats.choice import choose
+from tests.harness.commands import QUIET
 
 HOMES = pd.DataFrame({"RM": [5, 4, 8], "LSTAT": [17, 32, 3], "PTRATIO": [15, 22, 12]})
 
@@ -123,4 +124,4 @@ def price(home, column="MEDV"):
 
 @cache
 def _prices(folder):
-    return predict.predict(load_run(folder), HOMES, predict.Choice(spread=True))
+    return predict.predict(load_run(folder), HOMES, predict.Choice(spread=True), QUIET)

@@ -3,6 +3,7 @@
 import pytest
 
 from backends.interface import Request, Shape
+from backends.models import catalogue_entry
 from bench.suite.grids import as_arguments, expand
 from bench.suite.load import load_suite
 from tests.harness.commands import command, results
@@ -21,8 +22,8 @@ def test_the_cupy_engine_takes_every_setting(study, monkeypatch):
         shape = Shape(2000, 100, 2, sparse=experiment.data == "news")
         for grid in experiment.models:
             for params in expand(grid.grid):
-                request = Request(grid.name, task, as_arguments(params), shape)
-                assert engine.CupyEngine().declines(request) is None
+                request = Request(catalogue_entry(grid.name), task, as_arguments(params), shape)
+                assert engine.CupyEngine().unsupported_reason(request) is None
 
 
 @pytest.mark.slow

@@ -1,45 +1,46 @@
-"""Each problem of a suite with its table, checked and ready to be swept."""
+"""The data sets of a suite, checked and ready to be swept."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from backends import catalogue
+from backends.engines import EngineSpec
 from backends.interface import Shape
-from backends.registry import EngineSource
+from backends.models import BASELINE
 from bench.dataset.build import build_table, shared_numbers
 from bench.dataset.folds import search_folds, split_rows
 from bench.dataset.table import MAX_LEVELS, Table, drop_rows, sample
 from bench.errors import InputError, unknown
 from bench.metrics import metrics_for
-from bench.preprocess.encoding import kinds
+from bench.preprocess.columns import column_kinds
 from bench.preprocess.outliers import OutlierJob, find_outliers
 from bench.read.source import Source
 from bench.records.machine import usable_memory
 from bench.records.schema import Config, DatasetKey
 from bench.runner.fallback import after_failed_step
-from bench.stats.summary import BASELINE
+from bench.runner.resolve import ResolvedSuite
 from bench.suite.checks import check_grid
 from bench.suite.grids import check_size, expand
-from bench.suite.schema import Experiment, ModelGrid
+from bench.suite.schema import Experiment, ModelGrid, Preprocessing, Scale
 from bench.workers.tasks import Ended, Executor, Task
 
 MAX_DENSE_COLUMNS = 50_000
+TYPICAL_WORDS_A_ROW = 100
 # The encoded matrix, its float64 copy for scaling or PCA, and a model's own copy.
 BYTES_A_CELL = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Dataset:
     experiment: Experiment
     table: Table
 
     @property
-    def dataset(self) -> DatasetKey:
+    def key(self) -> DatasetKey:
         return self.table.info.dataset
 
     @cached_property
@@ -50,30 +51,29 @@ class Subject:
 
     @cached_property
     def has_text(self) -> bool:
-        return bool(kinds(self.table.features)[2])
+        return bool(column_kinds(self.table.features)[2])
 
     @cached_property
     def dense_width(self) -> int:
         """The most columns that numbers and categories can be encoded into."""
         features = self.table.features
-        numbers, categories, _ = kinds(features)
+        numbers, categories, _ = column_kinds(features)
         if self.experiment.encoding == "ordinal":
             return len(numbers) + len(categories)
-        gap_is_level = self.experiment.missing == "level"
+        missing_is_level = self.experiment.missing == "level"
         return len(numbers) + sum(
             min(features[name].nunique(), MAX_LEVELS + 1)
-            + (gap_is_level and features[name].hasnans)
+            + (missing_is_level and features[name].hasnans)
             for name in categories
         )
 
-    def suits(self, model: str) -> bool:
-        """False for a catalogue model that has no estimator for this task."""
-        known = catalogue.MODELS.get(model)
-        return known is None or known.class_path(self.table.info.task) is not None
+    @cached_property
+    def preprocessing(self) -> Callable[[Scale], Preprocessing]:
+        return cache(self.experiment.preprocessing)
 
     def shape(self, rows: int, pca: int | None = None) -> Shape:
         """Roughly, for ordering and placing jobs before their data are prepared."""
-        width = pca or self.dense_width + 100 * self.has_text
+        width = pca or self.dense_width + (TYPICAL_WORDS_A_ROW if self.has_text else 0)
         return Shape(rows, width, len(self.table.info.classes))
 
     def configs(self, rows: int, grids: Sequence[ModelGrid] | None = None) -> list[Config]:
@@ -81,11 +81,15 @@ class Subject:
         experiment = self.experiment
         if grids is None:
             has_baseline = any(grid.name == BASELINE for grid in experiment.models)
-            grids = [*experiment.models, *[ModelGrid(name=BASELINE)] * (not has_baseline)]
+            grids = (
+                experiment.models
+                if has_baseline
+                else [*experiment.models, ModelGrid(name=BASELINE)]
+            )
         configs = (
-            Config(model=grid.name, params=params, pca=pca, scale=scale, rows=rows)
+            Config(model=grid.name, params=params, pca=pca, scale=scale, engine=engine, rows=rows)
             for grid in grids
-            for scale in [grid.scale or experiment.scale]
+            for scale, engine in [(grid.scale or experiment.scale, "gpu" if grid.gpu else "")]
             for params in expand(grid.grid)
             for pca in self.pca_sizes(grid)
         )
@@ -96,13 +100,13 @@ class Subject:
         return [size if isinstance(size, int) else None for size in sizes]
 
 
-def make_subjects(
-    experiment: Experiment, source: Source, executor: Executor, engines: Sequence[EngineSource]
-) -> list[Subject]:
-    limit = most_rows(experiment)
+def make_datasets(
+    experiment: Experiment, source: Source, executor: Executor, engines: Sequence[EngineSpec]
+) -> list[Dataset]:
+    limit = experiment.max_rows
     if not experiment.clean.outliers:
         tables = [build_table(source, experiment, target, limit) for target in experiment.targets]
-        return [Subject(experiment, table) for table in tables]
+        return [Dataset(experiment, table) for table in tables]
     tables = [build_table(source, experiment, target) for target in experiment.targets]
     numbers = shared_numbers(source, experiment)
     if numbers.empty:
@@ -111,12 +115,12 @@ def make_subjects(
     job = OutlierJob(experiment.clean.outliers, engines, experiment.timeout)
     noise, search = _find_outliers(shared, job, executor)
     executor.release(shared)
-    subjects = []
+    datasets = []
     for table in tables:
         table = replace(table, info=structs.replace(table.info, outliers=search))
         table = drop_rows(table, np.isin(table.origin, numbers.index[noise]), "DBSCAN outliers")
-        subjects.append(Subject(experiment, sample(table, limit) if limit else table))
-    return subjects
+        datasets.append(Dataset(experiment, sample(table, limit) if limit else table))
+    return datasets
 
 
 def _find_outliers(numbers: object, job: OutlierJob, executor: Executor) -> Any:
@@ -129,43 +133,40 @@ def _find_outliers(numbers: object, job: OutlierJob, executor: Executor) -> Any:
     return _find_outliers(numbers, replace(job, engines=engines), executor)
 
 
-def most_rows(experiment: Experiment) -> int | None:
-    rows = experiment.rows
-    return None if rows == "all" else max(rows) if isinstance(rows, tuple) else rows
-
-
-def check_subjects(subjects: Sequence[Subject], plug_ins: Mapping[str, Any], own_pca: bool) -> None:
-    """`own_pca`: the PCA sizes were chosen for this data, so one that fits nothing is a mistake."""
+def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None:
+    """Refuses a sweep that cannot run, before any of it does."""
     cases, fits = 0, dict[int, int]()
-    for subject in subjects:
-        experiment, info = subject.experiment, subject.table.info
-        _check_size(subject)
+    for dataset in datasets:
+        experiment, info = dataset.experiment, dataset.table.info
+        _check_size(dataset)
         metrics = metrics_for(info.task, len(info.classes))
         if experiment.select.metric and experiment.select.metric not in metrics:
             raise unknown("metric", experiment.select.metric, metrics, f"for {info.dataset.target}")
         holdouts = experiment.holdout_seeds
         folds = experiment.fold_count(0) * len(holdouts)
         for grid in experiment.models:
-            sizes = subject.pca_sizes(grid)
-            cases += len(expand(grid.grid)) * len(sizes) * folds * len(subject.sizes)
+            sizes = dataset.pca_sizes(grid)
+            cases += len(expand(grid.grid)) * len(sizes) * folds * len(dataset.sizes)
             check_size(cases, "cases")
-            check_grid(grid, info.task, plug_ins.get(grid.name), info.classes)
-            room = info.rows if subject.has_text else min(subject.dense_width, info.rows)
+            check_grid(grid, resolved.model(grid.name), info.task, info.classes)
+            room = info.rows if dataset.has_text else min(dataset.dense_width, info.rows)
             fits |= {size: max(fits.get(size, 0), room) for size in sizes if size}
-        if not any(subject.suits(grid.name) for grid in experiment.models):
+        if not any(resolved.model(grid.name).suits(info.task) for grid in experiment.models):
             raise InputError(
                 f"{info.dataset.target!r} is a {info.task} target ({info.task_reason}), and "
                 f"{experiment.models[0].name} only classifies; try ridge, or --task classification"
             )
         first = search_folds(experiment, holdouts[0], 0)[0]
-        split_rows(sample(subject.table, subject.sizes[0]), experiment, first)
+        split_rows(sample(dataset.table, dataset.sizes[0]), experiment, first)
+    # PCA sizes that were chosen for these data are a mistake if they fit none of them.
+    own_pca = resolved.options.data is None or resolved.options.pca is not None
     for size, room in fits.items():
         if own_pca and size > room:
             raise InputError(f"PCA of {size} is wider than the data; the most it allows is {room}")
 
 
-def _check_size(subject: Subject) -> None:
-    info, width = subject.table.info, subject.dense_width
+def _check_size(dataset: Dataset) -> None:
+    info, width = dataset.table.info, dataset.dense_width
     if width > MAX_DENSE_COLUMNS:
         raise InputError(
             f"{info.source} would encode into {width:,} columns, over the limit of "

@@ -1,0 +1,75 @@
+"""The preprocessed data that trials run on."""
+
+import pickle
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from backends.interface import Shape
+from bench.records.schema import Prepared
+
+# A value that fills most of a column is all but sure to be the median of this many rows.
+SAMPLED_ROWS = 101
+
+
+@dataclass(frozen=True, eq=False)
+class Matrices:
+    """On the host. Each pair holds the training rows, then the test rows."""
+
+    encoded: tuple[Any, Any]
+    shape: Shape  # of the encoded training rows
+    y_train: NDArray[Any]  # classes are numbered from 0 with none left out, as some models insist
+    trained_classes: NDArray[np.int32] | None  # the data set's code for each of those numbers
+    labels: tuple[str, ...]  # of the data set's classes, by code
+    components: tuple[NDArray[Any], NDArray[Any]] | None = None
+    pca_failure: str | None = None
+
+    @classmethod
+    def of(cls, x_train: Any, x_test: Any, y: NDArray[Any], labels: tuple[str, ...]) -> Self:
+        trained_classes, classes = None, 0
+        if labels:
+            trained_classes, y = np.unique(y, return_inverse=True)
+            y, classes = y.astype(np.int32), len(trained_classes)
+        (rows, width), is_sparse = x_train.shape, sparse.issparse(x_train)
+        density = (x_train.nnz if is_sparse else np.count_nonzero(x_train)) / max(rows * width, 1)
+        shape = Shape(rows, width, classes, is_sparse, density, rarest_share(x_train))
+        return cls((x_train, x_test), shape, y, trained_classes, labels)
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedFold:
+    """Everything that the cases of one fold share."""
+
+    matrices: Matrices
+    record: Prepared
+    y_test: NDArray[Any]  # the data set's own codes or values
+    truth_key: str  # of y_test in the predictions file
+    positive: int | None
+    pickled_pipeline: bytes  # so that the many cases that do not use it do not pay to load it
+
+    @property
+    def pipeline(self) -> Any:
+        """The fitted preprocessing, up to the largest PCA size."""
+        return pickle.loads(self.pickled_pipeline)
+
+
+def rarest_share(x: Any) -> float:
+    """Of the columns that vary, the least share of rows that differ from the usual value.
+
+    That value is the median of a sample, so the answer is exact only where it is small.
+    """
+    rows = x.shape[0]
+    sample = x[np.random.default_rng(0).integers(rows, size=SAMPLED_ROWS)]
+    if sparse.issparse(x):
+        usual = np.zeros(x.shape[1], x.dtype)
+        common = np.flatnonzero(sample.getnnz(axis=0) > SAMPLED_ROWS // 2)
+        usual[common] = np.median(sample[:, common].toarray(), axis=0)
+        stored = np.bincount(x.indices, minlength=len(usual))
+        unusual = np.bincount(x.indices[x.data != usual[x.indices]], minlength=len(usual))
+        counts = unusual + np.where(usual == 0, 0, rows - stored)
+    else:
+        counts = np.count_nonzero(x != np.median(sample, axis=0), axis=0)
+    return float(counts[counts > 0].min(initial=rows) / rows)

@@ -1,0 +1,48 @@
+"""The pipeline's PCA."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from backends.engines import EngineSpec
+from bench.measure.step import Step
+
+
+class Projection(TransformerMixin, BaseEstimator):
+    """Fitted on an engine, and kept on the host.
+
+    It works in float64: one-hot data has near-equal eigenvalues, which float32 would mix up.
+    """
+
+    def __init__(self, n_components: int, engines: Sequence[EngineSpec]) -> None:
+        self.n_components, self.engines = n_components, engines
+
+    def step(self, x: Any) -> Step:
+        return Step(self.engines, "pca", {"n_components": self.n_components}, x)
+
+    def fit(self, x: Any, y: None = None) -> Self:
+        self.fit_transform(x)
+        return self
+
+    def fit_transform(self, x: Any, y: None = None) -> NDArray[Any]:
+        step, wide = self.step(x), x.astype(np.float64)
+
+        def project(rows: Any) -> list[Any]:
+            pca = step.estimator().fit(rows)
+            return [pca.transform(rows), pca.components_, pca.explained_variance_ratio_]
+
+        step.warm_up(project, wide)
+        (projected, self.components_, variance), self.timed_ = step.time(project, wide)
+        self.explained_variance_ratio_ = np.nan_to_num(variance)
+        self.mean_ = np.asarray(wide.mean(axis=0)).reshape(1, -1)
+        return projected.astype(x.dtype)
+
+    def transform(self, x: Any) -> NDArray[Any]:
+        projected = x.astype(np.float64) @ self.components_.T - self.mean_ @ self.components_.T
+        return projected.astype(x.dtype)
+
+    def get_feature_names_out(self, input_features: Any = None) -> list[str]:
+        return [f"PC{number + 1}" for number in range(self.n_components)]

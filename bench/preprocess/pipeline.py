@@ -1,0 +1,132 @@
+"""Preprocessing as a scikit-learn Pipeline, and the task that fits one for a fold."""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+
+from backends.engines import EngineSpec, load_engine
+from backends.interface import Request, Shape
+from backends.models import STEPS
+from bench.dataset.folds import split_rows
+from bench.dataset.table import Table
+from bench.errors import describe
+from bench.measure.clock import Clock
+from bench.measure.matrices import Matrices, PreparedFold
+from bench.measure.step import step_deadline
+from bench.measure.warm_up import warm_up
+from bench.preprocess.columns import column_kinds
+from bench.preprocess.encoding import Encoder
+from bench.preprocess.imputing import CategoryImputer
+from bench.preprocess.pca import Projection
+from bench.records.schema import DatasetInfo, Fold, Prepared, Timed
+from bench.records.store import StoredArray
+from bench.suite.schema import Experiment, Preprocessing
+from bench.workers.tasks import Keep
+
+
+@dataclass(frozen=True)
+class PrepareJob:
+    experiment: Experiment
+    fold: Fold
+    settings: Preprocessing
+    pca_sizes: Sequence[int]
+    engines: Sequence[EngineSpec]
+
+
+def build_pipeline(
+    settings: Preprocessing,
+    pca: int | None,
+    features: pd.DataFrame,
+    engines: Sequence[EngineSpec],
+    seed: int,
+) -> Pipeline:
+    """An unfitted one, for frames with the columns of `features`."""
+    imputer: Any = "passthrough"
+    if settings.missing in ("impute", "mixture"):
+        components = settings.mixture_components if settings.missing == "mixture" else 0
+        imputer = CategoryImputer(components, engines, seed)
+    has_text = bool(column_kinds(features)[2])  # sparse data bypasses cuDF
+    encoding_engines = engines[-1:] if has_text else engines
+    engine = next(spec for spec in encoding_engines if "encoding" not in spec.failures)
+    projection = Projection(pca, engines) if pca else "passthrough"
+    return Pipeline(
+        [("impute", imputer), ("encode", Encoder(settings, engine)), ("pca", projection)]
+    )
+
+
+def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object]:
+    """The task: keeps the PreparedFold, and reports its record and the true test values."""
+    yield step_deadline(job.engines, job.experiment.timeout)
+    train, test = split_rows(table, job.experiment, job.fold)
+    features = table.features
+    prepared = prepare(
+        table.info, features.take(train), features.take(test), table.y[train], table.y[test], job
+    )
+    yield Keep(prepared)
+    yield StoredArray.of(prepared.y_test)
+    yield prepared.record
+
+
+def prepare(
+    info: DatasetInfo,
+    train: pd.DataFrame,
+    test: pd.DataFrame,
+    y_train: NDArray[Any],
+    y_test: NDArray[Any],
+    job: PrepareJob,
+) -> PreparedFold:
+    """Fits the pipeline a step at a time, to time each and to keep the matrices before PCA."""
+    pipeline = build_pipeline(job.settings, None, train, job.engines, job.fold.seed)
+    imputer, encoder = pipeline["impute"], pipeline["encode"]
+    found: dict[str, Any] = {}
+    if isinstance(imputer, CategoryImputer):
+        train, test = imputer.fit_transform(train), imputer.transform(test)
+        found |= {"mixtures": imputer.timed_, "bic": imputer.bic_}
+    (x_train, x_test), encoding_timed = _encode(encoder, train, test, job.engines)
+    matrices = Matrices.of(x_train, x_test, y_train, info.classes)
+    if size := max((n for n in job.pca_sizes if n <= min(x_train.shape)), default=0):
+        pca = Projection(size, job.engines)
+        try:
+            components = pca.fit_transform(x_train), pca.transform(x_test)
+        except (ValueError, MemoryError) as error:
+            if pca.step(x_train).engine.backend == "gpu":
+                raise  # so that the next engine is tried
+            matrices = replace(matrices, pca_failure=describe(error))  # the other cases can run
+        else:
+            matrices = replace(matrices, components=components)
+            pipeline.set_params(pca=pca)
+            variance = tuple(pca.explained_variance_ratio_.tolist())
+            found |= {"pca": pca.timed_, "explained_variance": variance}
+    record = Prepared(
+        dataset=info.dataset,
+        fold=job.fold,
+        rows=info.rows,
+        scale=job.settings.scale,
+        train_rows=len(train),
+        test_rows=len(test),
+        width=x_train.shape[1],
+        prepare=encoding_timed,
+        correlated=tuple(encoder.correlated_),
+        **found,
+    )
+    truth_key = StoredArray.of(y_test).key
+    return PreparedFold(matrices, record, y_test, truth_key, info.positive, pickle.dumps(pipeline))
+
+
+def _encode(
+    encoder: Encoder, train: pd.DataFrame, test: pd.DataFrame, engines: Sequence[EngineSpec]
+) -> tuple[tuple[Any, Any], Timed]:
+    def encode(rows: int | None = None) -> tuple[Any, Any]:
+        return encoder.fit_transform(train[:rows]), encoder.transform(test[:rows])
+
+    engine = load_engine(encoder.engine)
+    if engine.frames is not pd:
+        warm_up(engine, Request(STEPS["encoding"], "regression", {}, Shape(*train.shape)), encode)
+    matrices, seconds = Clock(engine.synchronise).time(encode)
+    note = "; ".join(spec.failures["encoding"] for spec in engines if "encoding" in spec.failures)
+    return matrices, Timed(engine=engine.frames.__name__, seconds=seconds, note=note)

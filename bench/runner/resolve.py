@@ -1,0 +1,98 @@
+"""A suite with the user's options applied, its data read and its models found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from backends.models import MODELS, Model
+from backends.user_code import UserModelError, version_of
+from backends.user_models import import_class, user_model
+from bench.errors import DataUnavailableError, InputError, describe, unknown
+from bench.measure.trial import ModelSetup
+from bench.options import DEFAULT_SUITE, Options, as_list
+from bench.read.source import Source
+from bench.read.sources import BUILT_IN, has_column, read_source
+from bench.runner.platform import Platform
+from bench.suite.overrides import FRAME, apply_options, data_name
+from bench.suite.schema import Experiment, Suite
+
+
+@dataclass(frozen=True)
+class ResolvedSuite:
+    suite: Suite
+    options: Options
+    user_estimators: Mapping[str, Any]  # classes and objects, by name
+    user_versions: dict[str, str]
+    sources: dict[str, Source] = field(default_factory=dict)  # by experiment
+    unavailable: dict[str, str] = field(default_factory=dict)  # why any other has no data
+
+    def model(self, name: str, engine: str = "") -> Model:
+        return MODELS.get(name) or user_model(name, self.user_estimators[name], engine == "gpu")
+
+    def setup(self, experiment: Experiment, model: Model, platform: Platform) -> ModelSetup:
+        # Nobody chose these models for this many rows.
+        limit_rows = self.options.data is not None and not as_list(self.options.models)
+        return ModelSetup(
+            model,
+            platform.allowed_engines(model),
+            next(iter(platform.gpu_engines), None),
+            limit_rows,
+            model.name in experiment.standardise_target,
+        )
+
+
+def resolve_suite(suite: Suite, options: Options) -> ResolvedSuite:
+    read: dict[tuple[str, int | None], Source] = {}
+
+    def source_of(data: str, rows: int | None) -> Source:
+        key = data, rows if data == "synthetic" else None
+        if key not in read:
+            read[key] = read_source(options.data if data == FRAME else data, key[1])
+        return read[key]
+
+    takes_data = set() if options.data is None else {e.name for e in suite.experiments}
+    is_own_data = options.data is not None and data_name(options.data) not in BUILT_IN
+    if is_own_data and options.target is None and options.suite == DEFAULT_SUITE:
+        given = source_of(data_name(options.data), None)
+        raise InputError(f"--target must name the column of {given.name} to predict")
+    if takes_data and len({experiment.data for experiment in suite.experiments}) > 1:
+        given = source_of(data_name(options.data), None)
+        takes_data = {e.name for e in suite.experiments if has_column(given, e.targets[0])}
+        if not takes_data:
+            wanted = ", ".join(sorted({e.targets[0] for e in suite.experiments}))
+            raise InputError(f"{given.name} has none of this study's targets: {wanted}")
+    objects: dict[str, Any] = {}
+    try:
+        suite = apply_options(suite, options, takes_data, objects)
+        estimators = _user_estimators(suite, objects)
+        versions = {name: version_of(estimator) for name, estimator in estimators.items()}
+    except UserModelError as error:
+        raise as_input_error(error) from None
+    resolved = ResolvedSuite(suite, options, estimators, versions)
+    for experiment in suite.experiments:
+        try:
+            resolved.sources[experiment.name] = source_of(experiment.data, experiment.max_rows)
+        except DataUnavailableError as reason:
+            if len(suite.experiments) == 1:
+                raise
+            resolved.unavailable[experiment.name] = str(reason)
+    return resolved
+
+
+def as_input_error(error: UserModelError) -> InputError:
+    return InputError(f"{error} ({describe(error.__cause__)})" if error.__cause__ else str(error))
+
+
+def _user_estimators(suite: Suite, objects: Mapping[str, Any]) -> dict[str, Any]:
+    found = dict(objects)
+    for grid in (grid for experiment in suite.experiments for grid in experiment.models):
+        if grid.name in MODELS:
+            if grid.gpu:
+                raise InputError(
+                    f"gpu = true is for your own models; {grid.name} follows --backend"
+                )
+        elif ":" not in grid.name and grid.name not in found:
+            raise unknown("model", grid.name, MODELS, "(your own is module:Class)")
+        elif grid.name not in found:
+            found[grid.name] = import_class(grid.name)
+    return found

@@ -1,0 +1,104 @@
+"""Which cases share the machine, and which folds stay in the cache."""
+
+import json
+from contextlib import closing
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+
+import bench
+from backends.engines import REFERENCE
+from bench.dataset.build import build_table
+from bench.read.sources import read_source
+from bench.records import machine
+from bench.records.schema import Fold, Prepared
+from bench.runner import fold_cache
+from bench.runner.datasets import Dataset
+from bench.suite.load import convert
+from bench.workers.local import LocalExecutor
+from bench.workers.tasks import Ended, Task
+from tests.harness.commands import write_suite
+
+CORES = 3
+SPY = """
+import json
+from sklearn.dummy import DummyClassifier
+from threadpoolctl import threadpool_info
+
+class Spy(DummyClassifier):
+    def __init__(self, n_jobs=None):
+        super().__init__()
+        self.n_jobs = n_jobs
+
+    def fit(self, x, y):
+        pools = [p["num_threads"] for p in threadpool_info() if p["user_api"] == "openmp"]
+        open("seen.json", "w").write(json.dumps([self.n_jobs, sorted(set(pools))]))
+        return super().fit(x, y)
+"""
+
+
+def test_a_threaded_model_gets_every_core_and_runs_alone(here, monkeypatch):
+    monkeypatch.setattr(machine, "usable_cores", lambda: CORES)
+    busy_with, dispatch = [], LocalExecutor._dispatch
+
+    def watched(executor, task):
+        if started := dispatch(executor, task):
+            jobs = [getattr(each.job, "setup", None) for each in executor._busy()]
+            busy_with.append([setup.model.name for setup in jobs if setup])
+        return started
+
+    monkeypatch.setattr(LocalExecutor, "_dispatch", watched)
+    Path("spy.py").write_text(SPY)
+    models = (
+        '[[models]]\nname = "random_forest"\ngrid = { n_estimators = 20, max_depth = [2, 3] }\n'
+        '[[models]]\nname = "spy:Spy"\n[[models]]\nname = "svm"\ngrid = { C = [1, 2, 3, 4] }'
+    )
+    suite = write_suite(models, data='data = "adult-train"\ntarget = "income"\nrows = 3000\n')
+    rows = bench.run(suite, backend="cpu", quiet=True)
+    threads = rows.groupby("model")["threads"].unique().map(list).to_dict()
+    assert threads == {"dummy": [1], "svm": [1], "random_forest": [CORES], "spy:Spy": [CORES]}
+    assert json.loads(Path("seen.json").read_text()) == [CORES, [CORES]]
+    together = {pair for names in busy_with for pair in combinations(sorted(names), 2)}
+    assert ("svm", "svm") in together
+    assert {name for pair in together for name in pair} <= {"svm", "dummy"}
+
+
+def test_nothing_starts_beside_a_threaded_task():
+    def report(_shared, name, threads):
+        yield name, threads
+
+    with closing(LocalExecutor(2, CORES, ())) as executor:
+        names = ["single", "threaded", "single", "single"]
+        tasks = [Task(report, None, name, threaded=name == "threaded") for name in names]
+        events = [(tasks.index(task), event) for task, event in executor.run(tasks)]
+    assert events[:4] == [(0, ("single", 1)), (0, Ended()), (1, ("threaded", CORES)), (1, Ended())]
+
+
+@pytest.fixture
+def folds():
+    experiment = convert({"data": "boston", "target": "MEDV", "models": [{"name": "tree"}]}, "test")
+    dataset = Dataset(experiment, build_table(read_source("boston"), experiment, "MEDV"))
+    settings = experiment.preprocessing()
+    return [fold_cache.FoldKey(dataset, 506, Fold(seed=seed), settings) for seed in range(5)]
+
+
+def test_the_fold_cache_evicts_only_to_stay_within_its_size(folds, monkeypatch):
+    monkeypatch.setattr(fold_cache, "CACHE_BYTES", 2 * folds[0].size_bytes)
+    assert list(fold_cache.batches(folds)) == [folds[:2], folds[2:4], folds[4:]]
+    events = []
+    with closing(LocalExecutor(1, 1, ())) as executor:
+        cache = fold_cache.FoldCache(executor, [REFERENCE])
+
+        def held_after(*wanted):
+            assert cache.fill([folds[n] for n in wanted], events.append) == {}
+            return {key.fold.seed: Path(handle) for key, handle in cache.handles.items()}
+
+        assert held_after(0).keys() == {0}
+        first = held_after(1)
+        assert first.keys() == {0, 1}
+        second = held_after(1, 2)
+        assert second.keys() == {1, 2} and second[1] == first[1]
+        assert not first[0].exists() and second[1].exists()
+        assert held_after(0).keys() == {0}
+    assert [event.fold.seed for event in events if isinstance(event, Prepared)] == [0, 1, 2, 0]
