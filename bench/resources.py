@@ -1,9 +1,13 @@
-"""What the installation and the host provide: the shipped suites and data, and memory."""
+"""What the installation and the host provide: shipped suites and data, report folders, memory."""
 
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
 import psutil
+
+from bench.errors import InputError
 
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
@@ -11,6 +15,21 @@ _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 def folder(name: Literal["suites", "data"]) -> Path:
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def new_report_folder(name: str) -> Path:
+    """A new, empty one under reports/."""
+    stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
+    for number in count(1):
+        folder = Path("reports", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"cannot write to {folder}: {error.strerror}; use --out") from None
+        break
+    return folder
 
 
 def usable_memory() -> int:

@@ -25,7 +25,7 @@ def _from_version_1(record: Plain, start: Plain) -> None:
         case "table":
             record["record"] = "dataset"
         case "case":
-            if record["status"] == "ok" and record["fold"].get("phase") != "detail":
+            if record["status"] == "ok" and record["fold"].get("phase") not in ("curve", "detail"):
                 record["arrays"] = _arrays_v1(record)
             if record["fold"].get("phase") == "detail":
                 record["fold"]["phase"] = "diagnostics"
