@@ -30,6 +30,6 @@ def booleans_are_dropped(monkeypatch):
 # What each does to tests/stored_runs/houses.csv.
 RETYPINGS = {
     numbers_become_categories: {"rooms": ("number", "category")},
-    identifiers_become_features: {"customer_id": ("unused", "number")},
+    identifiers_become_features: {"customer_id": ("unused", "category")},
     booleans_are_dropped: {"garden": ("boolean", "unused")},
 }
