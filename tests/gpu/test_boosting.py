@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from sklearn import ensemble
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
 
 from backends.cupy_engine.trees import GradientBoostingClassifier, GradientBoostingRegressor, plan
 from tests.gpu.awkward_tables import cost
@@ -36,8 +38,12 @@ def test_subsampling_scores_within_scikit_learns_spread(device):
         .score(x_test, y_test)
         for seed in range(8)
     ]
-    ours = predicted(device, fitted(device, GradientBoostingClassifier, x, y, **settings), x_test)
-    assert abs((ours == y_test).mean() - np.mean(scores)) <= np.ptp(scores)
+    ours = [
+        fitted(device, GradientBoostingClassifier, x, y, random_state=seed, **settings)
+        for seed in range(4)
+    ]
+    accuracy = np.mean([predicted(device, model, x_test) == y_test for model in ours])
+    assert abs(accuracy - np.mean(scores)) <= np.ptp(scores) / 2
 
 
 def test_a_round_sees_exactly_its_share_of_the_rows(device):
@@ -74,3 +80,28 @@ def test_rounds_need_no_sync_and_classes_no_launches(emulator, rounds, target):
     model = GradientBoostingClassifier(n_estimators=rounds)
     assert cost(emulator, model.fit, x, y) == (4 + 4 * rounds, 18, 3)
     assert cost(emulator, model.predict, x_test) == (2, 2, 0)
+
+
+def pareto(random, rows):
+    x = random.pareto(2.5, (rows, 2))
+    return x, x[:, 0] + 0.7 * x[:, 1] + random.normal(0, 0.1, rows)
+
+
+def log_normal(random, rows):
+    x = random.normal(size=(rows, 2))
+    return x, np.exp(x[:, 0] - 0.7 * x[:, 1] + random.normal(0, 0.1, rows))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("generate", [pareto, log_normal])
+def test_long_tails_cost_under_half_a_point(device, generate):
+    """On average: a few extreme test rows move any one score by about that much."""
+    settings, gaps = {"n_estimators": 20, "learning_rate": 0.4}, []
+    for seed in range(4):
+        x, y = (a.astype(np.float32) for a in generate(np.random.default_rng(seed), 240_000))
+        x, x_test, y, y_test = train_test_split(x, y, train_size=40_000, shuffle=False)
+        ours = fitted(device, GradientBoostingRegressor, x, y, **settings)
+        theirs = ensemble.GradientBoostingRegressor(random_state=0, **settings).fit(x, y)
+        score = r2_score(y_test, predicted(device, ours, x_test))
+        gaps.append(score - theirs.score(x_test, y_test))
+    assert np.mean(gaps) > -0.005

@@ -50,6 +50,21 @@ def test_min_samples_leaf_counts_rows_and_not_draws(device):
     assert 100 <= sizes.min() <= sizes.max() < 200
 
 
+@pytest.mark.parametrize("kind", [RandomForestClassifier, RandomForestRegressor])
+def test_histograms_of_heavy_rows_split_as_the_exact_search_does(device, monkeypatch, kind):
+    """A row weighs about 100, so that its share of a sum of targets overflows 32 bits."""
+    random = np.random.default_rng(0)
+    x = random.integers(0, [2, 9, 40, 200, 3], (500, 5)).astype(np.float32)
+    y = (x / x.max(0)).sum(1) + random.normal(0, 0.3, 500)
+    y = y.astype(np.int32 if kind is RandomForestClassifier else np.float32)
+    settings = {"n_estimators": 2, "max_samples": 50_000, "max_depth": 4, "min_samples_leaf": 9}
+    exact = predicted(device, fitted(device, kind, x, y, max_features=None, **settings), x)
+    monkeypatch.setattr(plan, "EXACT_TABLE_ROWS", 0)
+    monkeypatch.setattr(plan, "MIN_CHUNK_ROWS", 64)
+    binned = predicted(device, fitted(device, kind, x, y, max_features=None, **settings), x)
+    np.testing.assert_array_equal(binned, exact)
+
+
 def test_balanced_bootstraps_draw_the_classes_present_equally(device):
     x, y = np.zeros((1000, 1), np.float32), np.repeat(np.int32([3, 0, 1]), [900, 90, 10])
     model = fitted(device, RandomForestClassifier, x, y, n_estimators=20, class_weight="balanced")

@@ -120,8 +120,28 @@ def test_an_outlier_costs_the_other_targets_no_precision(device):
     np.testing.assert_array_equal(predicted(device, model, x), y)
 
 
-def test_rows_that_share_a_bin_are_still_told_apart(device):
-    x = np.arange(9001, dtype=np.float32)[:, None]
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_a_gain_that_float32_cannot_tell_from_the_rest_still_wins(device, criterion, seed):
+    """Classes alternate, so that each cut gains about a ten-millionth of the node's impurity."""
+    sizes = 2 * np.random.default_rng(seed).integers(100, 200, 250) + 1
+    x = np.repeat(np.arange(250, dtype=np.float32), sizes)[:, None]
+    y = np.arange(len(x), dtype=np.int32) % 2
+    settings = {"max_depth": 1, "min_samples_leaf": 5000, "criterion": criterion}
+    ours = fitted(device, DecisionTreeClassifier, x, y, **settings).tree_
+    theirs = reference.DecisionTreeClassifier(**settings).fit(x, y).tree_
+    assert ours.threshold[0] == theirs.threshold[0]
+
+
+def test_features_that_part_the_rows_alike_tie_in_either_direction(device):
+    x, y = np.float32([[0, 1], [1, 0]]), np.float32([0.1, 0.73])
+    roots = [fitted(device, DecisionTreeRegressor, x, y, random_state=seed) for seed in range(12)]
+    assert {model.tree_.feature[0] for model in roots} == {0, 1}
+
+
+@pytest.mark.parametrize("constant_columns", [0, 20])  # these fill the first group of features
+def test_rows_that_share_a_bin_are_still_told_apart(device, constant_columns):
+    x = np.pad(np.arange(9001, dtype=np.float32)[:, None], ((0, 0), (constant_columns, 0)))
     y = np.arange(9001, dtype=np.int32) // 10 % 2
     assert (predicted(device, fitted(device, DecisionTreeClassifier, x, y), x) == y).all()
 
@@ -143,12 +163,14 @@ def test_neighbouring_and_extreme_floats_are_told_apart(device):
     assert (predicted(device, fitted(device, DecisionTreeClassifier, x, y), x) == y).all()
 
 
-def test_more_classes_than_leave_room_for_every_bin(device):
+@pytest.mark.parametrize("classes", [46, 60])  # 46 take the most shared memory
+def test_more_classes_than_leave_room_for_every_bin(device, classes):
     x = np.random.default_rng(0).uniform(size=(1500, 1)).astype(np.float32)
-    y = (x[:, 0] * 60).astype(np.int32)
+    x[:, 0] = np.arange(1500) % 256 / 256 if classes == 46 else x[:, 0]
+    y = (x[:, 0] * classes).astype(np.int32)
     model = fitted(device, DecisionTreeClassifier, x, y)
     assert (predicted(device, model, x) == y).all()
-    assert model.predict_proba(device.put(x[:1])).get().tolist() == [np.eye(60)[y[0]].tolist()]
+    assert model.predict_proba(device.put(x[:1])).get().tolist() == [np.eye(classes)[y[0]].tolist()]
 
 
 @pytest.mark.parametrize("splitter", ["best", "random"])
@@ -191,6 +213,7 @@ def test_too_many_classes_are_refused(device):
         fitted(device, DecisionTreeClassifier, y[:, None].astype(np.float32), y)
 
 
+@pytest.mark.parametrize("max_features", [12, None])  # with all of them, siblings subtract
 @pytest.mark.parametrize("target", ["relationship", "age"])
 @pytest.mark.parametrize(
     "limits",
@@ -199,11 +222,13 @@ def test_too_many_classes_are_refused(device):
         {"MAX_STORE_BYTES": 1, "MIN_PIECE_ROWS": 33, "GROUP": 32},
     ],
 )
-def test_how_the_work_is_cut_up_does_not_change_the_tree(device, monkeypatch, target, limits):
+def test_how_the_work_is_cut_up_does_not_change_the_tree(
+    device, monkeypatch, target, max_features, limits
+):
     x, _, y, _ = adult(1600, target)
     kind = DecisionTreeRegressor if target == "age" else DecisionTreeClassifier
-    usual = fitted(device, kind, x, y, max_features=12, max_depth=9).tree_
+    usual = fitted(device, kind, x, y, max_features=max_features, max_depth=9).tree_
     for name, value in limits.items():
         monkeypatch.setattr(plan, name, value)
-    other = fitted(device, kind, x, y, max_features=12, max_depth=9).tree_
+    other = fitted(device, kind, x, y, max_features=max_features, max_depth=9).tree_
     np.testing.assert_equal(vars(other), vars(usual))

@@ -32,7 +32,8 @@ class BinnedShape:
 class Binned:
     """A value is in the first bin of its column whose edge is no smaller."""
 
-    by_column: DeviceArray  # float32, columns by rows: a split reads one column of many rows
+    x: DeviceArray
+    by_column: DeviceArray  # its transpose, since a split reads one column of many rows
     bins: DeviceArray  # uint8, rows by columns and some padding
     edges: DeviceArray  # float32, columns by MAX_BINS
     widths: DeviceArray  # the places a column can be cut at: one fewer than its bins
@@ -59,7 +60,7 @@ def bin_columns(x: DeviceArray, max_bins: int) -> Binned:
         raise ValueError("the features hold NaN, infinity or a value too large for float32")
     assign_bins((blocks_for(rows, BLOCK_ROWS),), (THREADS,), (x, edges, widths, bins))
     shape = BinnedShape(rows, host_widths[:columns])
-    return Binned(bits.view(cp.float32), bins, edges, widths, coarse, shape)
+    return Binned(x, bits.view(cp.float32), bins, edges, widths, coarse, shape)
 
 
 @jit.rawkernel()

@@ -77,6 +77,7 @@ class _Boosting(TreeModel):
         )
         named = grower.space | {
             "x": progress.binned.by_column.T,
+            "links": grower.space["nodes"].view(cp.int64),
             "y": as_float32(progress.y),
             "codes": self._codes,
             "scores": progress.scores,

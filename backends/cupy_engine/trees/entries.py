@@ -12,7 +12,7 @@ ROW_MASK = 0x7FFFFFFF  # an entry is its row's weight << 32 | the row's number
 
 @jit.rawkernel(device=True)
 def halves(pair: Scalar) -> tuple[Scalar, Scalar]:
-    """The low and high words of an entry, or of a queued part: its record and first row."""
+    """The low and high words of an int64 that packs two numbers, such as an entry."""
     return cp.int32(pair & ROW_MASK), cp.int32(pair >> 32)
 
 

@@ -86,7 +86,7 @@ def stage_rows(
 
 @jit.rawkernel(device=True)
 def stage_values(
-    by_column: DeviceArray,
+    x: DeviceArray,
     taken: Scalar,
     count: Scalar,
     rows: Shared,
@@ -102,10 +102,10 @@ def stage_values(
     for j in rolled(thread_index() - first * count, count, cp.int32(jit.blockDim.x)):
         row = rows[j]
         for mine in rolled(first, taken, 4 * step):
-            a = by_column[features[mine], row]
-            b = by_column[features[min(mine + step, taken - 1)], row]
-            c = by_column[features[min(mine + 2 * step, taken - 1)], row]
-            d = by_column[features[min(mine + 3 * step, taken - 1)], row]
+            a = x[row, features[mine]]
+            b = x[row, features[min(mine + step, taken - 1)]]
+            c = x[row, features[min(mine + 2 * step, taken - 1)]]
+            d = x[row, features[min(mine + 3 * step, taken - 1)]]
             for k in jit.range(4, unroll=True):
                 if mine + k * step < taken:
                     values[(mine + k * step) * stride + j] = a
@@ -182,7 +182,7 @@ def try_cut(
 
 @jit.rawkernel()
 def search_exact(
-    by_column: DeviceArray,
+    x: DeviceArray,
     entries: DeviceArray,
     targets: DeviceArray,
     records: DeviceArray,
@@ -200,7 +200,7 @@ def search_exact(
     features, varying = jit.shared_memory(cp.int32, WARP), jit.shared_memory(cp.int32, WARP + 1)
     lows, highs = jit.shared_memory(cp.float32, WARP), jit.shared_memory(cp.float32, WARP)
     scores, ranks = jit.shared_memory(cp.float32, WARP), jit.shared_memory(cp.int64, WARP)
-    groups, columns = cp.uint32(found.shape[1]), cp.int32(len(by_column))
+    groups, columns = cp.uint32(found.shape[1]), cp.int32(x.shape[1])
     drawn, items = rules[at.DRAWN], cp.uint32(counters[at.EXACT_QUEUED]) * groups
     if grid_index() == 0:
         open_level(counters)
@@ -216,7 +216,7 @@ def search_exact(
             if thread_index() < taken:
                 features[thread_index()] = feature_at(key, place + thread_index(), drawn, columns)
             jit.syncthreads()
-            stage_values(by_column, taken, count, rows, features, values)
+            stage_values(x, taken, count, rows, features, values)
             listed = list_varying(taken, count, values, varying, lows, highs)
             place = max(place + taken, drawn)
             if listed > 0 or group > 0 or place == columns:

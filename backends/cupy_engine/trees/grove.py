@@ -9,6 +9,7 @@ from cupyx import jit
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.memory import chunk_size
 from backends.cupy_engine.trees import layout as at
+from backends.cupy_engine.trees.entries import halves
 from backends.cupy_engine.trees.settings import as_float32, require
 from backends.cupy_engine.warp import Scalar, blocks_for, grid_index
 
@@ -42,7 +43,7 @@ def summed_leaves(
         part, out = x[first : first + step], sums[first : first + step]
         for grove in groves:
             leaves = cp.empty((grove.trees, len(part)), cp.int32)
-            arguments = (part, grove.nodes, grove.nodes.view(cp.float32), leaves)
+            arguments = (part, grove.nodes.view(cp.int64), grove.nodes.view(cp.float32), leaves)
             find_leaves((blocks_for(leaves.size, THREADS),), (THREADS,), arguments)
             summands = (leaves, grove.values, start, int(grove is groves[0]), out)
             add_leaves((blocks_for(out.size, THREADS),), (THREADS,), summands)
@@ -51,10 +52,11 @@ def summed_leaves(
 
 @jit.rawkernel(device=True)
 def leaf_of(
-    x: DeviceArray, row: Scalar, nodes: DeviceArray, thresholds: DeviceArray, node: Scalar
+    x: DeviceArray, row: Scalar, links: DeviceArray, thresholds: DeviceArray, node: Scalar
 ) -> Scalar:
+    """`links` and `thresholds` view the nodes as int64 and float32, to save a load at each step."""
     while True:
-        child, feature = nodes[node, at.CHILD], nodes[node, at.FEATURE]
+        feature, child = halves(links[node, at.LINK])
         threshold = thresholds[node, at.THRESHOLD]
         if child == 0:
             break
@@ -64,12 +66,12 @@ def leaf_of(
 
 @jit.rawkernel()
 def find_leaves(
-    x: DeviceArray, nodes: DeviceArray, thresholds: DeviceArray, leaves: DeviceArray
+    x: DeviceArray, links: DeviceArray, thresholds: DeviceArray, leaves: DeviceArray
 ) -> None:
     if grid_index() < leaves.size:
         i, rows = cp.uint32(grid_index()), cp.uint32(len(x))
         tree, row = cp.int32(i // rows), i % rows
-        leaves[tree, row] = leaf_of(x, row, nodes, thresholds, tree)
+        leaves[tree, row] = leaf_of(x, row, links, thresholds, tree)
 
 
 @jit.rawkernel()

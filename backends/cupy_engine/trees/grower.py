@@ -1,7 +1,7 @@
 """The one grower behind trees, forests and boosting: all its trees advance a level at a time.
 
-The queues of work live on the device and every level is the same five launches, so a level is
-recorded once and replayed.
+The queues of work live on the device and every level is the same few launches, so a level is
+recorded once and replayed. The binned and exact searches run side by side.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ LEVELS_PER_CHECK = 12  # between looks at whether any node is still open
 # Threads of a block, and blocks for each multiprocessor; blocks loop over their queue.
 # No more blocks than their registers let run at once, or the last would start when others end.
 BINNED, STORED, EXACT, EXACT_TABLE = (128, 6), (256, 3), (WARP, 32), (256, 4)
-MOVING, SETTLING = (128, 7), (128, 4)
+MOVING, SETTLING = (128, 8), (128, 4)
 
 
 class Grower:

@@ -3,6 +3,7 @@
 # nodes: a tree's root is the node of its own number. Siblings are neighbours, the left one first.
 FEATURE, CHILD, THRESHOLD, ROWS = range(4)  # CHILD is 0 at a leaf; THRESHOLD holds a float32
 NODE_WIDTH = 4
+LINK = 0  # FEATURE and CHILD as one int64
 
 # records: one for each node that was opened for splitting.
 NODE = 0

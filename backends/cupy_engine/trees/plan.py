@@ -22,6 +22,7 @@ EXACT_ROWS = 32  # nodes up to this size are split on their own values, not on b
 EXACT_TABLE_ROWS = 512  # so is every node of a table up to this size
 MIN_BINS = 16
 GROUP = 16  # features that one block searches; at most a warp's lanes
+MIN_GROUP = 8  # even if they take several passes: each group reads the node and reports again
 USUAL_WORDS = 6144  # of shared memory for a block's histograms, unless one feature needs more
 MAX_WORDS = 11_776  # 46 KiB
 MIN_CHUNK_ROWS, MAX_CHUNK_ROWS = 256, 8192
@@ -126,6 +127,7 @@ def _group_size(growth: Growth, shape: BinnedShape, at_once: int) -> int:
         most = at_once * growth.drawn // ROOT_GROUPS_WANTED
     else:
         most = int(USUAL_WORDS / channels_of(growth)[0] / max(shape.widths.mean(), 1))
+        most = max(most, MIN_GROUP)
     most = min(max(most, 1), GROUP)
     if growth.drawn == len(shape.widths) and most >= 4:
         return min(most - most % 4, growth.drawn)  # bins are loaded four at a time

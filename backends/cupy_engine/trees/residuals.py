@@ -38,7 +38,7 @@ def next_residuals(
     x: DeviceArray,
     y: DeviceArray,
     codes: DeviceArray,
-    nodes: DeviceArray,
+    links: DeviceArray,
     thresholds: DeviceArray,
     values: DeviceArray,
     counters: DeviceArray,
@@ -58,7 +58,7 @@ def next_residuals(
     size = cp.float32(0)
     if row < len(x):
         for k in rolled(outputs if planted > 0 else 0):
-            leaf = leaf_of(x, row, nodes, thresholds, planted - outputs + k)
+            leaf = leaf_of(x, row, links, thresholds, planted - outputs + k)
             scores[k, row] += values[leaf, 0]
         if len(codes) > 0:
             write_class_residuals(scores, codes, y[row], row, goals)

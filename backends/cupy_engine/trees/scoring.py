@@ -26,7 +26,7 @@ from backends.cupy_engine.warp import Scalar, Shared, thread_index, warp_max
 def is_allowed(
     rules: DeviceArray, count: Scalar, words: Shared, used: Scalar, slot: Scalar
 ) -> Scalar:
-    """Whether both sides have `min_leaf` rows. With no row channel, a row weighs 1 or it is 1."""
+    """Whether both sides have `min_leaf` rows. Without a row channel, each row weighs 1."""
     if rules[at.MIN_LEAF] == 1:
         return True
     if rules[at.ROW_CHANNEL] > 0:
@@ -48,7 +48,7 @@ def class_gain(
     slot: Scalar,
 ) -> Scalar:
     """Worked out in the precision of `class_weights` and `parent_purity`."""
-    left = parent_purity
+    left = parent_purity  # only to take its type
     left = 0
     right, left_terms = left, left
     right_terms = left
