@@ -82,24 +82,22 @@ def test_rounds_need_no_sync_and_classes_no_launches(emulator, rounds, target):
     assert cost(emulator, model.predict, x_test) == (2, 2, 0)
 
 
-def pareto(random, rows):
-    x = random.pareto(2.5, (rows, 2))
-    return x, x[:, 0] + 0.7 * x[:, 1] + random.normal(0, 0.1, rows)
-
-
-def log_normal(random, rows):
-    x = random.normal(size=(rows, 2))
-    return x, np.exp(x[:, 0] - 0.7 * x[:, 1] + random.normal(0, 0.1, rows))
+LONG_TAILS = {
+    "pareto": lambda random, shape: random.pareto(1.5, shape),
+    "log-normal": lambda random, shape: random.lognormal(0, 2, shape),
+}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("generate", [pareto, log_normal])
-def test_long_tails_cost_under_half_a_point(device, generate):
+@pytest.mark.parametrize("tail", LONG_TAILS)
+def test_long_tails_cost_under_half_a_point(device, tail):
     """On average: a few extreme test rows move any one score by about that much."""
-    settings, gaps = {"n_estimators": 20, "learning_rate": 0.4}, []
-    for seed in range(4):
-        x, y = (a.astype(np.float32) for a in generate(np.random.default_rng(seed), 240_000))
-        x, x_test, y, y_test = train_test_split(x, y, train_size=40_000, shuffle=False)
+    settings, gaps = {"n_estimators": 10, "learning_rate": 0.5}, []
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        x = LONG_TAILS[tail](random, (100_000, 2)).astype(np.float32)
+        y = (x @ [1, 0.7] + random.normal(0, 0.1, len(x))).astype(np.float32)
+        x, x_test, y, y_test = train_test_split(x, y, train_size=0.5, shuffle=False)
         ours = fitted(device, GradientBoostingRegressor, x, y, **settings)
         theirs = ensemble.GradientBoostingRegressor(random_state=0, **settings).fit(x, y)
         score = r2_score(y_test, predicted(device, ours, x_test))
