@@ -123,14 +123,15 @@ def test_an_outlier_costs_the_other_targets_no_precision(device):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_a_gain_that_float32_cannot_tell_from_the_rest_still_wins(device, criterion, seed):
-    """Classes alternate, so that each cut gains about a ten-millionth of the node's impurity."""
-    sizes = 2 * np.random.default_rng(seed).integers(100, 200, 250) + 1
-    x = np.repeat(np.arange(250, dtype=np.float32), sizes)[:, None]
-    y = np.arange(len(x), dtype=np.int32) % 2
+    """Every third row is of one class, so no cut gains a millionth of the node's impurity."""
+    random, rows = np.random.default_rng(seed), np.arange(75_000)
+    steps = np.sort(random.integers(0, len(rows), (4, 250)))  # more cuts than a block has threads
+    x = np.column_stack([np.searchsorted(column, rows) for column in steps]).astype(np.float32)
+    y = (np.arange(len(x)) % 3 == 0).astype(np.int32)
     settings = {"max_depth": 1, "min_samples_leaf": 5000, "criterion": criterion}
     ours = fitted(device, DecisionTreeClassifier, x, y, **settings).tree_
     theirs = reference.DecisionTreeClassifier(**settings).fit(x, y).tree_
-    assert ours.threshold[0] == theirs.threshold[0]
+    assert ours.n_node_samples.tolist() == theirs.n_node_samples.tolist()
 
 
 def test_features_that_part_the_rows_alike_tie_in_either_direction(device):
