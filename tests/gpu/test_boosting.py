@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from sklearn import ensemble
+from sklearn.metrics import r2_score
+from sklearn.model_selection import train_test_split
 
 from backends.cupy_engine.trees import GradientBoostingClassifier, GradientBoostingRegressor, plan
 from tests.gpu.awkward_tables import cost
@@ -36,8 +38,12 @@ def test_subsampling_scores_within_scikit_learns_spread(device):
         .score(x_test, y_test)
         for seed in range(8)
     ]
-    ours = predicted(device, fitted(device, GradientBoostingClassifier, x, y, **settings), x_test)
-    assert abs((ours == y_test).mean() - np.mean(scores)) <= np.ptp(scores)
+    ours = [
+        fitted(device, GradientBoostingClassifier, x, y, random_state=seed, **settings)
+        for seed in range(4)
+    ]
+    accuracy = np.mean([predicted(device, model, x_test) == y_test for model in ours])
+    assert abs(accuracy - np.mean(scores)) <= np.ptp(scores) / 2
 
 
 def test_a_round_sees_exactly_its_share_of_the_rows(device):
@@ -74,3 +80,26 @@ def test_rounds_need_no_sync_and_classes_no_launches(emulator, rounds, target):
     model = GradientBoostingClassifier(n_estimators=rounds)
     assert cost(emulator, model.fit, x, y) == (4 + 4 * rounds, 18, 3)
     assert cost(emulator, model.predict, x_test) == (2, 2, 0)
+
+
+LONG_TAILS = {
+    "pareto": lambda random, shape: random.pareto(1.5, shape),
+    "log-normal": lambda random, shape: random.lognormal(0, 2, shape),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tail", LONG_TAILS)
+def test_long_tails_cost_under_half_a_point(device, tail):
+    """On average: a few extreme test rows move any one score by about that much."""
+    settings, gaps = {"n_estimators": 10, "learning_rate": 0.5}, []
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        x = LONG_TAILS[tail](random, (100_000, 2)).astype(np.float32)
+        y = (x @ [1, 0.7] + random.normal(0, 0.1, len(x))).astype(np.float32)
+        x, x_test, y, y_test = train_test_split(x, y, train_size=0.5, shuffle=False)
+        ours = fitted(device, GradientBoostingRegressor, x, y, **settings)
+        theirs = ensemble.GradientBoostingRegressor(random_state=0, **settings).fit(x, y)
+        score = r2_score(y_test, predicted(device, ours, x_test))
+        gaps.append(score - theirs.score(x_test, y_test))
+    assert np.mean(gaps) > -0.005
