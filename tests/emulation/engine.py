@@ -12,13 +12,16 @@ SOURCE = registry.EngineSource("cupy", "tests.emulation.engine:EmulatedEngine", 
 
 
 class EmulatedEngine(CupyEngine):
-    """Emulates for the rest of the process's life, so load it only in a worker."""
+    """Emulates until `close`, so load it through the registry only in a worker."""
 
-    def __init__(self):
+    def __init__(self, **options):
         self._stack = ExitStack()
-        device = self._stack.enter_context(emulated())
+        device = self._stack.enter_context(emulated(**options))
         for module in (cuda, transfer):
             self._stack.enter_context(patch.object(module, "cp", device.cp))
+
+    def close(self):
+        self._stack.close()
 
     def describe(self):
         return Device("emulated GPU", 0)

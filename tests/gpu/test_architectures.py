@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,8 @@ import pytest
 from scipy import sparse
 
 from backends import catalogue, cupy_engine
-from backends.cupy_engine.engine import CupyEngine
 from backends.interface import Request, Shape
-from tests.emulation.devices import emulated
+from tests.emulation.engine import EmulatedEngine
 
 pytestmark = pytest.mark.slow
 
@@ -51,9 +51,8 @@ def use(engine, request):
 
 @pytest.fixture(scope="module")
 def launches():
-    log, engine = set(), object.__new__(CupyEngine)  # which would look for a GPU
-    with emulated(log=log) as device, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("backends.cuda.cp", device.cp)
+    log = set()
+    with closing(EmulatedEngine(log=log)) as engine:
         for request in requests():
             if not engine.declines(request):
                 with warnings.catch_warnings(action="ignore"):
