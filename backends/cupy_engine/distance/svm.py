@@ -10,7 +10,7 @@ import numpy as np
 from cupyx import jit
 from numpy.typing import NDArray
 
-from backends.cupy_engine.distance.checks import require_columns, require_finite
+from backends.cupy_engine.checks import require_columns, require_finite
 from backends.cupy_engine.distance.dual import Problems, Side, solve
 from backends.cupy_engine.distance.pairs import TILE, TILE_THREADS
 from backends.cupy_engine.distance.svm_sums import KINDS, KernelFunction, sum_by_class
@@ -88,7 +88,7 @@ class SupportVectorMachine(Estimator):
         )
         cells, size = rivals * len(x) + problems.rows, max(len(groups) - 1, 1) * len(x)
         coefficients = np.bincount(cells, weights, size).reshape(-1, len(x))
-        used = coefficients.any(axis=0)
+        used = np.count_nonzero(coefficients, axis=0) > 0
         used[0] = True  # never an empty model, whose arrays would need other kernels
         groups = [rows[used[rows]] for rows in groups]
         support = np.concatenate(groups)
