@@ -8,6 +8,8 @@ from msgspec.structs import replace
 import bench
 from backends import registry
 from backends.rapids import recipes
+from bench.runs.files import load_run
+from bench.runs.steps import preparation_steps
 from bench.suite.grids import expand
 from bench.suite.load import load_suite, shipped
 from bench.sweep import session
@@ -66,6 +68,11 @@ def test_a_shipped_suite_runs_and_agrees_with_the_cpu(name, posts, tmp_path, mon
     assert rows[rows["status"] != "ok"][["model", "note"]].values.tolist() == []
     assert (tmp_path / "gpu" / "report.md").is_file()
     assert (tmp_path / "comparison.md").is_file()
+
+    # A step that fails is handed to the next engine, which no row shows.
+    run = load_run(tmp_path / "gpu")
+    steps = [timed for problem in run.tables for _, timed in preparation_steps(run, problem)]
+    assert {timed.note for timed in steps} == {""}
 
     cpu, gpu = (bench.load(tmp_path / side) for side in ("cpu", "gpu"))
     declined = gpu["note"].fillna("").str.contains("could miss a column")
