@@ -123,7 +123,7 @@ class FitsOnHost:
 
 def _fit_predict(self, x, y=None, sample_weight=None):
     self.eps = float(np.float32(self.eps))
-    self.fit(x, sample_weight=on_host(sample_weight))
+    self.fit(x, sample_weight=None if sample_weight is None else on_host(sample_weight))
     return wrap(self._fitted.labels_.astype(np.int32))
 
 
