@@ -25,7 +25,7 @@ PCA_SIZE = 5
 # A predicted number is the same within this share of the predictions' standard deviation.
 SAME_NUMBER = 0.02
 # Above the most that scikit-learn's own score moves between seeds on this sample.
-MAX_SCORE_GAP = {"accuracy": 0.03, "r2": 0.05}
+MAX_SCORE_DIFFERENCE = {"accuracy": 0.03, "r2": 0.05}
 
 
 def check_model(spec: EngineSpec, check: Check) -> Verdict:
@@ -35,7 +35,7 @@ def check_model(spec: EngineSpec, check: Check) -> Verdict:
     scale: Scale = "max" if model.needs_non_negative else "standard"
     fold = _fold(check.target, scale, check.dtype, check.sparse)
     metric = "r2" if check.target == "regression" else "accuracy"
-    shares, gaps = [], []
+    shares, differences = [], []
     for pca in (None, PCA_SIZE):
         configs = [
             Config(model=check.name, params=dict(params), pca=pca, scale=scale, rows=ROWS)
@@ -45,13 +45,13 @@ def check_model(spec: EngineSpec, check: Check) -> Verdict:
             expected = _fit(REFERENCE, fold, configs)
             assert expected, "scikit-learn takes whatever another engine does"
             shares.append(agreement(found[1], expected[1], SAME_NUMBER))
-            gaps.append(found[0].scores[metric] - expected[0].scores[metric])
+            differences.append(found[0].scores[metric] - expected[0].scores[metric])
     if not shares:
         return Verdict("unsupported")
-    share, gap = min(shares), max(gaps, key=abs)
-    same_score = abs(gap) <= MAX_SCORE_GAP[metric]
+    share, difference = min(shares), max(differences, key=abs)
+    same_score = abs(difference) <= MAX_SCORE_DIFFERENCE[metric]
     agrees = same_score and (model.randomised or share >= MIN_AGREEMENT)
-    finding = f"{share:.1%} the same predictions, {METRICS[metric].label} {gap:+.3f}"
+    finding = f"{share:.1%} the same predictions, {METRICS[metric].label} {difference:+.3f}"
     return Verdict("agrees" if agrees else "disagrees", finding)
 
 

@@ -15,9 +15,9 @@ SOURCE = EngineSpec("cupy", "gpu", "tests.emulation.engine:EmulatedEngine", "cup
 class EmulatedEngine(CupyEngine):
     """Emulates until `close`, or for the rest of a worker's life."""
 
-    def __init__(self):
+    def __init__(self, **options):
         self._stack = ExitStack()
-        device = self._stack.enter_context(emulated())
+        device = self._stack.enter_context(emulated(**options))
         for module in (cuda, transfer):
             self._stack.enter_context(patch.object(module, "cp", device.cp))
 
