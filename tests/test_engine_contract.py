@@ -41,7 +41,7 @@ def easy_rows(task):
     """Not negative, and learnt almost perfectly by every model."""
     random = np.random.default_rng(0)
     y = (np.arange(120) % 3).astype(np.int32)
-    x = (4 * np.eye(3)[y] + random.random((120, 3)) * (random.random((120, 3)) < 0.2)).astype("f4")
+    x = (np.eye(3)[y] * (4 + random.random((120, 1)))).astype(np.float32)
     return x, y if task == "classification" else (y - 1).astype(np.float32)
 
 

@@ -78,7 +78,7 @@ def stages(runs, emulated):
 
 
 def _tiny(name, runs):
-    """Options that shrink a step for the emulator. The last of an option that is repeated counts."""
+    """Options that shrink a step for the emulator. Of a repeated option, the last counts."""
     from tests.real_rows import adult_frame
 
     runs.mkdir(parents=True, exist_ok=True)

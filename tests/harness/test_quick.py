@@ -69,7 +69,7 @@ def test_every_row_can_be_reproduced_in_plain_scikit_learn(quick):
             pca = PCA(int(row.pca), svd_solver="covariance_eigh").fit(a.astype(float))
             a, b = (pca.transform(part.astype(float)).astype(np.float32) for part in (a, b))
         module, name = MODELS[row.model].classifier.split(":")
-        model = getattr(import_module(f"sklearn.{module}"), name)(**json.loads(row.params))
+        model = getattr(import_module(module), name)(**json.loads(row.params))
         if "random_state" in model.get_params():
             model.set_params(random_state=0)
         if row.model in ("linear", "ridge", "lasso"):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from backends.models import MODELS
 from bench.options import Options
 from bench.suite.checks import check_grid
 from bench.suite.grids import expand
@@ -43,7 +44,9 @@ def test_shipped_grids_are_valid(name):
     assert experiments
     for experiment in experiments:
         for grid in experiment.models:
-            check_grid(grid, "regression" if name == "housing" else "classification", None)
+            check_grid(
+                grid, MODELS[grid.name], "regression" if name == "housing" else "classification"
+            )
 
 
 def test_a_folder_is_a_study_with_shared_keys_and_relative_data(tmp_path):

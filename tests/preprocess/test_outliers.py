@@ -36,7 +36,7 @@ def lumpy_rows(rng):
 @pytest.mark.parametrize(("stored_pairs", "engine"), [(10**9, "sklearn"), (0, "scipy")])
 @pytest.mark.parametrize("seed", range(8))
 def test_distinct_weighted_rows_give_dbscan_of_all_rows(monkeypatch, stored_pairs, engine, seed):
-    monkeypatch.setattr(outliers, "MOST_STORED_PAIRS", stored_pairs)
+    monkeypatch.setattr(outliers, "MAX_STORED_PAIRS", stored_pairs)
     rng = np.random.default_rng(seed)
     rows, min_samples = lumpy_rows(rng), int(rng.integers(3, 25))
     eps = rng.uniform(0.05, 0.4) if seed % 2 else "auto"
