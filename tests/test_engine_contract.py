@@ -20,7 +20,10 @@ STAND_INS = {
     "cupy": "tests.emulation.engine:EmulatedEngine",
     "cuml": "tests.rapids.stand_in:StandInEngine",
 }
-pytestmark = pytest.mark.hardware
+pytestmark = [
+    pytest.mark.hardware,
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+]
 
 
 @pytest.fixture(params=ENGINES)
@@ -40,8 +43,8 @@ def engine(request):
 def easy_rows(task):
     """Not negative, and learnt almost perfectly by every model."""
     random = np.random.default_rng(0)
-    y = (np.arange(120) % 3).astype(np.int32)
-    x = (np.eye(3)[y] * (4 + random.random((120, 1)))).astype(np.float32)
+    y = (np.arange(180) % 3).astype(np.int32)
+    x = (np.eye(3)[y] * (4 + random.random((180, 1)))).astype(np.float32)
     return x, y if task == "classification" else (y - 1).astype(np.float32)
 
 
