@@ -51,16 +51,18 @@ def compare(
     """
     import pandas as pd
 
-    from bench.comparison.compare import compare_runs
-    from bench.comparison.gates import Gates
-    from bench.comparison.write import write_comparison
+    from bench.report.comparison.gate import tripped_lines
+    from bench.report.csv_tables import comparison_rows
+    from bench.report.write import write_comparison
+    from bench.stats.comparison.compare import compare_runs
+    from bench.stats.comparison.gates import Gates
 
     loaded = [one for given in runs for one in _runs(given)]
     comparison = compare_runs(loaded, Gates(fail_if_slower, fail_if_worse))
     if out is not None:
         write_comparison(comparison, Path(out))
-    frame = pd.DataFrame(comparison.rows())
-    frame.attrs["tripped"] = list(comparison.tripped)
+    frame = pd.DataFrame(comparison_rows(comparison))
+    frame.attrs["tripped"] = tripped_lines(comparison)
     return frame
 
 
@@ -74,7 +76,7 @@ def _runs(given: "str | Path | pd.DataFrame") -> "list[Run]":
 def _results(runs: "list[Run]") -> "pd.DataFrame":
     import pandas as pd
 
-    from bench.report.results_table import result_rows
+    from bench.report.csv_tables import result_rows
 
     frame = pd.DataFrame([row for one in runs for row in result_rows(one)])
     frame.attrs["folders"] = [str(one.folder.resolve()) for one in runs]

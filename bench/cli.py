@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
 import atexit
-import csv
 import gc
 import signal
 import sys
@@ -85,9 +84,9 @@ def compare(
     fail_if_worse: Annotated[float | None, _option("DELTA", "Exit 1 past this, as 0.01.")] = None,
 ) -> None:
     """Compare the speed and scores of two or more runs."""
-    from bench.comparison.gates import Gates
     from bench.records.store import load_run
     from bench.report.publish import publish_comparison
+    from bench.stats.comparison.gates import Gates
 
     gates = Gates(fail_if_slower, fail_if_worse)
     comparison = publish_comparison([load_run(folder) for folder in runs], gates, out, _console())
@@ -127,16 +126,15 @@ def predict(
 
     from bench import predict as refit
     from bench.records.store import load_run
-    from bench.report.csv_out import as_text_cell
+    from bench.report.blocks import Table
+    from bench.report.csv_out import write_csv
 
     choice = refit.Choice(
         experiment=experiment, target=target, row=row, spread=spread, data=data, backend=backend
     )
     with redirect_stdout(sys.stderr):  # a model may print
         predictions = refit.predict(load_run(run), file, choice)
-    lines = (predictions.columns, *predictions.itertuples(index=False))
-    cells = ([as_text_cell(c) if isinstance(c, str) else c for c in line] for line in lines)
-    csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
+    write_csv(Table(list(predictions), list(predictions.itertuples(index=False))), sys.stdout)
 
 
 @app.command("list")

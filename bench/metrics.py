@@ -82,8 +82,17 @@ class Metric:
     needs_positive: bool = False  # it is for two classes only
     in_target_units: bool = False
     always_shown: bool = False  # beside the ranking metric, where there is room for several
+    headline: bool = False  # the same, where there is room for only one or two
     # For a share of rows, from 0 to 1: how many rows a plain share as precise as it would have.
     effective_rows: Callable[[Outcome], float] | None = None
+
+    @property
+    def sign(self) -> int:
+        """A score times this is higher where it is better."""
+        return 1 if self.higher_is_better else -1
+
+    def applies_to(self, task: Task, classes: int) -> bool:
+        return self.task == task and (classes == 2 or not self.needs_positive)
 
     def influences(self, outcome: Outcome) -> Array:
         assert self.influence, f"{self.name} has no influence function"
@@ -153,6 +162,7 @@ def _class_metric(name: str, label: str, rate: Rate, average: Average) -> Metric
         partial(_averaged_influence, rate, average),
         needs_positive=average == "positive",
         always_shown=average == "macro",
+        headline=(rate, average) == ("f1", "macro"),
         effective_rows=partial(_averaged_rows, rate, average),
     )
 
@@ -191,7 +201,7 @@ def _error_metric(
     name: str, value: Callable[[Outcome], float], influence: Callable[[Outcome], Array]
 ) -> Metric:
     traits = {"higher_is_better": False, "in_target_units": True, "always_shown": True}
-    return Metric(name, name.upper(), "regression", value, influence, **traits)  # type: ignore[arg-type]
+    return Metric(name, name.upper(), "regression", value, influence, headline=True, **traits)  # type: ignore[arg-type]
 
 
 METRICS: Mapping[str, Metric] = {
@@ -204,6 +214,7 @@ METRICS: Mapping[str, Metric] = {
             _accuracy,
             _accuracy_influence,
             always_shown=True,
+            headline=True,
             effective_rows=lambda outcome: outcome.counts[1].sum(),
         ),
         _class_metric("balanced_accuracy", "balanced accuracy", "recall", "balanced"),
@@ -213,7 +224,7 @@ METRICS: Mapping[str, Metric] = {
         _class_metric("positive_precision", "positive precision", "precision", "positive"),
         _class_metric("positive_recall", "positive recall", "recall", "positive"),
         _class_metric("positive_f1", "positive F1", "f1", "positive"),
-        Metric("r2", "R²", "regression", _r2, _r2_influence, always_shown=True),
+        Metric("r2", "R²", "regression", _r2, _r2_influence, always_shown=True, headline=True),
         _error_metric(
             "rmse",
             lambda o: sqrt(o.mean_squared_error),
@@ -226,13 +237,15 @@ METRICS: Mapping[str, Metric] = {
     )
 }
 RANKING_METRICS = tuple(name for name, metric in METRICS.items() if metric.influence)
+# Every case has these; only the diagnostics of the top models have the others.
+SEARCH_METRICS = tuple(name for name, metric in METRICS.items() if metric.needs == "predicted")
+DIAGNOSTIC_METRICS = tuple(name for name in METRICS if name not in SEARCH_METRICS)
 DEFAULT_METRIC: Mapping[Task, str] = {"classification": "f1", "regression": "r2"}
 
 
 def metrics_for(task: Task, classes: int) -> tuple[str, ...]:
     """Those that such a target can be ranked by."""
-    of_task = (METRICS[name] for name in RANKING_METRICS if METRICS[name].task == task)
-    return tuple(metric.name for metric in of_task if classes == 2 or not metric.needs_positive)
+    return tuple(name for name in RANKING_METRICS if METRICS[name].applies_to(task, classes))
 
 
 def score(

@@ -52,10 +52,9 @@ def run(folder, name, repeats, *, planted=False):
 
 
 def tripped(baseline, later):
-    from bench.comparison.compare import Gates, compare_runs
-    from bench.records.store import load_run
+    import bench
 
-    return compare_runs([load_run(baseline), load_run(later)], Gates(slower=1.3)).tripped
+    return bench.compare(baseline, later, fail_if_slower=1.3).attrs["tripped"]
 
 
 def measure(folder, pairs, repeats):

@@ -64,4 +64,4 @@ def test_missing_wheels_are_named():
 )
 def test_a_target_needs_both_speed_and_accuracy(gpu_s, transfer_s, change, shown):
     cells = targets.row("work", "peer", targets.Measured(10, gpu_s, transfer_s, change), 50)
-    assert [*cells[4:6], cells[-1]] == shown
+    assert [*map(str, cells[4:6]), cells[-1]] == shown

@@ -138,7 +138,7 @@ def test_a_row_s_influence_is_what_the_score_loses_without_it(name):
 
 def test_scoring_and_comparing_import_no_heavy_library(pytestconfig):
     code = (
-        "import sys, bench.stats.choice, bench.comparison.terminal;"
+        "import sys, bench.stats.choice, bench.report.terminal;"
         "print(*{'scipy', 'sklearn', 'pandas', 'matplotlib'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", code]

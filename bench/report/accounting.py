@@ -1,15 +1,18 @@
 """A table's task, rows and columns in plain text, for the page and the terminal alike."""
 
 from bench.records.schema import ColumnUse, DatasetInfo
-from bench.report.wording import counted, listed
+from bench.report.wording import counted, joined, listed
 
 
 def rows_used(info: DatasetInfo) -> str:
     rows = counted(info.rows, "row")
-    sample = (
-        f"a random sample of {rows} of the {info.sampled_from:,} in" if info.sampled_from else ""
-    )
-    return f"{sample or rows + ' of'} {info.source}"
+    if info.sampled_from:
+        return f"a random sample of {rows} of the {info.sampled_from:,} in {info.source}"
+    return f"{rows} of {info.source}"
+
+
+def dropped(info: DatasetInfo) -> list[str]:
+    return [f"Dropped {counted(rows.count, 'row')}: {rows.reason}" for rows in info.dropped]
 
 
 def task(info: DatasetInfo) -> str:
@@ -21,8 +24,8 @@ def classes(info: DatasetInfo) -> str:
         return ""
     pairs = zip(info.classes, info.class_counts, strict=False)
     names = listed((f"{name} ({count:,})" for name, count in pairs), 20)
-    positive = "" if info.positive is None else f" {positive_class(info)}"
-    return f"{counted(len(info.classes), 'class', 'classes')}: {names}.{positive}"
+    count = counted(len(info.classes), "class", "classes")
+    return joined(" ", f"{count}: {names}.", positive_class(info))
 
 
 def positive_class(info: DatasetInfo) -> str:
@@ -32,4 +35,4 @@ def positive_class(info: DatasetInfo) -> str:
 def column_facts(column: ColumnUse) -> str:
     levels = "" if column.levels is None else counted(column.levels, "level")
     missing = f"{column.missing:,} missing" if column.missing else ""
-    return "; ".join(filter(None, [levels, missing, column.note]))
+    return joined("; ", levels, missing, column.note)

@@ -1,39 +1,45 @@
 """The answer in words, for the page and the terminal alike."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from bench.report import wording
+from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
-from bench.report.wording import counted, seconds
-from bench.stats.choice import Choice, Question
-from bench.stats.summary import BASELINE, Result, holdout_seeds
+from bench.report.values import Value, seconds
+from bench.stats.choice import Choice
+from bench.stats.summary import STEPS, Result
+
+UNTESTED = "Ties are unknown: the paired test needs predictions that this run does not have."
 
 
-class Statement(NamedTuple):
-    lead: str  # shown in bold
-    rest: str
-
-
-def answer(found: Findings) -> list[Statement]:
-    choice = found.choice
+def answer(found: Findings) -> Iterator[Inline]:
+    """Its statements, most of which open in bold."""
+    choice, question = found.choice, found.question
+    limits = zip(STEPS, (question.max_fit_s, question.max_predict_s), strict=True)
+    budget = " and ".join(f"{seconds(limit)} to {step}" for step, limit in limits if limit)
     if choice is None:
-        limits = budget(found.question)
-        if limits and any(result.status == "ok" for result in found.results):
-            return [Statement("No answer.", f"No configuration meets the budget of {limits}.")]
-        return [Statement("No answer.", f"No configuration has a {found.metric_name} score.")]
-    statements = [
-        _best(found, choice),
-        _recommended(found, choice),
-        _baseline(found, choice),
-        _budget(found, choice),
-        _final(found) if found.experiment.select.holdout else None,
-    ]
-    return [statement for statement in statements if statement]
+        if budget and any(result.status == "ok" for result in found.results):
+            yield Bold("No answer."), f"No configuration meets the budget of {budget}."
+        else:
+            yield Bold("No answer."), f"No configuration has a {found.metric_name} score."
+        return
+    yield _best(found, choice)
+    if sum(map(len, found.families.values())) > 1:
+        yield _recommended(found, choice) if choice.tested else UNTESTED
+    if choice.baseline and found.families:
+        words = f"The baseline, which ignores the features, scores {found.score(choice.baseline)}."
+        doubt = Bold("The winner is not shown to be better than the baseline.")
+        yield (doubt, words) if choice.beats_baseline is False else words
+    if budget:
+        left_out = wording.counted(len(choice.over_budget), "configuration")
+        yield Bold(f"Budget: {budget}."), f"It leaves out {left_out}."
+    if holdout := found.experiment.select.holdout:
+        yield _final(found, holdout.seeds[0])
 
 
 def selection_bias(found: Findings) -> str:
-    """Warns of a winner chosen on the rows that score it, unless a hold-out puts that right."""
-    tried = sum(r.config.model != BASELINE and r.status == "ok" for r in found.results)
+    """A warning of a winner chosen on the rows that score it, unless there is a hold-out."""
+    tried = sum(not r.is_baseline and r.status == "ok" for r in found.results)
     if found.choice is None or tried < 2 or found.experiment.select.holdout:
         return ""
     return (
@@ -42,78 +48,47 @@ def selection_bias(found: Findings) -> str:
     )
 
 
-def budget(question: Question) -> str:
-    limits = (("fit", question.max_fit_s), ("predict", question.max_predict_s))
-    return " and ".join(f"{seconds(most)} to {step}" for step, most in limits if most is not None)
-
-
-def _scored(found: Findings, result: Result) -> str:
-    bounds = found.interval(result)
-    within = f" (95% interval {wording.score_range(bounds, found.metric)})" if bounds else ""
-    return f"{found.score(result)}{within}"
-
-
 def _cost(result: Result) -> str:
-    return f"fits in {seconds(result.fit_s)} and predicts in {seconds(result.predict_s)}"
+    fit, predict = (Value("seconds", result.seconds.get(step)) for step in STEPS)
+    return f"fits in {fit} and predicts in {predict}"
 
 
-def _best(found: Findings, choice: Choice) -> Statement:
-    best, deviations = choice.best, choice.ranking.deviations
-    rule = f" The ranking is by {wording.ranked_by(choice.ranking)}." if deviations else ""
-    return Statement(
-        f"Best: {found.label(best)}.",
-        f"{wording.capital(found.metric_name)} {_scored(found, best)}; it {_cost(best)}.{rule}",
+def _best(found: Findings, choice: Choice) -> Inline:
+    best, ranking = choice.best, choice.ranking
+    within = f" (95% interval {found.bounds(best)})" if found.interval(best) else ""
+    return (
+        Bold(f"Best: {found.label(best)}."),
+        f"{found.metric_title} {found.score(best)}{within}; it {_cost(best)}.",
+        f"The ranking is by {wording.ranked_by(ranking)}." if ranking.deviations else "",
     )
 
 
-def _recommended(found: Findings, choice: Choice) -> Statement | None:
-    best, pick = choice.best, choice.recommended
-    if sum(map(len, found.families.values())) < 2:
-        return None
-    if not choice.tested:
-        return Statement("", choice.test)
-    others = [found.label(result) for result in choice.tied[1:]]
+def _recommended(found: Findings, choice: Choice) -> Inline:
+    best, pick, others = choice.best, choice.recommended, choice.tied[1:]
     if not others:
-        return Statement("Use the best.", "No other configuration is statistically tied with it.")
-    rivals = wording.listed(others) if len(others) < 3 else f"{len(others):,} other configurations"
+        return Bold("Use the best."), "No other configuration is statistically tied with it."
+    rivals = f"{len(others):,} other configurations"
+    if len(others) < 3:
+        rivals = wording.listed(map(found.label, others))
     if pick is best:
         tie = f"It is statistically tied with {rivals}, but nothing nearly as good is cheaper."
-        return Statement("Use the best.", tie)
-    gap = abs((best.mean(found.metric) or 0) - (pick.mean(found.metric) or 0))
-    return Statement(
-        f"Use {found.label(pick)},",
+        return Bold("Use the best."), tie
+    difference = abs((best.mean(found.metric) or 0) - (pick.mean(found.metric) or 0))
+    return (
+        Bold(f"Use {found.label(pick)},"),
         f"the cheapest that is nearly as good: {found.metric_name} {found.score(pick)}, "
-        f"{wording.score(gap, found.metric)} from the best; it {_cost(pick)}. "
+        f"{Value('score', difference, found.metric)} from the best; it {_cost(pick)}. "
         f"The best is statistically tied with {rivals}.",
     )
 
 
-def _baseline(found: Findings, choice: Choice) -> Statement | None:
-    if choice.baseline is None or not found.families:
-        return None
-    scores = f"The baseline, which ignores the features, scores {found.score(choice.baseline)}."
-    beaten = choice.beats_baseline is not False
-    return Statement(
-        "" if beaten else "The winner is not shown to be better than the baseline.", scores
-    )
-
-
-def _budget(found: Findings, choice: Choice) -> Statement | None:
-    limits = budget(found.question)
-    left_out = counted(len(choice.over_budget), "configuration")
-    return Statement(f"Budget: {limits}.", f"It leaves out {left_out}.") if limits else None
-
-
-def _final(found: Findings) -> Statement:
-    finals = [found.final(seed) for seed in holdout_seeds(found.run, found.dataset)]
-    winner, first = finals[0] or (None, None)
-    if winner is None or first is None:
-        return Statement(
-            "The final hold-out has not been scored,", "so these are the search's own scores."
-        )
-    rest = f"That is the search's winner, {found.label(winner)}, on rows that the search never saw."
-    scores = [s for final in finals if final and final[1] for s in final[1].scores(found.metric)]
+def _final(found: Findings, seed: int) -> Inline:
+    if seed not in found.finals:
+        lead = Bold("The final hold-out has not been scored,")
+        return lead, "so these are the search's own scores."
+    first, scores = found.finals[seed], found.all_finals.scores(found.metric)
+    rest = f"That is the search's winner, {found.label(first)}, on rows that the search never saw."
     if len(scores) > 1:
-        extremes = wording.score_range((min(scores), max(scores)), found.metric)
+        extremes = Value("interval", (min(scores), max(scores)), found.metric)
         rest += f" Over {len(scores)} hold-outs, each with its own search, it runs from {extremes}."
-    return Statement(f"Final hold-out: {found.metric_name} {found.score(first)}.", rest)
+    return Bold(f"Final hold-out: {found.metric_name} {found.score(first)}."), rest

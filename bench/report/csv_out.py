@@ -1,11 +1,27 @@
-"""Keeps users' text as text in the CSV files that we write."""
+"""The CSV renderer: a table's raw values, with users' text kept as text."""
 
+import csv
 import re
+from typing import TextIO
+
+from bench.report.blocks import Cell, Table
+from bench.report.values import Value
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
+def write_csv(table: Table, stream: TextIO) -> None:
+    lines = (map(_raw, row) for row in (table.header, *table.rows))
+    csv.writer(stream, lineterminator="\n").writerows(lines)
+
+
 def as_text_cell(value: str) -> str:
     """`value`, behind an apostrophe if a spreadsheet would run it as a formula."""
     return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+
+
+def _raw(cell: Cell) -> object:
+    if isinstance(cell, str):
+        return as_text_cell(cell)
+    return cell.raw if isinstance(cell, Value) else cell

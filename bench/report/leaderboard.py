@@ -1,68 +1,66 @@
-"""The leaderboard's rows as plain text, for the page and the terminal alike."""
+"""The leaderboard, for the page and the terminal alike."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 from bench.report import wording
-from bench.report.findings import Findings, ran_on
+from bench.report.blocks import Bold, Cell, Table
+from bench.report.findings import Findings
+from bench.report.values import Value
 from bench.stats.choice import Choice
 from bench.stats.summary import Result
 
 # With few models, the next best configurations fill the board to this many rows.
-LEAST_ROWS = 5
+MIN_ROWS = 5
 
 
-@dataclass(frozen=True)
-class Entry:
-    result: Result
-    label: str
-    verdict: str
-    score: str
-    interval: str
-    fit: str
-    predict: str
-    ran_on: str
-
-
-def entries(found: Findings, choice: Choice, most_models: int) -> list[Entry]:
+def top_results(found: Findings, max_models: int) -> list[Result]:
     """Each model's best, with the recommended configuration and the baseline; best first."""
-    leaders = [family[0] for family in found.families.values()][:most_models]
-    shown = {r.config.key: r for r in [choice.best, *leaders, choice.recommended]}
+    choice = found.choice
+    if choice is None:
+        return []
+    bests = [family[0] for family in found.families.values()][:max_models]
+    shown = {choice.best, *bests, choice.recommended}
     for result in choice.ranked:
-        if len(shown) >= LEAST_ROWS:
-            break
-        shown.setdefault(result.config.key, result)
-    if choice.baseline:
-        shown[choice.baseline.config.key] = choice.baseline
-    places = {result.config.key: place for place, result in enumerate(choice.ranked)}
-    ordered = sorted(shown.values(), key=lambda r: places.get(r.config.key, len(places)))
-    return [entry(found, choice, result) for result in ordered]
+        if len(shown) < MIN_ROWS:
+            shown.add(result)
+    ordered = [result for result in choice.ranked if result in shown or result is choice.baseline]
+    return [*ordered, *(result for result in choice.over_budget if result is choice.baseline)]
 
 
-def entry(found: Findings, choice: Choice, result: Result) -> Entry:
-    return Entry(
-        result,
-        found.label(result),
-        _verdict(choice, result),
-        found.score(result),
-        wording.score_range(found.interval(result), found.metric),
-        wording.seconds(result.fit_s),
-        wording.seconds(result.predict_s),
-        ran_on(result),
-    )
+def leaderboard(found: Findings, results: Iterable[Result], columns: Sequence[str]) -> Table:
+    """A row for each result. `columns` are keys of `_cells`."""
+    if found.choice is None:
+        return Table([], [])
+    rows = (_cells(found, found.choice, result) for result in results)
+    return Table.of(dict(row[column] for column in columns) for row in rows)
+
+
+def _cells(found: Findings, choice: Choice, result: Result) -> dict[str, tuple[str, Cell]]:
+    """Each column's title and cell."""
+    label, unbroken = found.label(result), wording.unbroken
+    other = next(metric for metric in found.headline_metrics if metric != found.metric)
+    return {
+        "model": ("Model", Bold(label) if result is choice.recommended else label),
+        "verdict": ("Verdict", _verdict(choice, result)),
+        "ran_on": (unbroken("Ran on"), unbroken(wording.ran_on(result))),
+        "score": (unbroken(found.metric_title), found.score(result)),
+        "interval": (unbroken("95% interval"), found.bounds(result)),
+        "other": (unbroken(wording.metric_title(other)), found.score(result, other)),
+        "fit": ("Fit", Value("seconds", result.seconds.get("fit"))),
+        "predict": ("Predict", Value("seconds", result.seconds.get("predict"))),
+    }
 
 
 def _verdict(choice: Choice, result: Result) -> str:
-    def is_among(*others: Result | None) -> bool:
-        return any(other and other.config == result.config for other in others)
-
-    best = is_among(choice.best)
-    recommended = choice.tested and not best and is_among(choice.recommended)
-    words = {
-        "best": best,
-        "recommended": recommended,
-        "tied": not best and not recommended and is_among(*choice.tied),
-        "baseline": is_among(choice.baseline),
-        f"out after stage {result.stage + 1}": result.stage < choice.best.stage
-        and not is_among(choice.baseline),
-    }
-    return ", ".join(word for word, holds in words.items() if holds)
+    words = []
+    if result is choice.best:
+        words.append("best")
+    elif result is choice.recommended and choice.tested:
+        words.append("recommended")
+    elif result in choice.tied:
+        words.append("tied")
+    if result is choice.baseline:
+        words.append("baseline")
+    elif result.stage < choice.best.stage:
+        words.append(f"out after stage {result.stage + 1}")
+    return ", ".join(words)

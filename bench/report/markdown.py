@@ -1,9 +1,15 @@
-"""Markdown as GitHub renders it. Every function takes plain text and keeps it text."""
+"""The Markdown renderer, for GitHub's dialect. Plain text stays text."""
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import quote
+
+from bench.report import blocks as b
+from bench.report.values import Value
+from bench.report.wording import one_line, unbroken
 
 # More rows than fit on a screen are folded away.
 FOLD_ROWS = 16
@@ -15,85 +21,91 @@ _SPECIAL = re.compile(
     r"|^[-+=](?![\d.])"  # a list or a rule
 )
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
-_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
-class Markup(str):
-    """Text that is Markdown already, and so is not escaped again."""
+def write_markdown(block: b.Block, path: Path, *, prefix: str = "plot", level: int = 1) -> None:
+    """Writes the page, and beside it its charts and attachments, whose names start with `prefix`.
 
-    __slots__ = ()
-
-
-def one_line(text: str) -> str:
-    """Line breaks and other control characters become spaces."""
-    return _BREAKS.sub(" ", text).strip()
-
-
-def escape(text: object) -> Markup:
-    if isinstance(text, Markup):
-        return text
-    return Markup(_NUMBERED.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", one_line(str(text)))))
+    Removes those that only an earlier page at `path` linked to. No other file is ours to remove.
+    """
+    ours = rf"\]\(({prefix}-[a-z0-9-]+\.(?:png|dot))\)"
+    earlier = re.findall(ours, path.read_text("utf-8", "replace")) if path.is_file() else []
+    page = Markdown(path.parent, prefix, level)
+    path.write_text(page.render(block) + "\n", encoding="utf-8", newline="\n")
+    for name in set(earlier) - page.files:
+        path.with_name(name).unlink(missing_ok=True)
 
 
-def join(*parts: str, separator: str = " ") -> Markup:
-    """One line, from plain text and markup. Empty parts are left out."""
-    return Markup(separator.join(escape(part) for part in parts if part))
+def escape(text: str) -> str:
+    return _NUMBERED.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", one_line(text)))
 
 
-def bold(text: str) -> Markup:
-    return Markup(f"**{escape(text)}**")
+@dataclass(frozen=True)
+class Markdown:
+    folder: Path = Path()  # for charts and attachments
+    prefix: str = "plot"  # of their names
+    level: int = 1  # of the next heading
+    files: set[str] = field(default_factory=set)  # those written so far
 
+    def render(self, block: b.Block) -> str:
+        match block:
+            case b.Section(title, blocks, subject):
+                inner = replace(self, prefix=f"{self.prefix} {subject[:60]}", level=self.level + 1)
+                body = inner._document(blocks)
+                return f"{'#' * self.level} {escape(title)}\n\n{body}" if body else ""
+            case b.Folded(summary, blocks):
+                body = self._document(blocks)
+                opening = f"<details><summary>{html.escape(one_line(summary))}</summary>"
+                return f"{opening}\n\n{body}\n\n</details>" if body else ""
+            case b.Text(content):
+                return self._inline(content)
+            case b.Bullets(items):
+                return "\n".join(f"- {self._inline(item)}" for item in items if item)
+            case b.Notice(items):
+                return "\n>\n".join(f"> {escape(item)}" for item in items)
+            case b.Facts(items):
+                return self.render(b.Bullets([(b.Bold(f"{k}:"), v) for k, v in items.items()]))
+            case b.Table(header, rows, summary):
+                if summary and len(rows) > FOLD_ROWS:
+                    return self.render(b.Folded(summary, [b.Table(header, rows)]))
+                rule = "|" + "".join("--:|" if numeric else ":--|" for numeric in block.numeric)
+                return "\n".join([self._row(header), rule, *map(self._row, rows)]) if rows else ""
+            case b.Chart(name, description, plot):
+                from bench.report.plots.draw import save_plot  # Matplotlib is slow to import
 
-def unbroken(text: str) -> str:
-    """Keeps a figure and its unit on one line of a narrow column."""
-    return text.replace(" ", "\N{NO-BREAK SPACE}")
+                path = self._new_file(name, "png")
+                save_plot(plot, path)
+                return f"!{self._inline(b.Link(description, path.name))}"
+        return self._inline(block)
 
+    def _document(self, blocks: Iterable[b.Block]) -> str:
+        return "\n\n".join(filter(None, map(self.render, blocks)))
 
-def heading(level: int, text: str) -> Markup:
-    return Markup(f"{'#' * level} {escape(text)}")
+    def _row(self, cells: Iterable[b.Cell]) -> str:
+        return f"| {' | '.join(map(self._inline, cells))} |"
 
+    def _inline(self, content: b.Cell) -> str:
+        match content:
+            case Value():
+                return unbroken(str(content))
+            case tuple():
+                return " ".join(filter(None, map(self._inline, content)))
+            case b.Bold(text):
+                return f"**{escape(text)}**" if text else ""
+            case b.Link(text, file):
+                return f"[{escape(text)}]({quote(file)})"
+            case b.Attachment(text, name, suffix, source):
+                path = self._new_file(name, suffix)
+                path.write_text(source, encoding="utf-8")
+                return self._inline(b.Link(text, path.name))
+        return escape(str(content))
 
-def bullets(items: Iterable[str]) -> Markup:
-    return Markup("\n".join(f"- {escape(item)}" for item in items))
-
-
-def notice(items: Iterable[str]) -> Markup:
-    """A quoted block, for what the reader must know before the figures."""
-    return Markup("\n>\n".join(f"> {escape(item)}" for item in items))
-
-
-def link(text: str, file_name: str) -> Markup:
-    return Markup(f"[{escape(text)}]({quote(file_name)})")
-
-
-def image(description: str, file_name: str) -> Markup:
-    return Markup(f"!{link(description, file_name)}")
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> Markup:
-    """The first `left` columns are aligned left and the rest, being numbers, right."""
-    rule = "|" + "".join(":--|" if column < left else "--:|" for column in range(len(header)))
-    return Markup("\n".join([_row(header), rule, *map(_row, rows)]))
-
-
-def folded(summary: str, *blocks: str) -> Markup:
-    """Blocks that the reader opens with a click."""
-    opening = f"<details><summary>{html.escape(one_line(summary))}</summary>"
-    return document([Markup(opening), *blocks, Markup("</details>")])
-
-
-def long_table(
-    summary: str, header: Sequence[str], rows: Sequence[Sequence[object]], *, left: int = 1
-) -> Markup:
-    """A table, folded under `summary` if it is long."""
-    whole = table(header, rows, left=left)
-    return folded(summary, whole) if len(rows) > FOLD_ROWS else whole
-
-
-def document(blocks: Iterable[str]) -> Markup:
-    """Blocks with a blank line between them. Plain text is a paragraph; empty ones are left out."""
-    return Markup("\n\n".join(escape(block) for block in blocks if block))
-
-
-def _row(cells: Sequence[object]) -> str:
-    return f"| {' | '.join(map(escape, cells))} |"
+    def _new_file(self, name: str, suffix: str) -> Path:
+        """An unused name that is safe on every file system."""
+        stem = "-".join(re.findall("[a-z0-9]+", f"{self.prefix} {name}".lower()))[:105]
+        name, copies = f"{stem}.{suffix}", 1
+        while name in self.files:
+            copies += 1
+            name = f"{stem}-{copies}.{suffix}"
+        self.files.add(name)
+        return self.folder / name

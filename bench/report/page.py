@@ -1,87 +1,71 @@
 """The order of a report. A new section is a file in sections/ and a line in a list here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from bench.records.run import Run
-from bench.report import markdown, wording
-from bench.report.cautions import run_cautions
+from bench.report import wording
+from bench.report.blocks import Block, Folded, Notice, Section
 from bench.report.findings import Findings, findings_of
-from bench.report.pictures import Pictures
-from bench.report.sections import (
-    confusion,
-    data,
-    frontier,
-    grid_plots,
-    grid_tables,
-    hardware,
-    holdouts,
-    leaders,
-    learning,
-    method,
-    opening,
-    overview,
-    pca,
-    preparation,
-    profile,
-    scaling,
-    shared_work,
-    stages,
-    tree,
-    unfinished,
-)
+from bench.report.sections.confusion import confusion
+from bench.report.sections.data import data
+from bench.report.sections.frontier import speed_against_score
+from bench.report.sections.grid_plots import grid_plots
+from bench.report.sections.grid_tables import grid_tables
+from bench.report.sections.hardware import hardware
+from bench.report.sections.holdouts import holdouts
+from bench.report.sections.learning import learning_curves
+from bench.report.sections.method import method
+from bench.report.sections.opening import opening
+from bench.report.sections.overview import overview
+from bench.report.sections.pca import pca_size
+from bench.report.sections.preparation import preparation
+from bench.report.sections.profile import data_profile
+from bench.report.sections.scaling import scaling
+from bench.report.sections.shared_work import shared_work
+from bench.report.sections.stages import stages
+from bench.report.sections.top_models import top_models
+from bench.report.sections.tree import tree
+from bench.report.sections.unfinished import unfinished
+from bench.report.warnings import run_warnings
 from bench.stats.choice import Question
 
-# It returns its blocks, or none if it has nothing to say of this problem.
-Section = Callable[[Findings, Pictures], list[str]]
-
-EVIDENCE: dict[str, Section] = {
-    "Speed against score": frontier.section,
-    "Stages and finalists": stages.section,
-    "Final hold-out": holdouts.section,
-    "Time against rows": scaling.section,
-    "PCA size": pca.section,
-    "Settings": grid_plots.section,
-    "Learning curves": learning.section,
-    "Every configuration": grid_tables.section,
-    "Skipped and failed": unfinished.section,
-    "The leaders in detail": leaders.section,
-    "Confusion": confusion.section,
-    "The top of the tree": tree.section,
-    "Data profile": profile.section,
-    "Outliers and gaps": preparation.section,
+# Each gives its blocks, or none if it has nothing to say of this data set.
+EVIDENCE: dict[str, Callable[[Findings], Iterable[Block]]] = {
+    "Speed against score": speed_against_score,
+    "Stages and finalists": stages,
+    "Final hold-out": holdouts,
+    "Time against rows": scaling,
+    "PCA size": pca_size,
+    "Settings": grid_plots,
+    "Learning curves": learning_curves,
+    "Every configuration": grid_tables,
+    "Skipped and failed": unfinished,
+    "The top models in detail": top_models,
+    "Confusion": confusion,
+    "The top of the tree": tree,
+    "Data profile": data_profile,
+    "Outliers and missing values": preparation,
 }
-# These are folded where a page has several problems.
-REFERENCE: dict[str, Section] = {
-    "Shared work": shared_work.section,
-    "Data": data.section,
-    "Method": method.section,
-}
+# These are folded where a page has several data sets.
+REFERENCE = {"Shared work": shared_work, "Data": data, "Method": method}
 
 
-def page(run: Run, question: Question, pictures: Pictures) -> str:
-    suite, datasets = run.suite, findings_of(run, question)
-    blocks: list[str] = [
-        markdown.heading(1, suite.title or suite.name),
-        markdown.notice(run_cautions(run)),
-    ]
+def page(run: Run, question: Question) -> Section:
+    datasets = findings_of(run, question)
+    blocks: list[Block] = [Notice(run_warnings(run))]
     if len(datasets) == 1:
-        blocks += _dataset(datasets[0], pictures, within_study=False)
+        blocks += _dataset(datasets[0], within_study=False)
     else:
-        blocks += overview.section(datasets)
+        blocks += overview(datasets)
         for found in datasets:
-            pictures.subject = wording.dataset_name(found.dataset)
-            blocks.append(markdown.heading(2, pictures.subject))
-            blocks += _dataset(found, pictures, within_study=True)
-    blocks += [markdown.heading(2, "Hardware and software"), *hardware.section(run)]
-    return markdown.document(blocks)
+            name = wording.dataset_name(found.dataset)
+            blocks.append(Section(name, list(_dataset(found, within_study=True)), subject=name))
+    blocks.append(Section("Hardware and software", [hardware(run)]))
+    return Section(run.suite.title or run.suite.name, blocks)
 
 
-def _dataset(found: Findings, pictures: Pictures, *, within_study: bool) -> list[str]:
-    blocks = opening.section(found, within_study=within_study)
+def _dataset(found: Findings, *, within_study: bool) -> Iterator[Block]:
+    yield from opening(found, within_study=within_study)
     for title, section in (EVIDENCE | REFERENCE).items():
-        body = section(found, pictures)
-        if body and within_study and title in REFERENCE:
-            blocks.append(markdown.folded(title, *body))
-        elif body:
-            blocks += [markdown.heading(3 if within_study else 2, title), *body]
-    return blocks
+        kind = Folded if within_study and title in REFERENCE else Section
+        yield kind(title, list(section(found)))

@@ -7,15 +7,13 @@ from pathlib import Path
 
 from rich.console import Console
 
-from bench.comparison.compare import Comparison, compare_runs
-from bench.comparison.gates import Gates
-from bench.comparison.terminal import show_comparison
-from bench.comparison.write import write_comparison
 from bench.errors import InputError
 from bench.records.run import Run
-from bench.report.terminal import show_results
-from bench.report.write import write_report
+from bench.report.terminal import show_comparison, show_results
+from bench.report.write import write_comparison, write_report
 from bench.stats.choice import Question
+from bench.stats.comparison.compare import Comparison, compare_runs
+from bench.stats.comparison.gates import Gates
 
 
 def publish_run(run: Run, console: Console, question: Question = Question()) -> None:

@@ -1,24 +1,51 @@
-"""How numbers, configurations and hardware are put into plain text."""
+"""How names, lists, configurations and hardware are put into plain text."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import median, quantiles
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bench.metrics import METRICS
 from bench.records.schema import Config, DatasetKey, Machine, Start
+from bench.report.values import ABSENT, number
+from bench.stats.comparison.compare import Contrast
+from bench.stats.comparison.pairs import Pair
 from bench.stats.steps import PreparationStep
-from bench.stats.summary import Ranking
+from bench.stats.summary import Ranking, Result
 
-ABSENT = "n/a"
+NO_BREAK = "\N{NO-BREAK SPACE}"
+_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+
+
+def one_line(text: str) -> str:
+    """The text with spaces for line breaks and other control characters."""
+    return _BREAKS.sub(" ", text).strip()
+
+
+def unbroken(text: str) -> str:
+    """The text, kept on one line of a narrow column."""
+    return text.replace(" ", NO_BREAK)
+
+
+def joined(separator: str, *parts: str) -> str:
+    """The parts that are not empty."""
+    return separator.join(filter(None, parts))
+
+
+def bracketed(name: str, detail: str) -> str:
+    return f"{name} ({detail})" if detail else name
 
 
 def metric_name(metric: str) -> str:
     return METRICS[metric].label
 
 
+def metric_title(metric: str) -> str:
+    return capital(metric_name(metric))
+
+
 def ranked_by(ranking: Ranking) -> str:
     """`accuracy`, or `accuracy less 1.5 deviations`."""
-    way = "plus" if not METRICS[ranking.metric].higher_is_better else "less"
+    way = "less" if ranking.sign > 0 else "plus"
     penalty = f" {way} {ranking.deviations:g} deviations" if ranking.deviations else ""
     return metric_name(ranking.metric) + penalty
 
@@ -27,56 +54,7 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def number(value: float, digits: int = 3) -> str:
-    """At least `digits` significant digits, with an exponent only at the extremes."""
-    rounded = float(f"{value:.{digits}g}")
-    return f"{value:,.0f}" if 10**digits <= abs(rounded) < 1e15 else f"{value:,.{digits}g}"
-
-
-def compact(value: float, digits: int = 3) -> str:
-    """For an axis or a cell: 0.001, 250, 10k, 1.5M."""
-    for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if max(unit, 10**digits) <= abs(value) < 1e12:
-            return f"{value / unit:.{digits}g}{suffix}"
-    return f"{value:.{digits}g}"
-
-
-def seconds(value: float | None) -> str:
-    if value is None:
-        return ABSENT
-    if value == 0 or value >= 0.9995:
-        return f"{number(value)} s"
-    return f"{number(value * 1e3)} ms" if value >= 0.9995e-3 else f"{number(value * 1e6)} µs"
-
-
-def timing(samples: Sequence[float]) -> str:
-    """The median, half the interquartile range over it, and the count: `12.3 ms ±4% (3)`."""
-    if not samples:
-        return ABSENT
-    middle = median(samples)
-    spread = ""
-    if len(samples) > 1 and middle > 0:
-        lower, _, upper = quantiles(samples, method="inclusive")
-        spread = f" ±{(upper - lower) / 2 / middle:.0%}"
-    return f"{seconds(middle)}{spread} ({len(samples)})"
-
-
-def score(value: float | None, metric: str = "") -> str:
-    """Four decimals; errors, which are in the target's units, get five significant digits."""
-    if value is None:
-        return ABSENT
-    return (
-        number(value, 5)
-        if (metric and METRICS[metric].in_target_units) or abs(value) >= 100
-        else f"{value:.4f}"
-    )
-
-
-def score_range(bounds: tuple[float, float] | None, metric: str = "") -> str:
-    return " to ".join(score(bound, metric) for bound in bounds) if bounds else ABSENT
-
-
-def size(count: int | None) -> str:
+def _size(count: int | None) -> str:
     if count is None:
         return ABSENT
     return f"{number(count / 2**30)} GiB" if count >= 2**30 else f"{number(count / 2**20)} MiB"
@@ -91,11 +69,17 @@ def listed(items: Iterable[object], limit: int = 8) -> str:
     words = [str(item) for item in items]
     if len(words) > limit:
         words[limit - 1 :] = [f"{len(words) - limit + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return joined(" and ", ", ".join(words[:-1]), *words[-1:])
+
+
+def first_few(items: Sequence[str], limit: int, where: str = "") -> list[str]:
+    """The first `limit` items, then `and 12 more`."""
+    rest = len(items) - limit
+    return [*items[:limit], f"and {rest:,} more{where}"] if rest > 0 else list(items)
 
 
 def shortened(text: str, width: int) -> str:
-    """Cut in the middle, since long names often differ only at the end."""
+    """The text, cut in the middle, since long names often differ only at the end."""
     tail = (width - 1) // 2
     return text if len(text) <= width else f"{text[: width - 1 - tail]}…{text[-tail:]}"
 
@@ -109,20 +93,29 @@ def value(setting: Any) -> str:
     return f"{setting:.6g}" if isinstance(setting, float) else str(setting)
 
 
-def settings(params: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value(setting)}" for name, setting in params.items())
+def setting(config: Config, name: str) -> str:
+    return value(config.params.get(name, "default"))
 
 
-def label(config: Config, *, scale: bool = False, rows: bool = False) -> str:
-    """`svm (C=1, PCA 8)`. Ask for the scale or the rows where configurations differ in them."""
-    parts = [
-        settings(config.params),
-        f"PCA {config.pca}" if config.pca else "",
-        f"scale {config.scale}" if scale else "",
-        counted(config.rows, "row") if rows else "",
-    ]
-    detail = ", ".join(filter(None, parts))
-    return f"{config.model} ({detail})" if detail else config.model
+def label(config: Config, varied: Sequence[str] = (), *, rows: bool = False) -> str:
+    """`svm (C=1, PCA 8)`, with the `varied` fields and the rows where configurations differ so."""
+    parts = [f"{name}={setting(config, name)}" for name in config.params]
+    parts.append(f"PCA {config.pca}" if config.pca else "")
+    parts += [f"{name} {getattr(config, name)}" for name in varied if getattr(config, name)]
+    parts.append(counted(config.rows, "row") if rows else "")
+    return bracketed(config.model, joined(", ", *parts))
+
+
+def pair_label(each: Contrast, pair: Pair, *, sized: bool = True) -> str:
+    """A name that tells the pair from every other of the comparison."""
+    varied = each.varied[pair.dataset][pair.config.model]
+    name = label(pair.config, varied, rows=sized and each.has_sizes)
+    several = len(each.before.datasets) > 1 or len(each.after.datasets) > 1
+    return f"{name} on {dataset_name(pair.dataset)}" if several else name
+
+
+def ran_on(result: Result) -> str:
+    return f"{result.ran_on('backend').upper()}, {result.ran_on('engine')}"
 
 
 def dataset_name(dataset: DatasetKey) -> str:
@@ -135,13 +128,9 @@ def where(start: Start) -> str:
     return f"{start.backend.upper()} run on {device}"
 
 
-def processor(machine: Machine) -> str:
-    return f"{machine.cpu}, {counted(machine.cores, 'core')}, {size(machine.memory_bytes)}"
-
-
 def hardware(machine: Machine) -> str:
-    gpu = f"{machine.gpu}, {size(machine.gpu_memory_bytes)}; " if machine.gpu else ""
-    return gpu + processor(machine)
+    gpu = f"{machine.gpu}, {_size(machine.gpu_memory_bytes)}; " if machine.gpu else ""
+    return f"{gpu}{machine.cpu}, {counted(machine.cores, 'core')}, {_size(machine.memory_bytes)}"
 
 
 def step_name(step: PreparationStep) -> str:

@@ -33,8 +33,8 @@ def run_suite(options: Options, progress: Console, results: Console) -> list[Run
         workers = workplace.local_workers(jobs, early=jobs if any(on_cpu) else 1)
     with workers as executor:
         runs = _sweep_each(suite, options, backends, executor, jobs, progress)
-    from bench.comparison.gates import Gates
     from bench.report.publish import publish_comparison, publish_run
+    from bench.stats.comparison.gates import Gates
 
     for run in runs:
         publish_run(run, results)

@@ -3,17 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Literal
 
 from bench.errors import InputError, unknown
-from bench.metrics import METRICS, RANKING_METRICS, metrics_for
+from bench.metrics import RANKING_METRICS, metrics_for
 from bench.records.run import Run
 from bench.records.schema import DatasetKey
 from bench.stats import summary
-from bench.stats.summary import BASELINE, Ranking, Result
-from bench.stats.uncertainty import LEVEL, Estimate, gaps, interval
-
-__all__ = ["Choice", "Question", "choose", "frontier", "interval"]
+from bench.stats.summary import Ranking, Result, Step
+from bench.stats.uncertainty import ALPHA, Estimate, interval, paired_differences
 
 
 @dataclass(frozen=True)
@@ -28,8 +25,8 @@ class Question:
                 raise InputError(f"--max-{step} must be more than 0 seconds, not {limit:g}")
 
     def allows(self, result: Result) -> bool:
-        fits = (result.fit_s or 0) <= (self.max_fit_s or inf)
-        return fits and (result.predict_s or 0) <= (self.max_predict_s or inf)
+        fits = result.seconds.get("fit", 0) <= (self.max_fit_s or inf)
+        return fits and result.seconds.get("predict", 0) <= (self.max_predict_s or inf)
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,8 @@ class Choice:
     baseline: Result | None
     beats_baseline: bool | None  # None if unknown
     over_budget: tuple[Result, ...]
-    test: str  # a sentence that names the test and its level, or says why there was none
     tested: bool  # if False, ties are unknown and `tied` has only equal scores
+    corrected: bool  # the test was a t-test over several splits, corrected for their overlap
 
 
 def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Choice | None:
@@ -57,45 +54,42 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
     if not ranked:
         return None
     best, *rivals = _models(ranked) or ranked[:1]
-    baseline = next((r for r in finished if r.config.model == BASELINE), None)
+    baseline = next((r for r in finished if r.is_baseline), None)
     # Those dropped at an earlier stage were not scored on the best's splits.
     rivals = [r for r in rivals if r.stage == best.stage]
-    lead, *behind = gaps(run, best, [baseline or best, *rivals], ranking.metric)
+    lead, *behind = paired_differences(run, best, [baseline or best, *rivals], ranking.metric)
     standing = _not_shown_worse(behind)
-    tied = {r: gap for r, gap in zip(rivals, behind, strict=True) if gap and gap in standing}
-    # A test with little power ties far worse models, so the best's own interval caps the gap.
-    reach = _reach(run, dataset, best, ranking.metric)
-    close = (best, *(r for r, gap in tied.items() if gap.chance > LEVEL / 2 and gap.value <= reach))
-    tested = None not in behind
+    tied = {r: d for r, d in zip(rivals, behind, strict=True) if d and d in standing}
+    # A test with little power ties far worse models, so the best's interval caps the difference.
+    margin = _worse_margin(run, best, ranking)
+    close = (best, *(r for r, d in tied.items() if d.p_value > ALPHA / 2 and d.value <= margin))
     return Choice(
         ranking=ranking,
         ranked=tuple(ranked),
         best=best,
         tied=(best, *tied),
         close=close,
-        recommended=min(close, key=lambda r: (r.fit_s or 0) + (r.predict_s or 0)),
+        recommended=min(close, key=lambda r: sum(r.seconds.values())),
         baseline=baseline,
         beats_baseline=_beats(ranking, best, baseline, lead, len({Estimate(0, 0), *behind})),
         over_budget=tuple(r for r in finished if not question.allows(r)),
-        test=_name_test(run, dataset, best, tested),
-        tested=tested,
+        tested=None not in behind,
+        corrected=len(best.cases) > 1 and bool(run.experiment(dataset).splitter().overlap),
     )
 
 
-def frontier(
-    results: Iterable[Result], ranking: Ranking, time: Literal["fit_s", "predict_s"]
-) -> list[Result]:
-    """The ok results that no other matches in both merit and time, quickest first."""
-    timed = [r for r in ranking.order(results) if getattr(r, time) is not None]
+def frontier(results: Iterable[Result], ranking: Ranking, step: Step) -> list[Result]:
+    """The ok results that no other matches in both ranking score and time, quickest first."""
+    timed = [r for r in ranking.order(results) if step in r.seconds]
     kept: list[Result] = []
-    for result in sorted(timed, key=lambda r: (getattr(r, time), -ranking.merit(r))):
-        if not kept or ranking.merit(result) > ranking.merit(kept[-1]):
+    for result in sorted(timed, key=lambda r: (r.seconds[step], -ranking.score(r))):
+        if not kept or ranking.score(result) > ranking.score(kept[-1]):
             kept.append(result)
     return kept
 
 
 def _models(results: Iterable[Result]) -> list[Result]:
-    return [r for r in results if r.config.model != BASELINE]
+    return [r for r in results if not r.is_baseline]
 
 
 def _ranking(run: Run, dataset: DatasetKey, rank_by: str | None) -> Ranking:
@@ -113,51 +107,34 @@ def _ranking(run: Run, dataset: DatasetKey, rank_by: str | None) -> Ranking:
 
 
 def _not_shown_worse(behind: Sequence[Estimate | None]) -> set[Estimate]:
-    """Drops the most surely worse, one at a time, as Holm's method does.
+    """The differences that are not significant by Holm's method.
 
     Any of the models still in could have come first, so the level is shared among them.
     Models with the same predictions count once.
     """
-    chances = {gap: gap.chance for gap in behind if gap and (gap.value or gap.error)}
-    for gap in sorted(chances, key=chances.__getitem__):
-        if chances[gap] * (len(chances) + 1) > LEVEL:
+    p_values = {d: d.p_value for d in behind if d and (d.value or d.stderr)}
+    for difference in sorted(p_values, key=p_values.__getitem__):
+        if p_values[difference] * (len(p_values) + 1) > ALPHA:
             break
-        del chances[gap]
-    return {Estimate(0, 0), *chances}
+        del p_values[difference]
+    return {Estimate(0, 0), *p_values}
 
 
-def _reach(run: Run, dataset: DatasetKey, best: Result, metric: str) -> float:
+def _worse_margin(run: Run, best: Result, ranking: Ranking) -> float:
     """How far the best's interval extends on the worse side."""
-    bounds = interval(run, dataset, best, metric)
-    return (
-        abs(bounds[not METRICS[metric].higher_is_better] - (best.mean(metric) or 0))
-        if bounds
-        else inf
-    )
+    bounds = interval(run, best, ranking.metric)
+    if bounds is None:
+        return inf
+    worse = bounds[0] if ranking.sign > 0 else bounds[1]
+    return abs(worse - (best.mean(ranking.metric) or 0))
 
 
 def _beats(
     ranking: Ranking, best: Result, baseline: Result | None, lead: Estimate | None, tries: int
 ) -> bool | None:
-    """The best of many tries beats the baseline by luck that many times as often."""
+    """Whether the best beats the baseline, with Bonferroni's correction for the tries."""
     if baseline is None:
         return None
     if lead is not None:
-        return lead.chance * tries <= LEVEL
-    return False if ranking.merit(best) <= ranking.merit(baseline) else None
-
-
-def _name_test(run: Run, dataset: DatasetKey, best: Result, tested: bool) -> str:
-    if not tested:
-        return "Ties are unknown: the paired test needs predictions that this run does not have."
-    test = "a paired test on the same test rows"
-    if len(best.cases) > 1 and run.experiment(dataset).splitter().overlap:
-        test = (
-            f"a paired t-test over {len(best.cases)} splits, corrected for their overlapping "
-            "training sets (Nadeau and Bengio),"
-        )
-    return (
-        f"Tied means not shown to be worse by {test} at the {LEVEL:.0%} level for each model, "
-        "allowing for the best having been picked from many. The one recommended must pass even "
-        "without that allowance, and score within the best's interval."
-    )
+        return lead.p_value * tries <= ALPHA
+    return False if ranking.score(best) <= ranking.score(baseline) else None

@@ -1,16 +1,22 @@
 """From cases to results: one for each configuration, and their ranking."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import fsum, inf, sqrt
 from statistics import fmean, median
+from typing import Literal, TypeAlias, TypeVar
 
 from bench.metrics import DEFAULT_METRIC, METRICS
 from bench.records.run import Run
 from bench.records.schema import Case, Config, DatasetKey, Status
 
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+Step: TypeAlias = Literal["fit", "predict"]
+
+STEPS: tuple[Step, ...] = ("fit", "predict")
 BASELINE = "dummy"
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
 
@@ -29,6 +35,10 @@ class Result:
     @property
     def stage(self) -> int:
         return self.cases[0].fold.stage
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.config.model == BASELINE
 
     @cached_property
     def status(self) -> Status:
@@ -63,20 +73,19 @@ class Result:
         return sqrt(fsum((score - mean) ** 2 for score in scores) / (len(scores) - 1))
 
     @cached_property
-    def fit_samples(self) -> list[float]:
-        return [sample for case in self.cases for sample in case.fit_s]
+    def samples(self) -> Mapping[Step, list[float]]:
+        return {
+            "fit": [sample for case in self.cases for sample in case.fit_s],
+            "predict": [sample for case in self.cases for sample in case.predict_s],
+        }
 
     @cached_property
-    def predict_samples(self) -> list[float]:
-        return [sample for case in self.cases for sample in case.predict_s]
+    def seconds(self) -> Mapping[Step, float]:
+        """The median time of each step that was timed."""
+        return {step: median(samples) for step, samples in self.samples.items() if samples}
 
-    @cached_property
-    def fit_s(self) -> float | None:
-        return median(self.fit_samples) if self.fit_samples else None
-
-    @cached_property
-    def predict_s(self) -> float | None:
-        return median(self.predict_samples) if self.predict_samples else None
+    def transfer_s(self, step: Step) -> float:
+        return median(getattr(case, f"{step}_transfer_s") for case in self.cases)
 
 
 @dataclass(frozen=True)
@@ -84,21 +93,25 @@ class Ranking:
     metric: str
     deviations: float = 0
 
-    def merit(self, result: Result) -> float:
-        """Higher is better, whatever the metric."""
+    @property
+    def sign(self) -> int:
+        return METRICS[self.metric].sign
+
+    def score(self, result: Result) -> float:
+        """The ranking score: higher is better, whatever the metric."""
         mean = result.mean(self.metric)
         if mean is None:
             return -inf
-        signed = -mean if not METRICS[self.metric].higher_is_better else mean
-        return signed - (self.deviations and self.deviations * result.deviation(self.metric))
+        penalty = self.deviations * result.deviation(self.metric) if self.deviations else 0
+        return self.sign * mean - penalty
 
     def order(self, results: Iterable[Result]) -> list[Result]:
-        """The ok results: later stages first, then by merit.
+        """The ok results: later stages first, then by ranking score.
 
         Ties go by name and never by time, so that the same scores always pick the same winner.
         """
         scored = [r for r in results if r.status == "ok" and r.scores(self.metric)]
-        return sorted(scored, key=lambda r: (-r.stage, -self.merit(r), _by_name(r.config)))
+        return sorted(scored, key=lambda r: (-r.stage, -self.score(r), _by_name(r.config)))
 
 
 def ranking(run: Run, dataset: DatasetKey) -> Ranking:
@@ -111,35 +124,58 @@ def holdout_seeds(run: Run, dataset: DatasetKey) -> tuple[int | None, ...]:
     return run.experiment(dataset).holdout_seeds
 
 
-def group(cases: Iterable[Case]) -> list[Result]:
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items by key. Groups, and the items within each, keep their order."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def by_model(results: Iterable[Result]) -> dict[str, list[Result]]:
+    return grouped(results, lambda result: result.config.model)
+
+
+def varied_fields(configs: Iterable[Config]) -> dict[str, list[str]]:
+    """For each model, which of scale and engine differ among its configurations."""
+    return {
+        model: [f for f in ("scale", "engine") if len({getattr(c, f) for c in same}) > 1]
+        for model, same in grouped(configs, lambda config: config.model).items()
+    }
+
+
+def results_of(cases: Iterable[Case]) -> list[Result]:
     """A result for each configuration, stage and training share, in an order free of timing."""
-    grouped: dict[Hashable, list[Case]] = defaultdict(list)
-    for case in cases:
-        grouped[case.config.key, case.fold.stage, case.fold.train_share].append(case)
+    groups = grouped(cases, lambda c: (c.config.key, c.fold.stage, c.fold.train_share))
     results = [
         Result(tuple(sorted(same, key=lambda c: (c.fold.holdout or 0, c.fold.seed, c.fold.index))))
-        for same in grouped.values()
+        for same in groups.values()
     ]
     return sorted(results, key=lambda r: (_by_name(r.config), r.stage, r.cases[0].fold.train_share))
 
 
 def phase_results(run: Run, dataset: DatasetKey, phase: str, holdout: int | None) -> list[Result]:
     cases = run.cases(dataset)
-    found = group(c for c in cases if c.fold.phase == phase and c.fold.holdout == holdout)
+    found = results_of(c for c in cases if c.fold.phase == phase and c.fold.holdout == holdout)
     if run.finished or phase != "search":
         return found
     experiment = run.experiment(dataset)
     return [Result(result.cases, experiment.fold_count(result.stage)) for result in found]
 
 
+def first_search(run: Run, dataset: DatasetKey) -> list[Result]:
+    """A result for each configuration at each stage, within the first hold-out if any."""
+    return phase_results(run, dataset, "search", holdout_seeds(run, dataset)[0])
+
+
 def last_stages(results: Iterable[Result]) -> list[Result]:
-    """Each configuration at the last stage that it reached; `results` come from `group`."""
+    """Each configuration at the last stage that it reached; `results` come from `results_of`."""
     return list({result.config.key: result for result in results}.values())
 
 
 def results(run: Run, dataset: DatasetKey) -> list[Result]:
-    """The rows of results.csv: each configuration's search, within the first hold-out if any."""
-    return last_stages(phase_results(run, dataset, "search", holdout_seeds(run, dataset)[0]))
+    """The rows of results.csv: each configuration at its last stage, whatever its status."""
+    return last_stages(first_search(run, dataset))
 
 
 def winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Result | None:
@@ -149,17 +185,17 @@ def winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Result | None:
     """
     searched = last_stages(phase_results(run, dataset, "search", holdout))
     ranked = ranking(run, dataset).order(searched)
-    return max(ranked, key=lambda r: (r.config.model != BASELINE, r.config.rows), default=None)
+    return max(ranked, key=lambda r: (not r.is_baseline, r.config.rows), default=None)
 
 
-def details(run: Run, dataset: DatasetKey) -> Mapping[Hashable, Case]:
-    """The leaders' costly extras, by Config.key."""
+def diagnostics(run: Run, dataset: DatasetKey) -> Mapping[Hashable, Case]:
+    """The top models' diagnostics cases, by Config.key."""
     cases = run.cases(dataset)
     return {c.config.key: c for c in cases if c.fold.phase == "diagnostics" and c.status == "ok"}
 
 
 def has_failures(run: Run) -> bool:
-    """In the last attempt. In a sweep over row counts, models are meant to end in a timeout."""
+    """Whether the last attempt had any. A timeout in a sweep over row counts is not one."""
     return any(
         case.status == "failed" or not isinstance(run.experiment(case.dataset).rows, tuple)
         for case in run.fresh_failures
@@ -167,9 +203,9 @@ def has_failures(run: Run) -> bool:
 
 
 def _by_name(config: Config) -> tuple[object, ...]:
-    """Numbers sort as numbers, so that depth 2 comes before depth 10."""
+    """A sort key. Numbers sort as numbers, so that depth 2 comes before depth 10."""
     params = [
         (name, 0, value, "") if isinstance(value, int | float) else (name, 1, 0, str(value))
         for name, value in sorted(config.params.items())
     ]
-    return config.model, config.rows, params, config.pca or inf, config.scale
+    return config.model, config.rows, params, config.pca or inf, config.scale, config.engine

@@ -1,4 +1,4 @@
-"""Standard errors of a score, and of the gap between two, over one split or several."""
+"""Standard errors of a score, and of the paired difference of two, over one split or several."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,59 +7,60 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
-from bench.metrics import METRICS
+from bench.metrics import METRICS, Array, Outcome
 from bench.records.run import Run
-from bench.records.schema import Case, DatasetKey
-from bench.stats.influence import influences, outcome_of, predictions_of, row_variance
+from bench.records.schema import Case
+from bench.stats.outcomes import outcome_of, predictions_of
 from bench.stats.summary import Result
 
-LEVEL = 0.05
-# What knowing the test rows' variance adds to the degrees of freedom of a few splits. It is finite
+ALPHA = 0.05
+# What knowing the test rows' variance adds to the degrees of dof of a few splits. It is finite
 # because that variance leaves out the noise of training.
-ROW_FREEDOM = 20
+ROW_DOF = 20
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    error: float
-    freedom: float = inf
+    stderr: float
+    dof: float = inf
 
     @property
-    def chance(self) -> float:
+    def p_value(self) -> float:
         """The one-sided p-value against a true value of 0 or less."""
-        if not self.error:
+        if not self.stderr:
             return float(self.value <= 0)
-        if self.freedom == inf:
-            return erfc(self.value / self.error / sqrt(2)) / 2
+        if self.dof == inf:
+            return erfc(self.value / self.stderr / sqrt(2)) / 2
         from scipy.special import stdtr
 
-        return float(stdtr(self.freedom, -self.value / self.error))
+        return float(stdtr(self.dof, -self.value / self.stderr))
 
     @property
     def quantile(self) -> float:
         """The half-width of its interval, in standard errors."""
-        if self.freedom == inf:
-            return NormalDist().inv_cdf(1 - LEVEL / 2)
+        if self.dof == inf:
+            return NormalDist().inv_cdf(1 - ALPHA / 2)
         from scipy.special import stdtrit
 
-        return float(stdtrit(self.freedom, 1 - LEVEL / 2))
+        return float(stdtrit(self.dof, 1 - ALPHA / 2))
 
 
-def interval(
-    run: Run, dataset: DatasetKey, result: Result, metric: str
-) -> tuple[float, float] | None:
+def interval(run: Run, result: Result, metric: str) -> tuple[float, float] | None:
     """The 95% interval of a result's mean score, or None if the run kept too little to tell."""
     scores = result.scores(metric)
     if not scores or not METRICS[metric].influence:
         return None
     first = next(case for case in result.cases if metric in case.scores)
     outcome = outcome_of(run, first)
-    variance = row_variance(outcome, metric) if outcome else None
+    variance = None
+    if outcome:
+        repeats = 1 if outcome.repeats is None else outcome.repeats
+        variance = float((METRICS[metric].influences(outcome) ** 2 * repeats).sum())
     estimate = _over_splits(scores, variance, _overlap(run, first))
     if estimate is None:
         return None
-    value, margin = estimate.value, estimate.quantile * estimate.error
+    value, margin = estimate.value, estimate.quantile * estimate.stderr
     effective_rows, rises = METRICS[metric].effective_rows, METRICS[metric].higher_is_better
     if not effective_rows:
         # Errors are positive and skewed, so their interval is symmetric in the logarithm.
@@ -71,35 +72,41 @@ def interval(
         return _wilson(value, margin**2 / (value * (1 - value)))
     # At 0 or 1 no row moves the score, so only the number of rows bounds it.
     rows = effective_rows(outcome) if outcome else 0
-    return _wilson(value, NormalDist().inv_cdf(LEVEL / 2) ** 2 / rows) if rows else None
+    return _wilson(value, NormalDist().inv_cdf(ALPHA / 2) ** 2 / rows) if rows else None
 
 
-def gaps(run: Run, best: Result, others: Sequence[Result], metric: str) -> list[Estimate | None]:
+def paired_differences(
+    run: Run, best: Result, others: Sequence[Result], metric: str
+) -> list[Estimate | None]:
     """How far each result is behind `best`, on the splits that both have; None if unknown."""
     ahead = {case.fold: case for case in best.cases if metric in case.scores}
     first = next(iter(ahead.values()))
-    table, stored, overlap = run.datasets[first.dataset], predictions_of(run), _overlap(run, first)
-    truth, predicted = stored.truth(first), stored.predicted(first)
-    leading = None
-    if truth is not None and predicted is not None:
-        leading = influences(table, metric, truth, predicted)
-    sign = -1 if not METRICS[metric].higher_is_better else 1
+    info, stored, overlap = run.datasets[first.dataset], predictions_of(run), _overlap(run, first)
+    truth, sign = stored.truth(first), METRICS[metric].sign
 
-    def gap(other: Result) -> Estimate | None:
+    def influences(case: Case) -> Array | None:
+        if (
+            truth is None
+            or case.fold != first.fold
+            or (predicted := stored.predicted(case)) is None
+        ):
+            return None
+        outcome = Outcome(truth, predicted, len(info.classes), info.positive)
+        return METRICS[metric].influences(outcome)
+
+    def difference(other: Result) -> Estimate | None:
         shared = [case for case in other.cases if case.fold in ahead and metric in case.scores]
         leads = [sign * (ahead[case.fold].scores[metric] - case.scores[metric]) for case in shared]
         if not any(leads):
             return Estimate(0, 0) if leads else None
         variance = None
-        if leading is not None and truth is not None and shared[0].fold == first.fold:
-            theirs = stored.predicted(shared[0])
-            if theirs is not None:
-                paired = leading - influences(table, metric, truth, theirs)
-                # Taken about no gap, not the one observed: for accuracy this is McNemar's test.
-                variance = float(np.square(paired).sum()) + leads[0] ** 2 / len(truth)
+        if leading is not None and (theirs := influences(shared[0])) is not None:
+            # Taken about 0, not the observed difference: for accuracy this is McNemar's test.
+            variance = float(np.square(leading - theirs).sum()) + leads[0] ** 2 / len(leading)
         return _over_splits(leads, variance, overlap)
 
-    return [gap(other) for other in others]
+    leading = influences(first)
+    return [difference(other) for other in others]
 
 
 def _over_splits(
@@ -110,12 +117,12 @@ def _over_splits(
     between = sum((value - mean) ** 2 for value in values) / max(splits - 1, 1)
     if splits == 1 or overlap is None:
         return None if of_rows is None else Estimate(mean, sqrt(of_rows + between / splits))
-    freedom = splits - 1
+    dof = splits - 1
     if of_rows is not None:
         # A few splits can agree by luck, but they cannot truly vary less than their rows make them.
-        between, freedom = max(between, of_rows / (1 + overlap)), freedom + ROW_FREEDOM
+        between, dof = max(between, of_rows / (1 + overlap)), dof + ROW_DOF
     # Nadeau and Bengio's correction.
-    return Estimate(mean, sqrt(between * (1 / splits + overlap)), freedom)
+    return Estimate(mean, sqrt(between * (1 / splits + overlap)), dof)
 
 
 def _overlap(run: Run, case: Case) -> float | None:

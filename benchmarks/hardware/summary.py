@@ -3,12 +3,13 @@
 import sys
 from pathlib import Path
 
-from bench.comparison.compare import compare_runs
-from bench.comparison.gates import Gates
-from bench.comparison.write import write_comparison
 from bench.errors import InputError
 from bench.records.store import RECORDS, load_run
-from bench.report import markdown
+from bench.report.blocks import Bullets, Section, Table
+from bench.report.markdown import write_markdown
+from bench.report.write import write_comparison
+from bench.stats.comparison.compare import compare_runs
+from bench.stats.comparison.gates import Gates
 from benchmarks.hardware import targets
 from benchmarks.hardware.runner import load_results
 
@@ -32,14 +33,12 @@ def summarise(folder):
     steps = [[name, r.status, f"{r.seconds:.0f} s", r.note] for name, r in results.items()]
     rows = targets.table(contrasts.get("speed"), runs.get(("boosting", "gpu")), results)
     blocks = [
-        markdown.heading(1, "Results on a GPU"),
         _hardware(on_gpu) if on_gpu else "",
-        markdown.table(["Step", "Status", "Time", "Note"], steps, left=4),
-        markdown.bullets(refusals),
-        markdown.heading(2, "Speed targets"),
-        markdown.table(targets.HEADER, rows, left=2),
+        Table(["Step", "Status", "Time", "Note"], steps),
+        Bullets(refusals),
+        Section("Speed targets", [Table(targets.HEADER, rows)]),
     ]
-    (folder / "summary.md").write_text(markdown.document(blocks) + "\n", "utf-8")
+    write_markdown(Section("Results on a GPU", blocks), folder / "summary.md")
 
 
 def _hardware(run):

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from bench.comparison.figures import signed, times
-from bench.comparison.rows import transfer_s
-from bench.report.wording import ABSENT, seconds
+from bench.report.values import ABSENT, Value
 from bench.stats import summary
 from benchmarks.hardware.steps import HISTOGRAM_BOOSTING, OUR_BOOSTING, XGBOOST
 
@@ -97,9 +95,8 @@ def row(title, peer, measured, target):
         verdict = "met without transfer" if (bare or 0) >= target else "missed"
         verdict = "met" if moved >= target else verdict
     return [
-        *(title, peer, seconds(measured.peer_s), seconds(measured.gpu_s)),
-        *(times(bare) if bare else ABSENT, times(moved)),
-        *(ABSENT if change is None else signed(change), aim, verdict),
+        *(title, peer, Value("seconds", measured.peer_s), Value("seconds", measured.gpu_s)),
+        *(Value("ratio", bare), Value("ratio", moved), Value("change", change), aim, verdict),
     ]
 
 
@@ -111,11 +108,11 @@ def _in_speed(contrast, experiment, name, phase):
                 moving_s = step.with_transfer.after_s - plain.after_s
                 return Measured(plain.before_s, plain.after_s, moving_s)
         return None
-    for found in contrast.finished:
-        pair, plain = found.pair, found.claimed(phase)
+    for pair in contrast.finished:
+        plain = pair.claimed(phase)
         wanted = (pair.dataset.experiment, pair.config.model) == (experiment, name)
         if plain and wanted and not pair.config.pca:
-            moving_s = transfer_s(pair.after, phase)
+            moving_s = pair.after.transfer_s(phase)
             return Measured(plain.before_s, plain.after_s, moving_s, pair.change("accuracy"))
     return None
 
@@ -128,4 +125,5 @@ def _in_boosting(run, experiment, model):
     if not (ours and peer) or ours.ran_on("backend") != "gpu":
         return None
     change = ours.mean("accuracy") - peer.mean("accuracy")
-    return Measured(peer.fit_s, ours.fit_s, transfer_s(ours, "fit"), change, model == XGBOOST)
+    seconds = peer.seconds["fit"], ours.seconds["fit"], ours.transfer_s("fit")
+    return Measured(*seconds, change, model == XGBOOST)

@@ -70,7 +70,7 @@ def test_the_search_never_sees_the_hold_out(selected):
 
 def test_only_leaders_get_the_costly_extras(selected):
     run, dataset = selected
-    details = summary.details(run, dataset)
+    details = summary.diagnostics(run, dataset)
     assert 1 <= len(details) <= 2
     best = details[summary.winner(run, dataset, 7).config.key]
     assert best.train_scores and best.one_row_s and 0.5 < best.scores["roc_auc"] < 1

@@ -47,5 +47,5 @@ def test_a_trees_picture_is_in_the_targets_own_units(tmp_path):
     frame = pd.DataFrame({"x": X, "y": 1.7e9 + 30 * X})
     bench.run(suite, data=frame, target="y", backend="cpu", out=tmp_path, quiet=True)
     stored = load_run(tmp_path)
-    (detail,) = summary.details(stored, *stored.datasets).values()
+    (detail,) = summary.diagnostics(stored, *stored.datasets).values()
     assert detail.tree.value[0] == pytest.approx(1.7e9, abs=30)

@@ -6,9 +6,10 @@ import re
 from markdown_it import MarkdownIt
 
 from bench.report.answer import answer
+from bench.report.blocks import Chart
 from bench.report.findings import findings_of
-from bench.report.markdown import document
-from bench.report.pictures import Pictures
+from bench.report.markdown import Markdown
+from bench.report.plots.draw import DRAW
 from bench.stats.choice import Question
 
 render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
@@ -30,23 +31,16 @@ def found_in(run, **question):
     return findings_of(run, Question(**question))[0]
 
 
+def markdown(blocks):
+    return "\n\n".join(filter(None, map(Markdown().render, blocks)))
+
+
 def answer_of(run, **question):
-    return " ".join(" ".join(statement) for statement in answer(found_in(run, **question)))
-
-
-class Figures(Pictures):
-    """Keeps each figure to be looked into, which is quicker than saving it."""
-
-    def __init__(self, folder):
-        super().__init__(folder)
-        self.drawn = {}
-
-    def add(self, stem, description, draw):
-        self.drawn[stem] = draw()
-        return description
+    return visible(markdown(answer(found_in(run, **question))))
 
 
 def shown(section, run, **question):
-    """A section's Markdown and figures."""
-    figures = Figures(run.folder)
-    return document(section.section(found_in(run, **question), figures)), figures.drawn
+    """A section's Markdown, and its figures by name."""
+    blocks = list(section(found_in(run, **question)))
+    figures = {b.name: DRAW[type(b.plot)](b.plot) for b in blocks if isinstance(b, Chart)}
+    return markdown(b for b in blocks if not isinstance(b, Chart)), figures

@@ -4,9 +4,10 @@ import numpy as np
 
 from bench.records.schema import End, Fold, SkippedExperiment
 from bench.report.answer import selection_bias
-from bench.report.cautions import dataset_cautions, run_cautions
-from bench.report.leaderboard import entries
-from bench.report.sections import holdouts
+from bench.report.blocks import Bold
+from bench.report.leaderboard import leaderboard, top_results
+from bench.report.sections.holdouts import holdouts
+from bench.report.warnings import dataset_warnings, run_warnings
 from bench.suite.schema import Holdout, Select
 from tests.report.made_up import with_baseline, wrong
 from tests.report.pages import answer_of, found_in, shown, table_rows
@@ -25,12 +26,11 @@ def test_names_the_best_and_the_cheapest_of_the_tied(tmp_path):
     assert "Use tree, the cheapest that is nearly as good: macro F1 0.8950, 0.0050 from" in words
     assert "not shown to be better" not in words
     found = found_in(run)
-    verdicts = [(row.label, row.verdict) for row in entries(found, found.choice, 9)]
-    assert verdicts == [
-        ("svm", "best"),
-        ("tree", "recommended"),
-        ("knn", ""),
-        ("dummy", "baseline"),
+    assert leaderboard(found, top_results(found, 9), ["model", "verdict"]).rows == [
+        ["svm", "best"],
+        [Bold("tree"), "recommended"],
+        ["knn", ""],
+        ["dummy", "baseline"],
     ]
     assert "chosen from 3 configurations on the rows that score it" in selection_bias(found)
 
@@ -61,7 +61,7 @@ def test_each_hold_out_shows_its_own_winner(tmp_path):
         made.add(loser, wrong(50), fold=Fold(holdout=seed))
     made.add("svm", wrong(20), fold=Fold(phase="final", holdout=7))
     made.add("knn", wrong(40), fold=Fold(phase="final", holdout=8))
-    # Left from an earlier sitting, whose search had another winner.
+    # Left from an earlier attempt, whose search had another winner.
     made.add("svm", TRUTH, fold=Fold(phase="final", holdout=8))
     run = made.save()
     assert "Final hold-out: macro F1 0.9000" in answer_of(run)
@@ -76,13 +76,13 @@ def test_each_hold_out_shows_its_own_winner(tmp_path):
 
 def test_the_gpu_note_is_for_gpu_runs_alone(tmp_path):
     fell_back = MadeUpRun(tmp_path / "a", gpu_note="Too small.", start={"fallback": "no driver"})
-    (caution,) = run_cautions(fell_back.save())
-    assert "every figure is the CPU's: no driver" in caution
+    (warning,) = run_warnings(fell_back.save())
+    assert "every figure is the CPU's: no driver" in warning
 
     made = MadeUpRun(tmp_path / "b", backend="gpu", gpu_note="Too small.").add("tree")
     run = made.add("mlp", backend="cpu").add("svm", status="timeout").save()
-    assert run_cautions(run) == ["Too small."]
-    assert dataset_cautions(found_in(run)) == [
+    assert run_warnings(run) == ["Too small."]
+    assert dataset_warnings(found_in(run)) == [
         "Of 3 configurations, 1 timed out.",
         "Some or all cases of mlp ran on the CPU; each says so.",
     ]
@@ -92,7 +92,7 @@ def test_an_interruption_and_a_skipped_experiment_are_stated(tmp_path):
     run = MadeUpRun(tmp_path).add("tree", np.zeros_like(TRUTH)).save()
     run.add(SkippedExperiment(experiment="news", reason="offline"))
     run.add(End(wall_s=1, reason="interrupted"))
-    interrupted, skipped = run_cautions(run)
+    interrupted, skipped = run_warnings(run)
     assert "interrupted" in interrupted
     assert skipped == "Skipped news: offline"
 
@@ -100,4 +100,4 @@ def test_an_interruption_and_a_skipped_experiment_are_stated(tmp_path):
 def test_a_winner_that_did_not_converge_is_flagged(tmp_path):
     made = MadeUpRun(tmp_path).add("mlp", wrong(5), notes=("did not converge",))
     run = made.add("logistic", wrong(80), notes=("did not converge",)).save()
-    assert dataset_cautions(found_in(run)) == ["mlp did not converge; try a larger max_iter."]
+    assert dataset_warnings(found_in(run)) == ["mlp did not converge; try a larger max_iter."]

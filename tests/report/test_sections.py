@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from bench.records.schema import Fold
-from bench.report.sections import (
-    confusion,
-    frontier,
-    grid_plots,
-    grid_tables,
-    leaders,
-    learning,
-    pca,
-    scaling,
-    stages,
-    tree,
-)
+from bench.report.sections.confusion import confusion
+from bench.report.sections.frontier import speed_against_score
+from bench.report.sections.grid_plots import grid_plots
+from bench.report.sections.grid_tables import MAX_ROWS, grid_tables
+from bench.report.sections.learning import learning_curves
+from bench.report.sections.method import method
+from bench.report.sections.pca import pca_size
+from bench.report.sections.scaling import scaling
+from bench.report.sections.stages import stages
+from bench.report.sections.top_models import top_models
+from bench.report.sections.tree import tree
+from bench.stats.elbow import elbow
 from bench.suite.schema import Select, Stage
 from tests.report.made_up import HOSTILE, describe, everything, sweep, with_baseline, wrong
 from tests.report.pages import shown, table_rows, visible
@@ -32,9 +32,9 @@ def lines(ax):
 
 
 def test_the_elbow_is_the_point_furthest_above_the_chord(run):
-    assert pca.elbow([1, 2, 4, 8, 30], [0.5, 0.6, 0.68, 0.73, 0.74]) == 8
-    assert pca.elbow([1, 2, 3], [0.1, 0.2, 0.3]) is None
-    assert "bends most at 4 components" in shown(pca, run)[0]
+    assert elbow([1, 2, 4, 8, 30], [0.5, 0.6, 0.68, 0.73, 0.74]) == 8
+    assert elbow([1, 2, 3], [0.1, 0.2, 0.3]) is None
+    assert "bends most at 4 components" in shown(pca_size, run)[0]
 
 
 def test_one_parameter_is_a_curve_with_train_beside_test_and_two_are_a_map(run):
@@ -61,7 +61,7 @@ def test_a_third_parameter_is_held_at_the_best(tmp_path):
 
 
 def test_learning_curves_have_bands(run):
-    (ax,) = shown(learning, run)[1]["learning"].axes
+    (ax,) = shown(learning_curves, run)[1]["learning"].axes
     assert lines(ax)[0][0] == [20, 60, 100]
     assert lines(ax)[0][1] == pytest.approx([0.815, 0.855, 0.895], abs=1e-3)
     assert ax.collections
@@ -69,17 +69,17 @@ def test_learning_curves_have_bands(run):
 
 def test_throughput_stands_beside_the_latency_of_one_row(run):
     # 200 test rows in 1/210 s.
-    assert table_rows(shown(leaders, run)[0])[-1][-2:] == ["200 µs (1)", "42,000"]
+    assert table_rows(shown(top_models, run)[0])[-1][-2:] == ["200 µs (1)", "42,000"]
 
 
 def test_a_diverged_model_does_not_flatten_the_frontier(tmp_path):
     truth = np.arange(50.0)
     made = MadeUpRun(tmp_path, classes=0).add("dummy", 0 * truth + truth.mean(), truth)
     run = made.add("ridge", truth + 1, truth).add("mlp", truth * 1e6, truth).save()
-    ax = shown(frontier, run)[1]["frontier"].axes[0]
+    ax = shown(speed_against_score, run)[1]["frontier"].axes[0]
     assert ax.get_ylim()[0] > -0.1
     assert ax.get_title("left").startswith("1 far worse")
-    low, high = shown(frontier, run, rank_by="rmse")[1]["frontier"].axes[0].get_ylim()
+    low, high = shown(speed_against_score, run, rank_by="rmse")[1]["frontier"].axes[0].get_ylim()
     assert 20 > low > high  # better is upward
 
 
@@ -117,6 +117,13 @@ def test_a_model_dominates_the_majority_only_beyond_three_deviations(tmp_path):
     assert shares.sum(axis=1).tolist() == pytest.approx([1, 1])
 
 
+def test_the_method_names_the_test_for_ties(tmp_path, run):
+    made = with_baseline(tmp_path).add("tree", wrong(9)).add("knn", wrong(12))
+    assert "Ties are unknown" in shown(method, made.save(predictions=False))[0]
+    assert "same test rows at the 5% level" in shown(method, made.save())[0]
+    assert "3 splits, corrected" in shown(method, run)[0]
+
+
 def test_graphviz_text_quotes_its_labels(full_run):
     source = (full_run.folder / "plot-tree.dot").read_text(encoding="utf-8")
     quoted = HOSTILE.replace("\\", "\\\\").replace('"', '\\"')
@@ -130,9 +137,9 @@ def test_a_run_without_a_fitted_tree_has_no_such_section(tmp_path):
 
 def test_a_huge_grid_shows_its_best_and_points_to_the_rest(tmp_path):
     made = MadeUpRun(tmp_path)
-    for n in range(grid_tables.MOST_ROWS + 50):
+    for n in range(MAX_ROWS + 50):
         made.add("knn", wrong(1 + n // 20), params={"k": n})
     text = shown(grid_tables, made.save(predictions=False))[0]
-    assert text.count("\n| ") == grid_tables.MOST_ROWS + 1
+    assert text.count("\n| ") == MAX_ROWS + 1
     assert "| 999 |" in text
     assert "results.csv has the rest" in text

@@ -8,8 +8,9 @@ import matplotlib
 from PIL import Image
 
 from bench.records.schema import DatasetKey, End
+from bench.report.blocks import Attachment, Section
+from bench.report.markdown import Markdown
 from bench.report.page import EVIDENCE
-from bench.report.pictures import Pictures
 from bench.report.write import write_report
 from tests.report.made_up import HOSTILE, describe, with_baseline, wrong
 from tests.report.pages import render, table_rows, visible
@@ -55,9 +56,9 @@ def test_a_plain_report_has_one_picture_and_removes_only_its_own_stale_ones(tmp_
 
 
 def test_file_names_are_safe_and_distinct(tmp_path):
-    pictures = Pictures(tmp_path)
-    for pictures.subject in ("../A: b", "a/B", "収入", "年齢", "x" * 500):
-        pictures.add_graphviz("tree", "", "")
+    page = Markdown(tmp_path)
+    for subject in ("../A: b", "a/B", "収入", "年齢", "x" * 500):
+        page.render(Section("", [Attachment("", "tree", "dot", "")], subject))
     names = [path.name for path in tmp_path.iterdir()]
     assert len(names) == 5
     assert all(re.fullmatch(r"plot-[a-z0-9-]{1,110}\.dot", name) for name in names)
@@ -86,6 +87,6 @@ def test_several_targets_open_with_a_summary(tmp_path):
 
 
 def test_the_terminal_and_the_results_do_not_import_matplotlib():
-    modules = "bench.report.terminal, bench.report.results_table"
+    modules = "bench.report.terminal, bench.report.csv_tables"
     code = f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

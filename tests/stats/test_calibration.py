@@ -6,7 +6,8 @@ import pytest
 from bench.metrics import score
 from bench.records.schema import Fold
 from bench.splits import Split
-from bench.stats.choice import Question, choose, interval
+from bench.stats.choice import Question, choose
+from bench.stats.uncertainty import interval
 from tests.stats.made_up_runs import DATASET, MadeUpRun
 
 TRIALS = 2000
@@ -56,7 +57,7 @@ def test_one_split(tmp_path, shares, metric, count):
         choice = choose(run, DATASET, Question(metric))
         different += (count - len(choice.tied)) / (count - 1)
         first = next(result for result in choice.ranked if result.config.model == "model0")
-        low, high = interval(run, DATASET, first, metric)
+        low, high = interval(run, first, metric)
         covered += low <= true_score <= high
     print(f"called different {different / TRIALS:.1%}, covered {covered / TRIALS:.1%}")
     assert 0.02 <= different / TRIALS <= 0.08

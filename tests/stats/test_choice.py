@@ -6,8 +6,8 @@ from bench.errors import InputError
 from bench.records.schema import Fold
 from bench.splits import Split
 from bench.stats import summary
-from bench.stats.choice import Question, choose, frontier, interval
-from bench.stats.uncertainty import gaps
+from bench.stats.choice import Question, choose, frontier
+from bench.stats.uncertainty import interval, paired_differences
 from tests.stats.made_up_runs import DATASET, TRUTH, MadeUpRun, mistaken
 
 
@@ -35,7 +35,7 @@ def test_recommends_the_cheapest_of_the_tied(made):
     assert models(choice.tied) == ["svm", "tree"]
     assert models([choice.recommended, choice.baseline]) == ["tree", "dummy"]
     assert choice.beats_baseline is True
-    assert "same test rows at the 5% level" in choice.test
+    assert choice.tested and not choice.corrected
 
 
 def test_a_model_tied_only_by_the_allowance_is_not_recommended(tmp_path):
@@ -60,7 +60,6 @@ def test_a_far_worse_model_is_not_recommended_for_want_of_power(tmp_path):
 def test_without_predictions_ties_are_unknown(made):
     choice = choose(made.save(predictions=False), DATASET)
     assert (models(choice.tied), choice.tested, choice.beats_baseline) == (["svm"], False, None)
-    assert "unknown" in choice.test
 
 
 def test_a_budget_sets_models_aside(made):
@@ -99,7 +98,7 @@ def test_a_lucky_winner_does_not_beat_the_baseline(tmp_path):
         made.add("tree", rng.integers(2, size=200), params={"random_state": index})
     run = made.save()
     choice = choose(run, DATASET, Question("accuracy"))
-    assert gaps(run, choice.best, [choice.baseline], "accuracy")[0].chance < 0.1
+    assert paired_differences(run, choice.best, [choice.baseline], "accuracy")[0].p_value < 0.1
     assert choice.beats_baseline is False
     assert choice.recommended.config.model == "tree"
 
@@ -118,15 +117,15 @@ def test_a_model_dropped_at_an_earlier_stage_is_not_tied(tmp_path):
 def test_the_frontier_keeps_what_nothing_beats_on_both_counts(made):
     run = made.add("ridge", mistaken(TRUTH, range(60)), fit_s=(3.0,)).save()
     results, ranking = summary.results(run, DATASET), summary.ranking(run, DATASET)
-    assert models(frontier(results, ranking, "fit_s")) == ["dummy", "knn", "tree", "svm"]
-    assert models(frontier(results, ranking, "predict_s")) == ["svm"]
+    assert models(frontier(results, ranking, "fit")) == ["dummy", "knn", "tree", "svm"]
+    assert models(frontier(results, ranking, "predict")) == ["svm"]
 
 
 def test_on_accuracy_the_test_is_mcnemars(made):
     run = made.save()
     best, second, *_ = choose(run, DATASET).ranked
-    (gap,) = gaps(run, best, [second], "accuracy")
-    assert 2 * gap.chance == pytest.approx(stats.chisquare([10, 12]).pvalue)
+    (difference,) = paired_differences(run, best, [second], "accuracy")
+    assert 2 * difference.p_value == pytest.approx(stats.chisquare([10, 12]).pvalue)
 
 
 def test_several_splits_get_the_corrected_t_test(tmp_path):
@@ -136,10 +135,10 @@ def test_several_splits_get_the_corrected_t_test(tmp_path):
         made.add("tree", mistaken(TRUTH, range(count)), fold=Fold(index=index))
     run = made.save(predictions=False)
     choice = choose(run, DATASET)
-    (gap,) = gaps(run, choice.best, choice.ranked[1:], "accuracy")
+    (difference,) = paired_differences(run, choice.best, choice.ranked[1:], "accuracy")
     corrected = extra.mean() / np.sqrt(extra.var(ddof=1) * (1 / 4 + 1 / 3))
-    assert gap.chance == pytest.approx(stats.t.sf(corrected, 3))
-    assert "4 splits, corrected" in choice.test
+    assert difference.p_value == pytest.approx(stats.t.sf(corrected, 3))
+    assert choice.corrected
 
 
 def test_more_seeds_on_the_same_test_rows_are_no_more_evidence(tmp_path):
@@ -148,7 +147,7 @@ def test_more_seeds_on_the_same_test_rows_are_no_more_evidence(tmp_path):
         for seed in range(seeds):
             made.add("tree", mistaken(TRUTH, range(30)), fold=Fold(seed=seed))
         run = made.save()
-        return interval(run, DATASET, choose(run, DATASET).best, "f1")
+        return interval(run, choose(run, DATASET).best, "f1")
 
     assert bounds(8) == pytest.approx(bounds(1))
 
@@ -157,4 +156,4 @@ def test_more_seeds_on_the_same_test_rows_are_no_more_evidence(tmp_path):
 def test_the_interval_of_accuracy_is_wilsons(tmp_path, wrong):
     run = MadeUpRun(tmp_path).add("tree", mistaken(TRUTH, range(wrong))).save(predictions=False)
     expected = stats.binomtest(200 - wrong, 200).proportion_ci(method="wilson")
-    assert interval(run, DATASET, choose(run, DATASET).best, "accuracy") == pytest.approx(expected)
+    assert interval(run, choose(run, DATASET).best, "accuracy") == pytest.approx(expected)

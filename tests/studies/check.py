@@ -11,7 +11,8 @@ from pathlib import Path
 from bench.errors import InputError
 from bench.records.schema import DatasetKey
 from bench.records.store import load_run
-from bench.report import markdown
+from bench.report.blocks import Table
+from bench.report.markdown import Markdown
 from tests.studies.figures import STUDIES, Figure
 
 
@@ -54,7 +55,8 @@ def as_table(measured):
         ]
         for found in measured
     ]
-    return markdown.table(["Figure", "Published", "Checked", "Measured", "Tolerance", "Met"], rows)
+    header = ["Figure", "Published", "Checked", "Measured", "Tolerance", "Met"]
+    return Markdown().render(Table(header, rows))
 
 
 def _label(found, measured):

@@ -8,9 +8,9 @@ import pandas as pd
 
 from bench import predict
 from bench.records.store import load_run
-from bench.report.sections.pca import elbow
 from bench.stats import summary
 from bench.stats.choice import choose
+from bench.stats.elbow import elbow
 
 HOMES = pd.DataFrame({"RM": [5, 4, 8], "LSTAT": [17, 32, 3], "PTRATIO": [15, 22, 12]})
 
@@ -61,7 +61,7 @@ def one_hot_columns(run, dataset):
 def pca_elbow(run, dataset):
     ranking = summary.ranking(run, dataset)
     rising = reversed(ranking.order(summary.results(run, dataset)))
-    best = {r.config.pca: ranking.merit(r) for r in rising if r.config.pca}
+    best = {r.config.pca: ranking.score(r) for r in rising if r.config.pca}
     sizes = sorted(best)
     return elbow(sizes, [best[size] for size in sizes]) if len(sizes) > 2 else None
 

@@ -1,1 +1,1 @@
-"""Pictures. Each function takes plain values or records and returns a Matplotlib figure."""
+"""Matplotlib figures of the charts that charts.py describes."""

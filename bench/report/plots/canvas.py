@@ -21,8 +21,8 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.ticker import NullLocator
 from PIL import Image
 
-from bench.report.markdown import one_line
-from bench.report.wording import shortened
+from bench.report.values import number
+from bench.report.wording import one_line, shortened
 
 DPI = 100
 CHARACTER_PX = 7.4  # a generous width of one character of a label
@@ -62,7 +62,7 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def style() -> Iterator[None]:
-    """Make and save figures within this: it overrides the user's Matplotlib settings."""
+    """A context in which to make and save figures: it overrides the user's Matplotlib settings."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         # A character that no font has is drawn as a box; the page's tables spell it out.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -82,7 +82,7 @@ def text(words: object, width: int = 28) -> str:
 
 
 def wrapped(words: str, width: int, *, lines: int) -> str:
-    """The same, on up to `lines` lines."""
+    """A user's name or label, on up to `lines` lines."""
     parts = textwrap.wrap(one_line(words), width)
     if len(parts) > lines:
         short = text(words, width * lines)
@@ -91,7 +91,7 @@ def wrapped(words: str, width: int, *, lines: int) -> str:
 
 
 def text_px(labels: Sequence[str]) -> int:
-    """The width of the widest."""
+    """The width of the widest label."""
     measure, font = RendererAgg(1, 1, DPI).get_text_width_height_descent, FontProperties()
     return ceil(max((measure(label, font, False)[0] for label in labels), default=0))
 
@@ -130,7 +130,7 @@ def legend_px(labels: Sequence[str]) -> int:
 
 
 def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """At the right edge. Labels are passed outright, or those starting with _ would vanish."""
+    """A legend at the right. Labels are passed outright, or any starting with _ would vanish."""
     figure.legend(handles, labels, loc="upper right", borderaxespad=0.4, handlelength=1.6)
 
 
@@ -147,8 +147,12 @@ def log_axis(axis: Axis, values: Sequence[float], name: Callable[[float], str]) 
     axis.set_minor_locator(NullLocator())
 
 
+def ratio_tick(ratio: float) -> str:
+    return f"{number(ratio)}x"
+
+
 def save(figure: Figure, path: Path) -> None:
-    """A PNG with a palette, which is a third the size of one in full colour."""
+    """Saves a PNG with a palette, which is a third the size of one in full colour."""
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())

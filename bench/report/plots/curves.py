@@ -1,8 +1,7 @@
 """Line charts, side by side with one legend."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from math import ceil, log10, nan
+from collections.abc import Mapping
+from math import ceil, log10
 from typing import Any
 
 import numpy as np
@@ -11,54 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from bench.report import wording
+from bench.report.charts import Curve, LinePanel, Lines
 from bench.report.plots import canvas
-from bench.stats.summary import Result
+from bench.report.values import compact, seconds
 
-MOST_MARKED_POINTS = 40
-
-
-@dataclass(frozen=True)
-class Curve:
-    name: str
-    x: Sequence[float]
-    y: Sequence[float]
-    band: Sequence[float] = ()  # its half-width at each point
-    marked: bool = True
-
-    @classmethod
-    def of_scores(
-        cls,
-        name: str,
-        points: Mapping[Any, Result],
-        metric: str,
-        *,
-        train: bool = False,
-        band: bool = False,
-    ) -> "Curve":
-        """The mean score of the result at each x, in a band of one deviation if asked."""
-        xs = sorted(points)
-        means = (points[x].mean(metric, train=train) for x in xs)
-        widths = [points[x].deviation(metric, train=train) for x in xs] if band else []
-        return cls(name, xs, [nan if mean is None else mean for mean in means], widths)
+MAX_MARKED_POINTS = 40
 
 
-@dataclass(frozen=True)
-class Chart:
-    curves: Sequence[Curve]
-    x_label: str
-    y_label: str
-    title: str = ""
-    log_x: bool = False
-    y_seconds: bool = False  # on a logarithmic axis
-    joined: bool = True  # False where x has no order
-    x_ticks: Mapping[float, str] | None = None
-    mark: tuple[float, str] | None = None  # a vertical line, and its label
-    levels: Mapping[float, str] = field(default_factory=dict)  # horizontal ones
-
-
-def charts(panels: Sequence[Chart], *, same_y: bool = False) -> Figure:
-    """Curves of the same name look the same in every panel."""
+def lines(plot: Lines) -> Figure:
+    panels = plot.panels
     names = list(dict.fromkeys(curve.name for chart in panels for curve in chart.curves))
     labels = [canvas.text(name, 52) for name in names]
     width = 560 if len(panels) == 1 else 350
@@ -73,14 +33,13 @@ def charts(panels: Sequence[Chart], *, same_y: bool = False) -> Figure:
     handles: dict[str, Artist] = {}
     for ax, chart in zip(axes, panels, strict=True):
         for curve in chart.curves:
-            handles[curve.name] = _line(
-                ax, curve, sorted(names).index(curve.name), joined=chart.joined
-            )
+            index = sorted(names).index(curve.name)
+            handles[curve.name] = _line(ax, curve, index, joined=chart.joined)
         _scales(ax, chart, width)
         _marks(ax, chart)
         ax.set_title(canvas.wrapped(chart.title, width // 7, lines=2))
         ax.set(xlabel=canvas.text(chart.x_label, 40), ylabel=chart.y_label)
-    if same_y:
+    if plot.same_y:
         ends = [end for ax in axes for end in ax.get_ylim()]
         for ax in axes:
             ax.set_ylim(min(ends), max(ends))
@@ -91,7 +50,7 @@ def charts(panels: Sequence[Chart], *, same_y: bool = False) -> Figure:
 
 def _line(ax: Axes, curve: Curve, index: int, *, joined: bool) -> Artist:
     look = canvas.series(index)
-    if joined and (not curve.marked or len(curve.x) > MOST_MARKED_POINTS):
+    if joined and (not curve.marked or len(curve.x) > MAX_MARKED_POINTS):
         look |= {"marker": "", "linestyle": "--" if index % 2 else "-"}
     elif not joined:
         look |= {"linestyle": "", "markersize": 7}
@@ -104,13 +63,14 @@ def _line(ax: Axes, curve: Curve, index: int, *, joined: bool) -> Artist:
     return ax.plot(curve.x, curve.y, linewidth=1.4, **look)[0]
 
 
-def _scales(ax: Axes, chart: Chart, width: int) -> None:
+def _scales(ax: Axes, chart: LinePanel, width: int) -> None:
     xs = [x for curve in chart.curves for x in curve.x]
-    if chart.y_seconds:
-        times = [y for curve in chart.curves for y in curve.y if y]
-        canvas.log_axis(ax.yaxis, times or [1], wording.seconds)
+    if chart.log_y:
+        ys = [*chart.levels, *(y for curve in chart.curves for y in curve.y if y)]
+        name = seconds if chart.log_y == "seconds" else canvas.ratio_tick
+        canvas.log_axis(ax.yaxis, ys or [1], name)
     if chart.log_x:
-        canvas.log_axis(ax.xaxis, xs, wording.compact)
+        canvas.log_axis(ax.xaxis, xs, compact)
         if chart.x_ticks:
             ticks = _spaced({log10(x): label for x, label in chart.x_ticks.items()}, width)
             ax.set_xticks([10**x for x in ticks], list(ticks.values()))
@@ -120,13 +80,12 @@ def _scales(ax: Axes, chart: Chart, width: int) -> None:
         ax.margins(x=0.05 if chart.joined else 0.5 / len(chart.x_ticks))
     else:
         whole = all(float(x).is_integer() for x in xs)
-        ax.xaxis.set_major_locator(
-            MaxNLocator(ceil(width / 55), integer=whole, steps=[1, 2, 5, 10])
-        )
+        locator = MaxNLocator(ceil(width / 55), integer=whole, steps=[1, 2, 5, 10])
+        ax.xaxis.set_major_locator(locator)
 
 
 def _spaced(ticks: Mapping[float, str], width: int) -> dict[float, str]:
-    """Leaves out a label that would run into the one before it."""
+    """The ticks, less any label that would run into the one before it."""
     pixels = 0.9 * width / (max(ticks) - min(ticks) or 1)
     kept: dict[float, str] = {}
     edge = -float("inf")
@@ -138,7 +97,7 @@ def _spaced(ticks: Mapping[float, str], width: int) -> dict[float, str]:
     return kept
 
 
-def _marks(ax: Axes, chart: Chart) -> None:
+def _marks(ax: Axes, chart: LinePanel) -> None:
     dashed: dict[str, Any] = {"color": canvas.GREY, "linestyle": "--", "linewidth": 1}
     words: dict[str, Any] = {"textcoords": "offset points", "bbox": canvas.BACKING}
     place: dict[str, Any]
@@ -150,9 +109,8 @@ def _marks(ax: Axes, chart: Chart) -> None:
         low, high = ax.get_ylim()
         ax.set_ylim(low, high + 0.08 * (high - low))  # room for the label
         place = {"xycoords": ("data", "axes fraction"), "xytext": (4 * side, 0), "va": "top"}
-        ax.annotate(
-            canvas.text(label), (x, 1), ha="left" if side > 0 else "right", **place, **words
-        )
+        align = "left" if side > 0 else "right"
+        ax.annotate(canvas.text(label), (x, 1), ha=align, **place, **words)
     for index, (y, label) in enumerate(chart.levels.items()):
         ax.axhline(y, **dashed)
         # Two levels may lie close together, so their labels stand apart.

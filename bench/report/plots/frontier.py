@@ -1,7 +1,6 @@
 """Score against time, with the configurations that nothing beats on both."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -9,111 +8,69 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from bench.report import wording
-from bench.report.findings import by_model, sign
+from bench.report.charts import Frontier, Point
 from bench.report.plots import canvas
-from bench.stats.choice import Choice
-from bench.stats.summary import BASELINE, Result
+from bench.report.values import seconds
+from bench.stats.summary import Step, grouped
 
-SHORTEST_S = 1e-7  # a logarithmic axis has no zero
-MOST_MODELS = 20  # in the legend
-
-
-@dataclass(frozen=True)
-class Panel:
-    step: str
-    cost: str  # the attribute of a Result
-    frontier: Sequence[Result]
+MIN_S = 1e-7  # a logarithmic axis has no zero
+MAX_MODELS = 20  # in the legend
 
 
-def speed_against_score(
-    results: Sequence[Result], panels: Sequence[Panel], choice: Choice
-) -> Figure:
-    families = by_model(r for r in results if r.config.model != BASELINE)
-    names = [canvas.text(model, 24) for model in families]
-    # By name, so that a model keeps its look from one problem to the next.
-    looks = [canvas.series(sorted(families).index(model)) for model in families]
-    limits, hidden = _score_limits(results, choice)
-    height = max(300, canvas.LINE_PX * (min(len(names), MOST_MODELS) + 1))
-    figure, axes = canvas.panels(
-        len(panels), size=(330, height), left=66, right=canvas.legend_px([*names, "recommended"])
-    )
-    for ax, panel in zip(axes, panels, strict=True):
-        keys = _draw(ax, panel, list(families.values()), looks, choice)
-        ax.set(xlabel=f"{panel.step.capitalize()} time", ylim=limits)
-    axes[0].set_ylabel(wording.capital(wording.ranked_by(choice.ranking)))
+def frontier(plot: Frontier) -> Figure:
+    models = list(dict.fromkeys(point.model for point in plot.points))
+    names = [canvas.text(model, 24) for model in models[:MAX_MODELS]]
+    # By name, so that a model keeps its look from one data set to the next.
+    looks = {model: canvas.series(sorted(models).index(model)) for model in models}
+    limits, hidden = _score_limits(plot)
+    size = 330, max(300, canvas.LINE_PX * (len(names) + 1))
+    right = canvas.legend_px([*names, "recommended"])
+    figure, axes = canvas.panels(len(plot.frontiers), size=size, left=66, right=right)
+    for ax, step in zip(axes, plot.frontiers, strict=True):
+        marks = _draw(ax, plot, step, looks)
+        ax.set(xlabel=f"{step.capitalize()} time", ylim=limits)
+    axes[0].set_ylabel(plot.y_label)
     if hidden:
         axes[0].set_title(f"{hidden:,} far worse than the baseline not shown", loc="left")
-    for index in range(len(names)):  # at full size, however small the points are
-        keys[index] = Line2D([], [], linestyle="", ms=6, **looks[index])
-    marks = keys[len(names) :]
-    handles = [*keys[: len(names)][:MOST_MODELS], *marks]
-    canvas.legend(figure, handles, [*names[:MOST_MODELS], *(str(m.get_label()) for m in marks)])
+    # At full size, however small the points are.
+    keys = [Line2D([], [], linestyle="", ms=6, **looks[model]) for model in models[:MAX_MODELS]]
+    canvas.legend(figure, [*keys, *marks.values()], [*names, *marks])
     return figure
 
 
-def _draw(
-    ax: Axes,
-    panel: Panel,
-    families: list[list[Result]],
-    looks: list[dict[str, Any]],
-    choice: Choice,
-) -> list[Artist]:
-    """Returns what the legend shows: each family, then the marks."""
+def _draw(ax: Axes, plot: Frontier, step: Step, looks: Mapping[str, Any]) -> dict[str, Artist]:
+    """Draws one panel, and returns its marks for the legend."""
 
-    def points(results: Sequence[Result]) -> tuple[list[float], list[float]]:
-        times = [max(getattr(result, panel.cost) or 0, SHORTEST_S) for result in results]
-        return times, [_height(result, choice) for result in results]
+    def xy(points: Sequence[Point]) -> tuple[list[float], list[float]]:
+        return [max(p.seconds.get(step, 0), MIN_S) for p in points], [p.score for p in points]
 
-    everything = [result for family in families for result in family]
-    canvas.log_axis(ax.xaxis, points(everything)[0], wording.seconds)
-    size = 5.5 if len(everything) < 200 else 2.5
-    keys: list[Artist] = []
-    for index, family in enumerate(families):
-        look: dict[str, Any] = looks[index] | {
-            "markersize": size,
-            "zorder": 3 - index / len(families),
-        }
-        keys += ax.plot(*points(family), linestyle="", markeredgewidth=0, **look)
-    steps = points(panel.frontier)
-    keys += ax.plot(
-        *steps,
-        drawstyle="steps-post",
-        color="#444444",
-        lw=1,
-        label="frontier",
-        zorder=1.9 if size > 5 else 3.5,
-    )
-    if choice.baseline:
-        level = _height(choice.baseline, choice)
-        keys.append(ax.axhline(level, color=canvas.GREY, linestyle=":", label="baseline"))
-    rings = (("best", choice.best, "o", 12), ("recommended", choice.recommended, "s", 14))
-    for label, result, marker, width in rings[: 1 + choice.tested]:
-        ring: dict[str, Any] = {
-            "marker": marker,
-            "markersize": width,
-            "fillstyle": "none",
-            "zorder": 4,
-        }
-        keys += ax.plot(*points([result]), linestyle="", color="black", label=label, **ring)
-    return keys
+    canvas.log_axis(ax.xaxis, xy(plot.points)[0], seconds)
+    size = 5.5 if len(plot.points) < 200 else 2.5
+    for index, (model, family) in enumerate(grouped(plot.points, lambda p: p.model).items()):
+        layer = 3 - index / len(looks)
+        ax.plot(*xy(family), linestyle="", mew=0, ms=size, zorder=layer, **looks[model])
+    steps, layer = xy(plot.frontiers[step]), 1.9 if size > 5 else 3.5
+    line = ax.plot(*steps, drawstyle="steps-post", color="#444444", lw=1, zorder=layer)
+    marks: dict[str, Artist] = {"frontier": line[0]}
+    if plot.baseline is not None:
+        marks["baseline"] = ax.axhline(plot.baseline, color=canvas.GREY, linestyle=":")
+    for (name, point), marker, width in zip(plot.ringed.items(), "os", (12, 14), strict=False):
+        (marks[name],) = ax.plot(*xy([point]), f"k{marker}", ms=width, fillstyle="none", zorder=4)
+    return marks
 
 
-def _height(result: Result, choice: Choice) -> float:
-    return sign(choice.ranking) * choice.ranking.merit(result)
-
-
-def _score_limits(results: Sequence[Result], choice: Choice) -> tuple[tuple[float, float], int]:
-    """The axis's ends, better upward, and how many results lie beyond them.
+def _score_limits(plot: Frontier) -> tuple[tuple[float, float], int]:
+    """The axis's ends, better upward, and how many points lie beyond them.
 
     One diverged model must not flatten the rest, so the axis stops a little past the baseline.
     """
-    merits = list(map(choice.ranking.merit, results))
-    top, bottom = max(merits), min(merits)
-    if choice.baseline:
-        level = choice.ranking.merit(choice.baseline)
-        floor = min(level, top) - max(top - level, 0.5)
-        bottom = min(merit for merit in (*merits, level) if merit >= floor)
+    scores = [plot.sign * point.score for point in plot.points]
+    top, bottom = max(scores), min(scores)
+    if plot.baseline is not None:
+        level = plot.sign * plot.baseline
         top = max(top, level)
-    margin, way = 0.06 * (top - bottom) or 0.01, sign(choice.ranking)
-    return (way * (bottom - margin), way * (top + margin)), sum(m < bottom for m in merits)
+        floor = level - max(top - level, 0.5)
+        bottom = min(score for score in (*scores, level) if score >= floor)
+    margin = 0.06 * (top - bottom) or 0.01
+    ends = plot.sign * (bottom - margin), plot.sign * (top + margin)
+    return ends, sum(score < bottom for score in scores)

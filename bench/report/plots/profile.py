@@ -1,21 +1,20 @@
 """Pictures of the data itself."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from bench.records.schema import NumberSummary
-from bench.report import wording
+from bench.report.charts import BoxPlots, ClassBalance, PairPlot
 from bench.report.plots import canvas
+from bench.report.values import compact
 
-MOST_COLOURED_CLASSES = 8
+MAX_COLOURED_CLASSES = 8
 
 
-def class_balance(classes: Sequence[str], counts: Sequence[int]) -> Figure:
-    names, places = [canvas.text(name) for name in classes], range(len(classes))
+def class_balance(plot: ClassBalance) -> Figure:
+    names, counts = [canvas.text(name) for name in plot.classes], plot.counts
+    places = range(len(names))
     left = canvas.text_px(names) + 16
     figure, (ax,) = canvas.panels(size=(480, 22 * len(names) + 10), left=left, below=10)
     bars = ax.barh(places, counts, color=canvas.PALETTE[0])
@@ -28,18 +27,18 @@ def class_balance(classes: Sequence[str], counts: Sequence[int]) -> Figure:
     return figure
 
 
-def box_plots(columns: Sequence[NumberSummary]) -> Figure:
-    names = [canvas.text(column.name) for column in columns]
+def box_plots(plot: BoxPlots) -> Figure:
+    names = [canvas.text(column.name) for column in plot.columns]
     left = canvas.text_px(names) + 24
     figure, axes = canvas.panels(
-        len(columns), columns=2, size=(320, 30), left=left, above=8, below=26, right=30
+        len(names), columns=2, size=(320, 30), left=left, above=8, below=26, right=30
     )
-    for ax, name, column in zip(axes, names, columns, strict=True):
-        least, lower, middle, upper, most = column.quartiles
+    for ax, name, column in zip(axes, names, plot.columns, strict=True):
+        minimum, lower, middle, upper, maximum = column.quartiles
         ax.plot(column.whiskers, (0, 0), color="black", marker="|", linewidth=1, zorder=1)
         ax.barh(0, upper - lower, 1.2, left=lower, color=canvas.PALETTE[4], zorder=2)
         ax.plot((middle, middle), (-0.6, 0.6), color="black")
-        ax.plot((least, most), (0, 0), ".", color=canvas.GREY)
+        ax.plot((minimum, maximum), (0, 0), ".", color=canvas.GREY)
         ax.use_sticky_edges = False
         ax.set_yticks([0], [name])
         ax.set_ylim(-1, 1)
@@ -47,11 +46,11 @@ def box_plots(columns: Sequence[NumberSummary]) -> Figure:
     return figure
 
 
-def pair_plot(sample: Mapping[str, Sequence[float | None]], classes: Sequence[str]) -> Figure:
-    """The last column of `sample` is the target: a colour for classes, else a column too."""
+def pair_plot(plot: PairPlot) -> Figure:
+    sample, classes = plot.sample, plot.classes
     columns = {name: np.array(values, dtype=float) for name, values in sample.items()}
     codes = columns.pop(next(reversed(columns))) if classes else np.empty(0)
-    coloured = classes if len(classes) <= MOST_COLOURED_CLASSES else ()
+    coloured = classes if len(classes) <= MAX_COLOURED_CLASSES else ()
     groups = [codes == code for code in range(len(coloured))] or [slice(None)]
     labels, count = [canvas.text(name) for name in coloured], len(columns)
     side = min(720 // count, 220)
@@ -94,6 +93,6 @@ def pair_plot(sample: Mapping[str, Sequence[float | None]], classes: Sequence[st
     return figure
 
 
-def _few_ticks(axis: Axis, most: int) -> None:
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: wording.compact(value, 4)))
+def _few_ticks(axis: Axis, maximum: int) -> None:
+    axis.set_major_locator(MaxNLocator(maximum, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value, 4)))

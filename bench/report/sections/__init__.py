@@ -1,1 +1,1 @@
-"""The sections of a report. Each is a function that returns its blocks; see page.py."""
+"""The sections of a report. Each is a function that gives its blocks; see page.py."""

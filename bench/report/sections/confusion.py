@@ -1,122 +1,79 @@
 """The winner's confusion matrix and, on request, every finalist's with its spread."""
 
+from collections.abc import Iterator
+
 import numpy as np
-from numpy.typing import NDArray
 
-from bench.report import markdown, wording
+from bench.report.blocks import Block, Bold, Bullets, Cell, Chart, Folded, Table
+from bench.report.charts import HeatMap, HeatMaps, IntervalPanel, Intervals
 from bench.report.findings import Findings
-from bench.report.pictures import Pictures
-from bench.report.plots.entries import entry_bars
-from bench.report.plots.heat import HeatMap, heat_maps
-from bench.stats.summary import Result
+from bench.report.values import Value
+from bench.report.wording import listed, one_line
+from bench.stats import confusion as stats
+from bench.stats.confusion import DEVIATIONS, Matrices
 
-DEVIATIONS = 3
-MOST_OPEN_CLASSES = 8
-MOST_MAPS = 16
-MOST_ENTRY_CLASSES = 3  # a panel for each entry: nine at most
-
-Counts = NDArray[np.float64]  # split, true class, predicted class
+MAX_OPEN_CLASSES = 8
+MAX_MAPS = 16
+MAX_ENTRY_CLASSES = 3  # a panel for each entry: nine at most
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
+def confusion(found: Findings) -> Iterator[Block]:
     if found.choice is None or not all(case.confusion for case in found.choice.best.cases):
-        return []
-    blocks = _table(found, found.choice.best)
-    finalists = found.finalists[:MOST_MAPS]
-    if "confusion" in found.experiment.plots and finalists:
-        named = dict(zip(map(found.label, finalists), map(_counts, finalists), strict=True))
-        blocks += _normalised(found, named, pictures)
-        if all(len(counts) > 1 for counts in named.values()):
-            blocks += _against_majority(found, named, pictures)
-    return blocks
-
-
-def dominates(counts: Counts, majority: Counts) -> bool:
-    """Whether the share predicted rightly stays above the baseline's, DEVIATIONS either way."""
-    ours, theirs = (np.trace(_relative(side), axis1=1, axis2=2) for side in (counts, majority))
-    margin = DEVIATIONS * (ours.std(ddof=1) + theirs.std(ddof=1))
-    return bool(ours.mean() - theirs.mean() > margin)
-
-
-def always_predicting(code: int, counts: Counts) -> Counts:
-    """The matrices of a model that gives one class, on the same test rows."""
-    constant = np.zeros_like(counts)
-    constant[:, :, code] = counts.sum(axis=2)
-    return constant
-
-
-def _counts(result: Result) -> Counts:
-    return np.array([case.confusion for case in result.cases], dtype=np.float64)
-
-
-def _relative(counts: Counts) -> Counts:
-    return counts / counts.sum(axis=(1, 2), keepdims=True)
-
-
-def _table(found: Findings, best: Result) -> list[str]:
-    classes, totals = found.info.classes, _counts(best).sum(axis=0)
-    rows = [
-        [markdown.bold(name), *(f"{count:,.0f}" for count in row)]
-        for name, row in zip(classes, totals, strict=True)
-    ]
+        return
+    best, classes = found.choice.best, found.info.classes
+    totals = zip(classes, stats.counts_of(best).sum(axis=0), strict=True)
+    rows: list[list[Cell]] = [[Bold(k), *(Value("count", n) for n in row)] for k, row in totals]
+    table = Table(["True ↓ predicted →", *classes], rows)
     summed = f", summed over {len(best.cases)} splits" if len(best.cases) > 1 else ""
     caption = f"Test rows of {found.label(best)}{summed}"
-    table = markdown.table(["True ↓ predicted →", *classes], rows)
-    many = len(classes) > MOST_OPEN_CLASSES
-    return [markdown.folded(caption, table)] if many else [f"{caption}:", table]
+    if len(classes) > MAX_OPEN_CLASSES:
+        yield Folded(caption, [table])
+    else:
+        yield from (f"{caption}:", table)
+    if "confusion" in found.experiment.plots and found.finalists:
+        named = {found.label(r): stats.counts_of(r) for r in found.finalists[:MAX_MAPS]}
+        yield from _normalised(classes, named)
+        if all(len(counts) > 1 for counts in named.values()):
+            yield from _against_majority(found, named)
 
 
-def _normalised(found: Findings, named: dict[str, Counts], pictures: Pictures) -> list[str]:
-    classes, maps = found.info.classes, []
+def _normalised(classes: tuple[str, ...], named: dict[str, Matrices]) -> Iterator[Block]:
+    maps = []
     for name, counts in named.items():
-        # A class with no test rows in a split has no share there.
-        shares = np.ma.masked_invalid(np.ma.divide(counts, counts.sum(axis=2, keepdims=True)))
-        maps.append(
-            HeatMap(
-                shares.mean(axis=0).tolist(),
-                classes,
-                classes,
-                title=name,
-                x_label="Predicted",
-                y_label="True",
-                colours="Blues",
-                limits=(0, 1),
-                decimals=2 if len(classes) > 4 else 3,
-                faintest=0.1 if len(classes) > MOST_OPEN_CLASSES else 0,
-                spreads=shares.std(axis=0, ddof=1).tolist() if len(counts) > 1 else None,
-            )
-        )
-    caption = "Each row shows where one true class went, and sums to 1."
-    if maps[0].faintest:
-        caption += f" Shares under {maps[0].faintest} are not written."
-    if maps[0].spreads:
-        caption += " Shares are means over the splits, ± one standard deviation where it fits."
-    picture = pictures.add("confusion", "Normalised confusion matrices", lambda: heat_maps(maps))
-    return [picture, caption]
+        shares = stats.shares_of_class(counts)
+        spreads = shares.std(axis=0, ddof=1).tolist() if len(counts) > 1 else None
+        maps.append(HeatMap(shares.mean(axis=0).tolist(), name, spreads))
+    decimals = 2 if len(classes) > 4 else 3
+    floor = 0.1 if len(classes) > MAX_OPEN_CLASSES else 0
+    plot = HeatMaps(maps, classes, classes, "Blues", "Predicted", "True", (0, 1), decimals, floor)
+    yield Chart("confusion", "Normalised confusion matrices", plot)
+    spread = "Shares are means over the splits, ± one standard deviation where it fits."
+    yield (
+        "Each row shows where one true class went, and sums to 1.",
+        f"Shares under {floor} are not written." if floor else "",
+        spread if maps[0].spreads else "",
+    )
 
 
-def _against_majority(found: Findings, named: dict[str, Counts], pictures: Pictures) -> list[str]:
+def _against_majority(found: Findings, named: dict[str, Matrices]) -> Iterator[Block]:
     classes, code = found.info.classes, int(np.argmax(found.info.class_counts))
-    ahead = [name for name, c in named.items() if dominates(c, always_predicting(code, c))]
-    behind = [name for name in named if name not in ahead]
-    blocks: list[str] = []
-    if len(classes) <= MOST_ENTRY_CLASSES:
-        shares = {name: _relative(counts) for name, counts in named.items()}
-        majority = _relative(always_predicting(code, next(iter(named.values()))))
-        blocks.append(
-            pictures.add(
-                "entries",
-                "Relative confusion entries beside the majority baseline",
-                lambda: entry_bars(shares, majority, classes, DEVIATIONS),
-            )
-        )
-    rule = (
+    if len(classes) <= MAX_ENTRY_CLASSES:
+        models = list(named.values())
+        stacks, panels = [*models, stats.always_predicting(code, models[0])], []
+        for true, predicted in np.ndindex(len(classes), len(classes)):
+            points = [
+                (row, int(row == len(models)), *stats.share_range(counts, (true, predicted)))
+                for row, counts in enumerate(stacks)
+            ]
+            title = f"True {one_line(classes[true])}\npredicted {one_line(classes[predicted])}"
+            x_label = f"Share of rows ± {DEVIATIONS} deviations" if true == len(classes) - 1 else ""
+            panels.append(IntervalPanel(title, x_label, points))
+        plot = Intervals(panels, [*named, "majority baseline"], len(classes))
+        yield Chart("entries", "Relative confusion entries beside the majority baseline", plot)
+    yield (
         f"The majority baseline always predicts {classes[code]}. A model dominates it if the share "
         f"it gets right, less {DEVIATIONS} deviations, exceeds the baseline's plus {DEVIATIONS}."
     )
-    verdicts = [
-        markdown.join(markdown.bold(lead), f"{wording.listed(names, MOST_MAPS)}.")
-        for lead, names in (("Dominate it:", ahead), ("Do not:", behind))
-        if names
-    ]
-    return [*blocks, rule, markdown.bullets(verdicts)]
+    ahead = [name for name, counts in named.items() if stats.dominates(counts, code)]
+    sides = {"Dominate it:": ahead, "Do not:": [name for name in named if name not in ahead]}
+    yield Bullets([(Bold(k), f"{listed(names, MAX_MAPS)}.") for k, names in sides.items() if names])

@@ -1,42 +1,47 @@
 """Score against fit time and against predict time, as a plot and as tables."""
 
-from typing import Literal
+from collections.abc import Iterator
 
-from bench.report import markdown, wording
+from bench.report import wording
+from bench.report.blocks import Block, Bold, Chart, Folded
+from bench.report.charts import Frontier, Point
 from bench.report.findings import Findings
-from bench.report.leaderboard import entry
-from bench.report.pictures import Pictures
-from bench.report.plots.frontier import Panel, speed_against_score
+from bench.report.leaderboard import leaderboard
 from bench.stats.choice import frontier
+from bench.stats.summary import STEPS, Result
 
-STEPS: tuple[tuple[str, Literal["fit_s", "predict_s"]], ...] = (
-    ("fit", "fit_s"),
-    ("predict", "predict_s"),
-)
+_COLUMNS = ("model", "verdict", "score", "interval", "fit", "predict")
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
-    choice = found.choice
+def speed_against_score(found: Findings) -> Iterator[Block]:
+    choice, ranking = found.choice, found.ranking
     # A lone point is not worth its room in a study.
-    least = 1 if len(found.run.datasets) == 1 else 2
-    if choice is None or sum(map(len, found.families.values())) < least:
-        return []
+    min_points = 1 if len(found.run.datasets) == 1 else 2
+    if choice is None or sum(map(len, found.families.values())) < min_points:
+        return
+
+    def point(result: Result) -> Point:
+        score = ranking.sign * ranking.score(result)
+        return Point(found.label(result), result.config.model, score, result.seconds)
+
     # Those dropped at an earlier stage were scored on other splits.
     results = [result for result in choice.ranked if result.stage == choice.best.stage]
-    panels = [Panel(step, cost, frontier(results, found.ranking, cost)) for step, cost in STEPS]
-    tables: list[str] = []
-    for panel in panels:
-        header = ["Model", "Verdict", wording.capital(found.metric_name), "95% interval"]
-        rows = (entry(found, choice, result) for result in panel.frontier)
-        cells = [[r.label, r.verdict, r.score, r.interval, r.fit, r.predict] for r in rows]
-        tables.append(markdown.bold(f"By {panel.step} time"))
-        tables.append(markdown.table([*header, "Fit", "Predict"], cells, left=2))
-    return [
-        pictures.add(
-            "frontier",
-            f"{found.metric_name} against fit time and predict time",
-            lambda: speed_against_score(results, panels, choice),
-        ),
-        f"Only stage {choice.best.stage + 1} is shown." if choice.best.stage else "",
-        markdown.folded("The frontier: nothing else is both faster and better", *tables),
-    ]
+    frontiers = {step: frontier(results, ranking, step) for step in STEPS}
+    ringed = {"best": point(choice.best)}
+    if choice.tested:
+        ringed["recommended"] = point(choice.recommended)
+    plot = Frontier(
+        [point(result) for result in results if not result.is_baseline],
+        {step: list(map(point, kept)) for step, kept in frontiers.items()},
+        ringed,
+        baseline=point(choice.baseline).score if choice.baseline else None,
+        y_label=wording.capital(wording.ranked_by(ranking)),
+        sign=ranking.sign,
+    )
+    yield Chart("frontier", f"{found.metric_name} against fit time and predict time", plot)
+    if choice.best.stage:
+        yield f"Only stage {choice.best.stage + 1} is shown."
+    tables: list[Block] = []
+    for step, kept in frontiers.items():
+        tables += [Bold(f"By {step} time"), leaderboard(found, kept, _COLUMNS)]
+    yield Folded("The frontier: nothing else is both faster and better", tables)

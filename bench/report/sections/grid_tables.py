@@ -1,92 +1,71 @@
 """A folded table of each model's configurations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from bench.report import markdown, wording
-from bench.report.findings import Findings, by_model, ran_on
-from bench.report.pictures import Pictures
-from bench.stats.summary import Result
+from bench.report import wording
+from bench.report.blocks import Block, Cell, Folded, Link, Table
+from bench.report.findings import Findings
+from bench.report.values import Value
+from bench.stats.summary import Result, by_model
 
 # GitHub cuts a page short at half a megabyte, which is about three times this many rows.
-MOST_ROWS = 1000
-LEAST_ROWS = 30  # of each model
-
-Columns = dict[str, Callable[[Result], str]]
+MAX_ROWS = 1000
+MIN_ROWS = 30  # of each model
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
-    families = by_model(found.ranking.order(found.results))
-    if not families:
-        return []
+def grid_tables(found: Findings) -> Iterator[Block]:
+    if not found.ordered:
+        return
+    yield (
+        "Best first. Scores are means ± one standard deviation over the splits. A time is the "
+        "median ± half the interquartile range, then the number of samples.",
+        Link("results.csv", "results.csv"),
+        "has every metric, unrounded.",
+    )
     run = found.run
     total = sum(len({case.config.key for case in run.cases(dataset)}) for dataset in run.datasets)
-    legend = markdown.join(
-        "Best first. Scores are means ± one standard deviation over the splits. A time is the "
-        "median ± half the interquartile range, then the number of samples. "
-        "Every metric, unrounded, is in",
-        markdown.Markup(f"{markdown.link('results.csv', 'results.csv')}."),
-    )
-    return [legend, *(_table(found, model, same, total) for model, same in families.items())]
+    for model, ranked in by_model(found.ordered).items():
+        limit = max(MAX_ROWS * len(ranked) // total, MIN_ROWS)
+        blocks = list(_table(found, ranked[:limit]))
+        if len(ranked) > limit:
+            blocks.append(f"These are the best {limit:,}; results.csv has the rest.")
+        count = wording.counted(len(ranked), "configuration")
+        yield Folded(f"{model}: {count}, best {found.metric_name} {found.score(ranked[0])}", blocks)
 
 
-def _table(found: Findings, model: str, ranked: list[Result], total: int) -> str:
-    most = max(MOST_ROWS * len(ranked) // total, LEAST_ROWS)
-    shown = ranked[:most]
-    settings = {name: [cell(r) for r in shown] for name, cell in _settings(shown).items()}
-    varied = {name: cells for name, cells in settings.items() if len(set(cells)) > 1}
-    fixed = [f"{name} {cells[0]}" for name, cells in settings.items() if name not in varied]
-    measures = _measures(found, shown)
-    header = [*varied, *measures]
-    rows = [
-        [
-            *(cells[place] for cells in varied.values()),
-            *(cell(result) for cell in measures.values()),
-        ]
-        for place, result in enumerate(shown)
-    ]
-    count = wording.counted(len(ranked), "configuration")
-    return markdown.folded(
-        f"{model}: {count}, best {found.metric_name} {found.score(ranked[0])}",
-        f"In every row: {'; '.join(fixed)}." if fixed else "",
-        markdown.table(header, rows, left=len(varied)),
-        f"These are the best {most:,}; results.csv has the rest." if len(ranked) > most else "",
-    )
-
-
-def _settings(results: list[Result]) -> Columns:
-    def parameter(name: str) -> Callable[[Result], str]:
-        return lambda r: wording.value(r.config.params.get(name, "default"))
-
+def _table(found: Findings, results: list[Result]) -> Iterator[Block]:
     names = dict.fromkeys(name for result in results for name in result.config.params)
-    columns = {name: parameter(name) for name in names}
     # The capitals keep these apart from any parameter of the same name.
-    return columns | {
-        "PCA": lambda r: str(r.config.pca or "none"),
-        "Scale": lambda r: r.config.scale,
-        "Rows": lambda r: f"{r.config.rows:,}",
-        "Splits": lambda r: str(len(r.cases)),
-        "Ran on": ran_on,
-        "Threads": lambda r: r.ran_on("threads"),
-    }
+    settings = [
+        {name: wording.setting(r.config, name) for name in names}
+        | {"PCA": str(r.config.pca or "none"), "Scale": r.config.scale}
+        | {"Rows": f"{r.config.rows:,}", "Splits": str(len(r.cases))}
+        | {"Ran on": wording.ran_on(r), "Threads": r.ran_on("threads")}
+        for r in results
+    ]
+    first, measures = settings[0], _measures(found, results)
+    varied = [name for name in first if any(row[name] != first[name] for row in settings)]
+    if fixed := [f"{name} {value}" for name, value in first.items() if name not in varied]:
+        yield f"In every row: {'; '.join(fixed)}."
+    rows = [
+        [*(row[name] for name in varied), *(cell(result) for cell in measures.values())]
+        for row, result in zip(settings, results, strict=True)
+    ]
+    yield Table([*varied, *measures], rows)
 
 
-def _measures(found: Findings, results: list[Result]) -> Columns:
-    unbroken = markdown.unbroken
-    columns: Columns = {
-        wording.capital(found.metric_name): lambda r: unbroken(found.spread_score(r))
-    }
+def _measures(found: Findings, results: list[Result]) -> dict[str, Callable[[Result], Cell]]:
+    columns: dict[str, Callable[[Result], Cell]] = {found.metric_title: found.spread}
     if any(len(result.cases) == 1 and found.interval(result) for result in results):
-        columns["95% interval"] = lambda r: unbroken(
-            wording.score_range(found.interval(r), found.metric)
-        )
+        columns["95% interval"] = found.bounds
     if any(result.scores(found.metric, train=True) for result in results):
-        columns["On training rows"] = lambda r: unbroken(found.spread_score(r, train=True))
-    if found.info.task == "classification" and found.metric != "accuracy":
-        columns["Accuracy"] = lambda r: found.score(r, "accuracy")
+        columns["On training rows"] = lambda r: found.spread(r, train=True)
+    if found.info.task == "classification" and (first := found.headline_metrics[0]) != found.metric:
+        columns[wording.metric_title(first)] = lambda r: found.score(r, first)
     if found.experiment.select.stages:
-        columns["Stage"] = lambda r: str(r.stage + 1)
-    columns["Fit"] = lambda r: unbroken(wording.timing(r.fit_samples))
-    columns["Predict"] = lambda r: unbroken(wording.timing(r.predict_samples))
+        columns["Stage"] = lambda r: Value("count", r.stage + 1)
+    columns["Fit"] = lambda r: Value("timing", r.samples["fit"] or None)
+    columns["Predict"] = lambda r: Value("timing", r.samples["predict"] or None)
     if any(result.notes for result in results):
         columns["Note"] = lambda r: wording.shortened("; ".join(r.notes), 160)
     return columns

@@ -1,21 +1,23 @@
 """Where and with what the run was made."""
 
 from bench.records.run import Run
-from bench.report import markdown, wording
+from bench.report import wording
+from bench.report.blocks import Facts, Inline
+from bench.report.values import ABSENT, Value, seconds
 
 
-def section(run: Run) -> list[str]:
+def hardware(run: Run) -> Facts:
     start = run.start
-    resumed = f", in {len(run.starts)} sittings" if len(run.starts) > 1 else ""
-    facts = {
+    resumed = f", in {len(run.starts)} attempts" if len(run.starts) > 1 else ""
+    facts: dict[str, Inline] = {
         "Backend": f"{start.backend.upper()} (asked for: {start.requested_backend})",
         "Engines": ", ".join(start.engines),
         "Hardware": "; then ".join(dict.fromkeys(wording.hardware(s.machine) for s in run.starts)),
         "System": start.machine.system,
         "Workers": f"{start.jobs}{', on a Dask cluster' if start.cluster else ''}",
-        "Time limit for a case": wording.seconds(start.timeout_s),
+        "Time limit for a case": Value("seconds", start.timeout_s),
         "Started": run.starts[0].started,
-        "Wall time": wording.seconds(run.wall_s if run.ends else None) + resumed,
+        "Wall time": (seconds(run.wall_s) if run.ends else ABSENT) + resumed,
         "Versions": ", ".join(f"{name} {version}" for name, version in start.versions.items()),
     }
-    return [markdown.bullets(markdown.join(markdown.bold(f"{k}:"), v) for k, v in facts.items())]
+    return Facts(facts)

@@ -1,41 +1,27 @@
 """Each search's winner on the rows that the search never saw."""
 
 from collections import Counter
-from statistics import fmean, stdev
+from collections.abc import Iterator
 
-from bench.report import markdown, wording
+from bench.report.blocks import Block, Cell, Table
 from bench.report.findings import Findings
-from bench.report.pictures import Pictures
-
-_BESIDE = {"classification": ("accuracy", "f1"), "regression": ("r2", "rmse", "mae")}
+from bench.report.wording import listed, metric_name
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
-    holdout = found.experiment.select.holdout
-    finals = {seed: found.final(seed) for seed in holdout.seeds} if holdout else {}
-    searches = {seed: final for seed, final in finals.items() if final}
-    if not searches:
-        return []
-    metrics = list(dict.fromkeys([found.metric, *_BESIDE[found.info.task]]))
-    rows = [
-        [
-            seed,
-            found.label(winner),
-            found.spread_score(winner),
-            *(found.score(final, metric) if final else "not scored" for metric in metrics),
-        ]
-        for seed, (winner, final) in searches.items()
-    ]
+def holdouts(found: Findings) -> Iterator[Block]:
+    metrics = dict.fromkeys([found.metric, *found.headline_metrics])
     header = ["Seed", "The search's winner", f"Search {found.metric_name}"]
-    header += [f"Hold-out {wording.metric_name(metric)}" for metric in metrics]
-    blocks: list[str] = [markdown.long_table("Each hold-out", header, rows, left=2)]
-    scores = [s for _, final in searches.values() if final for s in final.scores(found.metric)]
-    if len(scores) > 1:
-        wins = Counter(found.label(winner) for winner, _ in searches.values())
-        mean, deviation = (wording.score(of(scores), found.metric) for of in (fmean, stdev))
-        blocks.append(
-            f"Hold-out {found.metric_name} is {mean} ± {deviation} over {len(scores)} hold-outs; "
-            f"{wording.listed(f'{name} won {count}' for name, count in wins.most_common())}. "
+    header += [f"Hold-out {metric_name(metric)}" for metric in metrics]
+    rows: list[list[Cell]] = []
+    for seed, winner in found.winners.items():
+        final = found.finals.get(seed)
+        scores = (found.score(final, metric) if final else "not scored" for metric in metrics)
+        rows.append([str(seed), found.label(winner), found.spread(winner), *scores])
+    yield Table(header, rows, "Each hold-out")
+    if (count := len(found.all_finals.scores(found.metric))) > 1:
+        wins = Counter(map(found.label, found.winners.values())).most_common()
+        yield (
+            f"Hold-out {found.metric_name} is {found.spread(found.all_finals)} over {count} "
+            f"hold-outs; {listed(f'{name} won {times}' for name, times in wins)}. "
             "The rest of this page shows the first search."
         )
-    return blocks

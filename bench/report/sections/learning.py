@@ -1,37 +1,30 @@
 """Train and test score against the number of training rows."""
 
-from bench.report import wording
-from bench.report.findings import Findings, grouped
-from bench.report.pictures import Pictures
-from bench.report.plots.curves import Chart, Curve, charts
-from bench.stats import summary
+from collections.abc import Iterator
 
-MOST_PANELS = 12
+from bench.report.blocks import Block, Chart
+from bench.report.charts import LinePanel, Lines, score_curve
+from bench.report.findings import Findings
+from bench.stats.summary import grouped, phase_results
 
-
-def section(found: Findings, pictures: Pictures) -> list[str]:
-    holdout = summary.holdout_seeds(found.run, found.dataset)[0]
-    points = summary.phase_results(found.run, found.dataset, "curve", holdout)
-    scored = (r for r in points if r.status == "ok" and r.scores(found.metric))
-    curves = list(grouped(scored, lambda result: result.config.key).values())
-    if not curves:
-        return []
-    panels = [_chart(found, curve) for curve in curves[:MOST_PANELS]]
-    caption = "Bands span one standard deviation over the splits."
-    if len(curves) > MOST_PANELS:
-        caption += f" These are the first {MOST_PANELS} of {len(curves):,}; the records have all."
-    picture = pictures.add("learning", "Learning curves", lambda: charts(panels, same_y=True))
-    return [picture, caption]
+MAX_PANELS = 12
 
 
-def _chart(found: Findings, results: list[summary.Result]) -> Chart:
-    points = {100 * result.cases[0].fold.train_share: result for result in results}
-    return Chart(
-        [
-            Curve.of_scores(name, points, found.metric, train=name == "train", band=True)
-            for name in ("test", "train")
-        ],
-        title=found.label(results[0]),
-        x_label="Share of the training rows, %",
-        y_label=wording.capital(found.metric_name),
-    )
+def learning_curves(found: Findings) -> Iterator[Block]:
+    results = phase_results(found.run, found.dataset, "curve", found.experiment.holdout_seeds[0])
+    scored = (r for r in results if r.status == "ok" and r.scores(found.metric))
+    configs, panels = list(grouped(scored, lambda result: result.config.key).values()), []
+    for same in configs[:MAX_PANELS]:
+        points = {100 * result.cases[0].fold.train_share: result for result in same}
+        test = score_curve("test", points, found.metric)
+        train = score_curve("train", points, found.metric, train=True)
+        labels = "Share of the training rows, %", found.metric_title
+        panels.append(LinePanel([test, train], *labels, title=found.label(same[0])))
+    if panels:
+        yield Chart("learning", "Learning curves", Lines(panels, same_y=True))
+        caption = "Bands span one standard deviation over the splits."
+        if len(configs) > MAX_PANELS:
+            caption += (
+                f" These are the first {MAX_PANELS} of {len(configs):,}; the records have all."
+            )
+        yield caption

@@ -1,9 +1,12 @@
-"""How the scores and times of one problem were obtained."""
+"""How the scores and times of one data set were obtained."""
 
-from bench.report import markdown, wording
+from collections.abc import Iterator
+
+from bench.report import wording
+from bench.report.answer import UNTESTED
+from bench.report.blocks import Block, Facts
 from bench.report.findings import Findings
-from bench.report.pictures import Pictures
-from bench.report.wording import listed
+from bench.stats.uncertainty import ALPHA
 
 _MISSING = {
     "level": "A missing number takes the mean, and a missing category is a level of its own.",
@@ -18,14 +21,10 @@ _TIMING = (
 )
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
-    steps = {
-        "Splits.": _splitting(found),
-        "Preparation.": _preparation(found),
-        "Ranking.": _ranking(found),
-        "Timing.": _TIMING,
-    }
-    return [markdown.bullets(markdown.join(markdown.bold(k), words) for k, words in steps.items())]
+def method(found: Findings) -> Iterator[Block]:
+    ranking = f"By mean {wording.ranked_by(found.ranking)}, on the test rows. {_tie_test(found)}"
+    steps = {"Splits": _splitting(found), "Preparation": _preparation(found), "Ranking": ranking}
+    yield Facts(steps | {"Timing": _TIMING})
 
 
 def splits(found: Findings) -> str:
@@ -35,9 +34,10 @@ def splits(found: Findings) -> str:
 
 
 def _splitting(found: Findings) -> str:
-    split, holdout = found.experiment.split, found.experiment.select.holdout
-    stratified = found.info.task == "classification" and split.splitter.stratifies
-    seeds = f"{'seeds' if len(split.seeds) > 1 else 'seed'} {listed(split.seeds, 12)}"
+    experiment, holdout = found.experiment, found.experiment.select.holdout
+    stratified = found.info.task == "classification" and experiment.splitter().stratifies
+    numbers = experiment.seeds(0)
+    seeds = f"{'seeds' if len(numbers) > 1 else 'seed'} {wording.listed(numbers, 12)}"
     words = f"{wording.capital(splits(found))}; {'stratified; ' if stratified else ''}{seeds}."
     if holdout:
         words += f" These lie within the rows left by a final hold-out of {100 * holdout.test:g}%."
@@ -48,7 +48,7 @@ def _preparation(found: Findings) -> str:
     experiment = found.experiment
     widths = sorted({shared.width for shared in found.run.prepared(found.dataset)})
     width = " to ".join(dict.fromkeys(f"{width:,}" for width in (*widths[:1], *widths[-1:])))
-    scales = listed(sorted({result.config.scale for result in found.results})) or experiment.scale
+    scales = wording.listed(sorted({r.config.scale for r in found.results})) or experiment.scale
     return (
         f"Learnt from training rows only. {_MISSING[experiment.missing]} Categories are "
         f"{'one-hot' if experiment.encoding == 'onehot' else 'ordinal codes'}. Scaling of "
@@ -57,6 +57,17 @@ def _preparation(found: Findings) -> str:
     )
 
 
-def _ranking(found: Findings) -> str:
-    test = found.choice.test if found.choice else ""
-    return f"By mean {wording.ranked_by(found.ranking)}, on the test rows. {test}"
+def _tie_test(found: Findings) -> str:
+    choice, test = found.choice, "a paired test on the same test rows"
+    if choice is None or not choice.tested:
+        return UNTESTED if choice else ""
+    if choice.corrected:
+        test = (
+            f"a paired t-test over {len(choice.best.cases)} splits, corrected for their "
+            "overlapping training sets (Nadeau and Bengio),"
+        )
+    return (
+        f"Tied means not shown to be worse by {test} at the {ALPHA:.0%} level for each model, "
+        "allowing for the best having been picked from many. The one recommended must pass even "
+        "without that allowance, and score within the best's interval."
+    )

@@ -1,58 +1,46 @@
-"""The table that opens a page of several problems."""
+"""The table that opens a page of several data sets."""
 
-from collections.abc import Sequence
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
 
-from bench.report import markdown, wording
-from bench.report.cautions import outcomes
-from bench.report.findings import Findings, grouped
-from bench.stats.summary import holdout_seeds
+from bench.report import wording
+from bench.report.blocks import Block, Cell, Notice, Table
+from bench.report.findings import Findings
+from bench.report.values import ABSENT, Value
+from bench.report.warnings import outcomes
+
+_HEADER = ("Data set", "Best", "Cheapest nearly as good", "Notes", "Metric", "Best score")
 
 
-def section(datasets: Sequence[Findings]) -> list[str]:
+def overview(datasets: Sequence[Findings]) -> Iterator[Block]:
     if not datasets:
-        return ["No data was read, so there are no results."]
-    header = [
-        "Problem",
-        "Best",
-        "Cheapest nearly as good",
-        "Remarks",
-        "Metric",
-        "Best score",
-        "Baseline",
-    ]
-    warned = grouped(((w, found) for found in datasets for w in found.info.warnings), itemgetter(0))
-    warnings = (
-        f"{wording.listed(wording.dataset_name(found.dataset) for _, found in same)}: {warning}"
-        for warning, same in warned.items()
-    )
-    return [
-        markdown.notice(warnings),
-        f"{len(datasets)} problems; {wording.where(datasets[0].run.start)}. Details follow.",
-        markdown.table([*header, "Rows"], map(_row, datasets), left=5),
-    ]
+        yield "No data was read, so there are no results."
+        return
+    warned: dict[str, list[str]] = {}
+    for found in datasets:
+        for warning in found.info.warnings:
+            warned.setdefault(warning, []).append(wording.dataset_name(found.dataset))
+    yield Notice([f"{wording.listed(names)}: {warning}" for warning, names in warned.items()])
+    yield f"{len(datasets)} data sets; {wording.where(datasets[0].run.start)}. Details follow."
+    yield Table([*_HEADER, "Baseline", "Rows"], list(map(_row, datasets)))
 
 
-def _row(found: Findings) -> list[str]:
-    choice, info = found.choice, found.info
-    name = wording.dataset_name(found.dataset)
-    rows = f"{info.rows:,}{' (sample)' if info.sampled_from else ''}"
-    remarks = [outcomes(found)]
+def _row(found: Findings) -> list[Cell]:
+    choice, name, notes = found.choice, wording.dataset_name(found.dataset), [outcomes(found)]
+    rows = Value("count", found.info.rows), "(sample)" if found.info.sampled_from else ""
     if choice is None:
-        return [name, "no answer", "", "; ".join(filter(None, remarks)), "", "", "", rows]
+        return [name, "no answer", "", *notes, "", "", "", rows]
     if choice.beats_baseline is False:
-        remarks.append("no better than the baseline")
-    if found.experiment.select.holdout:
-        final = found.final(holdout_seeds(found.run, found.dataset)[0])
-        remarks.append(f"final hold-out {found.score(final[1])}" if final and final[1] else "")
-    same = choice.recommended.config == choice.best.config
+        notes.append("no better than the baseline")
+    if final := found.finals.get(found.experiment.holdout_seeds[0]):
+        notes.append(f"final hold-out {found.score(final)}")
+    cheapest = "the best" if choice.recommended is choice.best else found.label(choice.recommended)
     return [
         name,
         found.label(choice.best),
-        ("the best" if same else found.label(choice.recommended)) if choice.tested else "unknown",
-        "; ".join(filter(None, remarks)),
+        cheapest if choice.tested else "unknown",
+        wording.joined("; ", *notes),
         found.metric_name,
         found.score(choice.best),
-        found.score(choice.baseline) if choice.baseline else wording.ABSENT,
+        found.score(choice.baseline) if choice.baseline else ABSENT,
         rows,
     ]

@@ -1,73 +1,51 @@
 """Score against the number of principal components."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from bench.report import wording
-from bench.report.findings import Findings, grouped
-from bench.report.pictures import Pictures
-from bench.report.plots.curves import Chart, Curve, charts
-from bench.stats.summary import Ranking, Result
+from bench.report.blocks import Block, Chart
+from bench.report.charts import LinePanel, Lines, score_curve
+from bench.report.findings import Findings, short_labels
+from bench.stats.elbow import elbow
+from bench.stats.summary import Ranking, Result, grouped
 
-LEAST_SIZES = 3
-MOST_CURVES = 8  # past this, each model's best at each size
+MIN_SIZES = 3
+MAX_CURVES = 8  # past this, each model's best at each size
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
+def pca_size(found: Findings) -> Iterator[Block]:
     families = [same for same in found.first_stage.values() if len(_best_by_size(same)) > 1]
     results = [result for family in families for result in family]
     sizes = sorted({result.config.pca for result in results if result.config.pca})
-    if len(sizes) < LEAST_SIZES:
-        return []
+    if len(sizes) < MIN_SIZES:
+        return
     sweeps = list(grouped(results, lambda r: replace(r.config, pca=None).key).values())
-    each_setting = len(sweeps) <= MOST_CURVES
-    sweeps = sweeps if each_setting else families
-    firsts = [sweep[0] for sweep in sweeps]
-    names = (
-        found.short_labels(firsts, pca=False) if each_setting else [r.config.model for r in firsts]
-    )
-
+    if len(sweeps) <= MAX_CURVES:
+        names, caption = short_labels([sweep[0] for sweep in sweeps], pca=False), ""
+    else:
+        sweeps, names = families, [family[0].config.model for family in families]
+        caption = "Each line is a model's best setting at each size. "
     by_mean = Ranking(found.metric)
     best = _best_by_size(by_mean.order(results))
-    bend = elbow(sizes, [by_mean.merit(best[size]) for size in sizes])
-    beyond = sizes[-1] + (sizes[-1] - sizes[0]) / 6  # where no PCA is drawn
-    chart = Chart(
-        [_curve(found, name, sweep, beyond) for name, sweep in zip(names, sweeps, strict=True)],
-        x_label="Principal components",
-        y_label=wording.capital(found.metric_name),
-        x_ticks={size or beyond: str(size or "none") for size in best},
-        mark=(bend, f"elbow: {bend}") if bend else None,
-    )
-    words = "" if each_setting else "Each line is a model's best setting at each size. "
+    bend = elbow(sizes, [by_mean.score(best[size]) for size in sizes])
+    beyond, curves = sizes[-1] + (sizes[-1] - sizes[0]) / 6, []  # where no PCA is drawn
+    for name, sweep in zip(names, sweeps, strict=True):
+        points = {size or beyond: result for size, result in _best_by_size(sweep).items()}
+        curves.append(score_curve(name, points, found.metric, band=False))
+    ticks = {size or beyond: str(size or "none") for size in best}
+    mark = (bend, f"elbow: {bend}") if bend else None
+    panel = LinePanel(curves, "Principal components", found.metric_title, x_ticks=ticks, mark=mark)
+    yield Chart("pca", f"{found.metric_name} against PCA size", Lines([panel]))
     if bend:
         top = next(iter(best.values()))
-        words += (
+        caption += (
             f"The best score at each size bends most at {bend} components, where it is "
             f"{found.score(best[bend])}; the best of all is {found.score(top)}, with "
             f"{f'PCA {top.config.pca}' if top.config.pca else 'no PCA'}."
         )
-    return [
-        pictures.add("pca", f"{found.metric_name} against PCA size", lambda: charts([chart])),
-        words,
-    ]
-
-
-def elbow(sizes: Sequence[int], merits: Sequence[float]) -> int | None:
-    """The size furthest above the chord from the first point to the last; None if none is."""
-    slope = (merits[-1] - merits[0]) / (sizes[-1] - sizes[0])
-    gains = {
-        size: merit - merits[0] - slope * (size - sizes[0])
-        for size, merit in zip(sizes[1:-1], merits[1:-1], strict=True)
-    }
-    size = max(gains, key=gains.__getitem__)
-    return size if gains[size] > 1e-9 else None
+    yield caption
 
 
 def _best_by_size(ranked: list[Result]) -> dict[int | None, Result]:
     return {size: same[0] for size, same in grouped(ranked, lambda r: r.config.pca).items()}
-
-
-def _curve(found: Findings, name: str, ranked: list[Result], beyond: float) -> Curve:
-    points = {size or beyond: result for size, result in _best_by_size(ranked).items()}
-    return Curve.of_scores(name, points, found.metric)

@@ -1,41 +1,38 @@
-"""The evidence behind outlier removal and the mixtures that fill gaps."""
+"""The evidence behind outlier removal and the mixtures that impute missing values."""
+
+from collections.abc import Iterator
 
 from bench.records.schema import OutlierSearch, Prepared
 from bench.report import wording
+from bench.report.blocks import Block, Chart
+from bench.report.charts import Curve, LinePanel, Lines
 from bench.report.findings import Findings
-from bench.report.pictures import Pictures
-from bench.report.plots.curves import Chart, Curve, charts
+from bench.report.values import number
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
-    outliers = found.info.outliers
-    mixed = [shared for shared in found.run.prepared(found.dataset) if shared.bic]
-    parts = [_outliers(outliers)] if outliers else []
-    if mixed:
+def preparation(found: Findings) -> Iterator[Block]:
+    parts = [_outliers(found.info.outliers)] if found.info.outliers else []
+    if mixed := [shared for shared in found.run.prepared(found.dataset) if shared.bic]:
         parts.append(_mixtures(mixed))
-    if not parts:
-        return []
-    panels = [chart for chart, _ in parts]
-    description = " and ".join(chart.title for chart in panels)
-    return [
-        pictures.add("preparation", description, lambda: charts(panels)),
-        *(w for _, w in parts),
-    ]
+    if parts:
+        panels, captions = zip(*parts, strict=True)
+        yield Chart("preparation", " and ".join(panel.title for panel in panels), Lines(panels))
+        yield from captions
 
 
-def _outliers(search: OutlierSearch) -> tuple[Chart, str]:
-    eps, elbow = wording.number(search.eps, 4), wording.number(search.elbow, 4)
+def _outliers(search: OutlierSearch) -> tuple[LinePanel, str]:
+    eps, elbow = number(search.eps, 4), number(search.elbow, 4)
     automatic = search.eps == search.elbow
     levels = {search.elbow: f"elbow {elbow}"}
     levels[search.eps] = f"eps {eps}, the elbow" if automatic else f"eps {eps}"
-    chart = Chart(
+    panel = LinePanel(
         [Curve("", search.ranks, search.distances, marked=False)],
         title="Neighbour distances",
         x_label="Rows, by distance",
         y_label=f"Distance to neighbour {search.min_samples}",
         levels=levels,
     )
-    return chart, (
+    return panel, (
         f"DBSCAN (eps {eps}, min_samples {search.min_samples}) found "
         f"{wording.counted(search.clusters, 'cluster')} and "
         f"{wording.counted(search.outliers, 'outlier')}; the distances' elbow is at {elbow}. "
@@ -43,12 +40,12 @@ def _outliers(search: OutlierSearch) -> tuple[Chart, str]:
     )
 
 
-def _mixtures(mixed: list[Prepared]) -> tuple[Chart, str]:
+def _mixtures(mixed: list[Prepared]) -> tuple[LinePanel, str]:
     def lowest(shared: Prepared) -> int:
         return 1 + shared.bic.index(min(shared.bic))
 
     first = min(mixed, key=lambda p: (p.fold.phase != "search", -p.rows, p.fold.seed, p.fold.index))
-    chart = Chart(
+    panel = LinePanel(
         [Curve("", range(1, len(first.bic) + 1), first.bic)],
         title="BIC of the Gaussian mixtures",
         x_label="Components",
@@ -57,7 +54,7 @@ def _mixtures(mixed: list[Prepared]) -> tuple[Chart, str]:
     )
     chosen = sorted(set(map(lowest, mixed)))
     others = f" Over all splits it is from {chosen[0]} to {chosen[-1]}." if len(chosen) > 1 else ""
-    return chart, (
-        f"A gap in a category takes the commonest value of its cluster, from the mixture with the "
+    return panel, (
+        "A missing category takes the commonest value of its cluster, from the mixture with the "
         f"lowest BIC on the training rows: {wording.counted(lowest(first), 'component')}.{others}"
     )

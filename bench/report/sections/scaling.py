@@ -1,56 +1,48 @@
 """Fit and predict time against the number of rows, in a scaling sweep."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
-from bench.report import markdown, wording
-from bench.report.findings import Findings, grouped
-from bench.report.pictures import Pictures
-from bench.report.plots.curves import Chart, Curve, charts
-from bench.report.sections.frontier import STEPS
-from bench.stats.summary import BASELINE, Result
+from bench.report.blocks import Block, Cell, Chart, Folded, Table
+from bench.report.charts import Curve, LinePanel, Lines
+from bench.report.findings import Findings, short_labels
+from bench.report.values import Value, compact
+from bench.report.wording import counted
+from bench.stats.summary import STEPS, Result, Step, grouped
 
-MOST_CURVES = 16
+MAX_CURVES = 16
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
+def scaling(found: Findings) -> Iterator[Block]:
     if len(found.sizes) < 2:
-        return []
-    models = (result for result in found.results if result.config.model != BASELINE)
+        return
+    models = (result for result in found.results if not result.is_baseline)
     sweeps = list(grouped(models, lambda r: replace(r.config, rows=0).key).values())
-    drawn = [ok for sweep in sweeps if (ok := [r for r in sweep if r.fit_s and r.status == "ok"])]
-    blocks: list[str] = []
-    if len(drawn) > MOST_CURVES:
+    drawn = [ok for sweep in sweeps if (ok := [r for r in sweep if r.seconds and r.status == "ok"])]
+    if len(drawn) > MAX_CURVES:
         drawn = [same[0] for same in grouped(drawn, lambda s: s[0].config.model).values()]
-        blocks.append("The plot shows the first configuration of each model.")
+        yield "The plot shows the first configuration of each model."
     if drawn:
-        names = found.short_labels([sweep[0] for sweep in drawn])
-        sizes = {result.config.rows for sweep in drawn for result in sweep}
-        panels = [
-            Chart(
-                [_curve(name, sweep, cost) for name, sweep in zip(names, drawn, strict=True)],
-                x_label="Rows",
-                y_label=f"{step.capitalize()} time",
-                log_x=True,
-                x_ticks={size: wording.compact(size) for size in sizes},
-                y_seconds=True,
-            )
-            for step, cost in STEPS
-        ]
-        blocks.append(pictures.add("scaling", "Time against rows", lambda: charts(panels)))
-    header = ["Model", *(wording.counted(size, "row") for size in found.sizes)]
-    for step, cost in STEPS:
-        rows = [_row(found, sweep, cost) for sweep in sweeps]
-        blocks.append(markdown.folded(f"Median {step} time", markdown.table(header, rows)))
-    return blocks
+        yield Chart("scaling", "Time against rows", Lines([_panel(drawn, step) for step in STEPS]))
+    header = ["Model", *(counted(size, "row") for size in found.sizes)]
+    for step in STEPS:
+        yield Folded(f"Median {step} time", [Table(header, [_row(found, s, step) for s in sweeps])])
 
 
-def _curve(name: str, sweep: list[Result], cost: str) -> Curve:
-    return Curve(name, [r.config.rows for r in sweep], [getattr(r, cost) for r in sweep])
+def _panel(sweeps: list[list[Result]], step: Step) -> LinePanel:
+    curves = [
+        Curve(name, [r.config.rows for r in sweep], [r.seconds.get(step, 0) for r in sweep])
+        for name, sweep in zip(short_labels([sweep[0] for sweep in sweeps]), sweeps, strict=True)
+    ]
+    ticks = {size: compact(size) for curve in curves for size in curve.x}
+    y_label = f"{step.capitalize()} time"
+    return LinePanel(curves, "Rows", y_label, log_x=True, log_y="seconds", x_ticks=ticks)
 
 
-def _row(found: Findings, sweep: list[Result], cost: str) -> list[str]:
-    cells = {
-        r.config.rows: wording.seconds(getattr(r, cost)) if r.status == "ok" else r.status
+def _row(found: Findings, sweep: list[Result], step: Step) -> list[Cell]:
+    cells: dict[int, Cell] = {
+        r.config.rows: Value("seconds", r.seconds.get(step)) if r.status == "ok" else r.status
         for r in sweep
     }
-    return [wording.label(sweep[0].config), *(cells.get(size, "") for size in found.sizes)]
+    return [found.label(sweep[0], sized=False), *(cells.get(size, "") for size in found.sizes)]

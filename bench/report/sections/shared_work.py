@@ -3,47 +3,42 @@
 from collections.abc import Iterator
 from statistics import median
 
-from bench.records.schema import Timed
-from bench.report import markdown, wording
-from bench.report.findings import Findings, grouped
-from bench.report.pictures import Pictures
+from bench.report.blocks import Block, Cell, Table
+from bench.report.findings import Findings
+from bench.report.values import Value
+from bench.report.wording import step_name
 from bench.stats.steps import preparation_steps
+from bench.stats.summary import grouped
 
-_CASE_STEPS = {
+_TRANSFERS = {
     "fit_transfer_s": "Training rows to the device",
     "predict_transfer_s": "Test rows there, predictions back",
-    "warm_up_s": "Warm-up: compilation and first calls",
 }
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
-    steps = grouped(_steps(found), lambda step: (step[0], step[1].engine))
-    rows = []
-    for (name, engine), same in steps.items():
-        samples = [timed.seconds for _, timed in same]
-        times = (wording.seconds(of(samples)) for of in (median, max, sum))
-        rows.append([name, engine, *times, f"{len(samples):,}"])
-    if not rows:
-        return []
-    header = ["Step", "Engine", "Median", "Longest", "Total", "Count"]
-    return [
-        "No fit or predict time includes these.",
-        markdown.long_table("Each step", header, rows, left=2),
-    ]
+def shared_work(found: Findings) -> Iterator[Block]:
+    rows: list[list[Cell]] = []
+    for (name, engine), same in grouped(_samples(found), lambda sample: sample[:2]).items():
+        times = (Value("seconds", of([s for _, _, s in same])) for of in (median, max, sum))
+        rows.append([name, engine, *times, Value("count", len(same))])
+    if rows:
+        yield "No fit or predict time includes these."
+        yield Table(["Step", "Engine", "Median", "Longest", "Total", "Count"], rows, "Each step")
 
 
-def _steps(found: Findings) -> Iterator[tuple[str, Timed]]:
+def _samples(found: Findings) -> Iterator[tuple[str, str, float]]:
+    """The step, engine and seconds of each."""
+
     def at(rows: int) -> str:
         return f", {rows:,} rows" if len(found.sizes) > 1 else ""
 
     for step, timed in preparation_steps(found.run, found.dataset):
-        yield wording.step_name(step) + at(step.rows), timed
-    cases = [case for result in found.searched for case in result.cases]
-    for attribute, name in _CASE_STEPS.items():
-        for case in sorted(cases, key=lambda case: case.config.rows):
-            warm_up = attribute == "warm_up_s"
-            if (took := getattr(case, attribute)) and (warm_up or case.backend == "gpu"):
-                yield (
-                    name + ("" if warm_up else at(case.config.rows)),
-                    Timed(engine=case.engine, seconds=took),
-                )
+        yield step_name(step) + at(step.rows), timed.engine, timed.seconds
+    cases = sorted((c for r in found.searched for c in r.cases), key=lambda c: c.config.rows)
+    for attribute, name in _TRANSFERS.items():
+        for case in cases:
+            if case.backend == "gpu" and (took := getattr(case, attribute)):
+                yield name + at(case.config.rows), case.engine, took
+    for case in cases:
+        if case.warm_up_s:
+            yield "Warm-up: compilation and first calls", case.engine, case.warm_up_s

@@ -1,61 +1,42 @@
 """Selection in stages, and each model's finalists."""
 
-from bench.report import markdown, wording
-from bench.report.findings import Findings, by_model, grouped, sign
-from bench.report.pictures import Pictures
-from bench.stats.summary import BASELINE
+from collections.abc import Iterator
+
+from bench.report import wording
+from bench.report.blocks import Block, Cell, Table
+from bench.report.findings import Findings
+from bench.report.values import Value
+from bench.stats.summary import Result, by_model, grouped
 
 
-def section(found: Findings, pictures: Pictures) -> list[str]:
+def stages(found: Findings) -> Iterator[Block]:
     select = found.experiment.select
-    if not found.families:
-        return []
-    return [
-        *(_stages(found) if select.stages else []),
-        *(_finalists(found) if select.finalists else []),
+    if found.families and select.stages:
+        reached = grouped((r for r in found.searched if not r.is_baseline), lambda r: r.stage)
+        yield Table.of(_stage(found, stage, reached[stage]) for stage in sorted(reached))
+    if select.finalists:
+        titles = found.metric_title, wording.capital(wording.ranked_by(found.ranking))
+        rows = [_finalist(found, result) for result in found.finalists]
+        yield Table(["Finalist", *titles, "Splits won or drawn"], rows)
+
+
+def _stage(found: Findings, stage: int, results: list[Result]) -> dict[str, Cell]:
+    entering = [
+        "all",
+        *(f"best {s.keep:.0%} of each model" for s in found.experiment.select.stages),
     ]
-
-
-def _stages(found: Findings) -> list[str]:
-    experiment = found.experiment
-    seeds = [experiment.split.seeds, *(stage.seeds for stage in experiment.select.stages)]
-    entering = ["all", *(f"best {s.keep:.0%} of each model" for s in experiment.select.stages)]
-    reached = grouped((r for r in found.searched if r.config.model != BASELINE), lambda r: r.stage)
-    rows = []
-    for stage, results in sorted(reached.items()):
-        counts = (f"{model} {len(same):,}" for model, same in by_model(results).items())
-        leader = found.ranking.order(results)[:1]
-        rows.append(
-            [
-                f"{stage + 1}: {entering[stage]}" if stage < len(seeds) else stage + 1,
-                wording.listed(sorted({case.fold.seed for r in results for case in r.cases}), 10),
-                ", ".join(counts),
-                *([found.label(leader[0]), found.spread_score(leader[0])] if leader else ["", ""]),
-            ]
-        )
-    header = ["Stage", "Seeds", "Configurations", "Leader", wording.capital(found.metric_name)]
-    return [markdown.table(header, rows, left=4)]
-
-
-def _finalists(found: Findings) -> list[str]:
-    ranking, way = found.ranking, sign(found.ranking)
-    merits = {
-        result: {
-            case.fold: way * case.scores[ranking.metric]
-            for case in result.cases
-            if ranking.metric in case.scores
-        }
-        for result in found.finalists
+    counts = (f"{model} {len(same):,}" for model, same in by_model(results).items())
+    ranked = found.ranking.order(results)
+    return {
+        "Stage": f"{stage + 1}: {entering[stage]}" if stage < len(entering) else str(stage + 1),
+        "Seeds": wording.listed(sorted({case.fold.seed for r in results for case in r.cases}), 10),
+        "Configurations": ", ".join(counts),
+        "Best": found.label(ranked[0]) if ranked else "",
+        found.metric_title: found.spread(ranked[0]) if ranked else "",
     }
-    rows = []
-    for result, own in merits.items():
-        won = sum(
-            all(merit >= other.get(fold, merit) for other in merits.values())
-            for fold, merit in own.items()
-        )
-        ranked = wording.score(way * ranking.merit(result), ranking.metric)
-        rows.append(
-            [found.label(result), found.spread_score(result), ranked, f"{won} of {len(own)}"]
-        )
-    titles = map(wording.capital, (found.metric_name, wording.ranked_by(ranking)))
-    return [markdown.table(["Finalist", *titles, "Splits won or drawn"], rows)]
+
+
+def _finalist(found: Findings, result: Result) -> list[Cell]:
+    score = Value("score", found.ranking.sign * found.ranking.score(result), found.metric)
+    won = Value("count", found.splits_won(result)), f"of {len(result.scores(found.metric))}"
+    return [found.label(result), found.spread(result), score, won]

@@ -1,0 +1,116 @@
+"""What a report is made of. A renderer for each medium turns these into its own form.
+
+A string is always plain text. Whatever is empty is left out: a string, a list, a table with no
+rows, or a section with nothing in it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from bench.report.charts import Plot
+from bench.report.values import Value
+
+Tone: TypeAlias = Literal["plain", "good", "bad", "warning", "quiet"]
+
+
+@dataclass(frozen=True)
+class Bold:
+    text: str
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    file: str  # beside the page
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A link to a text file that is written with the page."""
+
+    text: str
+    name: str
+    suffix: str
+    content: str
+
+
+# The parts of a tuple are joined by spaces.
+Inline: TypeAlias = str | Value | Bold | Link | Attachment | tuple["Inline", ...]
+# Bare numbers and None are for CSV.
+Cell: TypeAlias = Inline | float | None
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph with a tone, for media that have colour. An `Inline` alone is a plain one."""
+
+    content: Inline
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Inline]
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Warnings that the reader must see before the figures."""
+
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Names, each with a value."""
+
+    items: Mapping[str, Inline]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    summary: str = ""  # if given, a long table is folded under it
+
+    @classmethod
+    def of(cls, rows: Iterable[Mapping[str, Cell]], summary: str = "") -> "Table":
+        """A table of rows that all have the same keys."""
+        rows = list(rows)
+        return cls(list(rows[0]) if rows else [], [list(row.values()) for row in rows], summary)
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds figures, which are aligned right."""
+        return [any(map(_has_value, column)) for column in zip(*self.rows, strict=True)]
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of its file
+    description: str
+    plot: Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+    subject: str = ""  # goes into the names of the files within, to tell them from others
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Details under a summary, which a page hides until they are opened."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Inline | Text | Bullets | Notice | Facts | Table | Chart | Section | Folded
+
+
+def _has_value(cell: Cell) -> bool:
+    return any(map(_has_value, cell)) if isinstance(cell, tuple) else isinstance(cell, Value)

@@ -1,0 +1,170 @@
+"""A comparison's findings in plain sentences, for the page, the summary and the terminal."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from bench.records.run import Run
+from bench.report.blocks import Block, Bold, Bullets, Notice
+from bench.report.values import Value, seconds, times
+from bench.report.wording import capital, counted, first_few, listed, metric_name, pair_label
+from bench.stats.comparison.changes import distinct, mean_speedup
+from bench.stats.comparison.compare import Contrast, missed_gpu
+from bench.stats.comparison.crowding import CROWDED
+from bench.stats.speedup import Speedup
+from bench.stats.summary import BASELINE, STEPS, grouped
+
+
+def answer(each: Contrast) -> list[Block]:
+    speeds = _by_model(each) if each.across_backends else _by_row(each)
+    findings = [_means(each), *speeds, _sizes(each), _scores(each), _unmatched(each), _wall(each)]
+    return [Notice(list(_warnings(each))), Bold(_headline(each)), Bullets(findings)]
+
+
+def _warnings(each: Contrast) -> Iterator[str]:
+    for run, name in zip((each.before, each.after), each.names, strict=True):
+        if missed_gpu(run):
+            reason = f" ({run.start.fallback.rstrip('.')})" if run.start.fallback else ""
+            yield f"{name} asked for the GPU but ran on the CPU{reason}."
+        if not run.finished:
+            yield f"{name} did not run to its end."
+    shares = zip(each.names, each.waiting, strict=True)
+    if waits := [f"{share:.0%} of the time in {name}" for name, share in shares if share > CROWDED]:
+        yield f"The machine was busy: models waited for a core {listed(waits)}."
+    if adjusted := sum(s.basis != "wall time" for p in each.pairs for s in p.speedups.values()):
+        yield f"Waiting for a core is left out of {counted(adjusted, 'timing')}."
+    differing = {difference.what for difference in each.differences}
+    if apart := sum(not pair.same_splits for pair in each.finished):
+        yield (
+            f"The splits differ: {counted(apart, 'configuration')} trained and tested on other "
+            "rows, which alone can change a score or a time."
+        )
+    elif "splits" in differing:
+        yield "The seeds differ, so only the splits that both runs have are compared."
+    if "hardware" in differing and not each.across_backends:
+        yield "The hardware differs, so a change in time may be the machine's."
+
+
+def _headline(each: Contrast) -> str:
+    baseline, name = each.names
+    if not each.finished:
+        return f"No configuration finished in both {baseline} and {name}."
+    if each.across_backends and all(pair.cpu_both for pair in each.finished):
+        return "Every configuration that both runs finished ran on the CPU: no speed-up is claimed."
+    pairs = each.averaged or each.finished
+    fit, predict = (mean_speedup(pairs, step, transfer=each.across_backends) for step in STEPS)
+    if each.across_backends:
+        baseline, name = _on_backend(baseline, each.before), _on_backend(name, each.after)
+        ending = ", transfers included"
+    else:
+        slower = sum(any(s.verdict == "slower" for s in p.speedups.values()) for p in each.pairs)
+        ending = f", with {counted(slower, 'configuration')} clearly slower" if slower else ""
+    paces = f"fits {_pace(fit)} and predicts {_pace(predict)} on average"
+    return f"Against {baseline}, {name} {paces}{ending}."
+
+
+def _on_backend(name: str, run: Run) -> str:
+    backend = run.start.backend
+    return f"the {backend.upper()}" if name == backend else f"{name} ({backend.upper()})"
+
+
+def _pace(speedup: Speedup | None) -> str:
+    if speedup is None:
+        return "in an unknown time"
+    return f"{times(speedup.factor)} {way}" if (way := speedup.direction()) else "about as fast"
+
+
+def _means(each: Contrast) -> str:
+    parts = []
+    for step in STEPS:
+        if plain := mean_speedup(each.averaged, step):
+            parts.append(f"{step} {Value('speedup', plain)}")
+            moved = mean_speedup(each.averaged, step, transfer=True)
+            if moved and moved != plain:
+                parts[-1] += f", or {Value('speedup', moved)} with transfer"
+    scope = counted(len(each.averaged), "configuration")
+    scope += ", each at the largest size that both finished" if each.has_sizes else ""
+    return f"Geometric mean speed-up of {scope}: {'; '.join(parts)}." if parts else ""
+
+
+def _by_model(each: Contrast) -> Iterator[str]:
+    means = [(*key, mean) for key, mean in each.model_speedups.items() if key[0] != BASELINE]
+    means.sort(key=lambda entry: -entry[-1].factor)
+    for step in STEPS:
+        known = [(m, s) for m, at, moved, s in means if (at, moved) == (step, each.transfers[-1])]
+        wins, losses = (
+            listed((f"{model} {times(s.factor)}" for model, s in known if s.direction() == way), 15)
+            for way in ("faster", "slower")
+        )
+        if known:
+            yield f"Faster to {step}: {wins or 'none'}. Slower to {step}: {losses or 'none'}."
+    if means and (on_cpu := [pair.config.model for pair in each.finished if pair.cpu_both]):
+        count, models = counted(len(on_cpu), "configuration"), listed(dict.fromkeys(on_cpu))
+        yield f"On the CPU both times, so with no speed-up: {count} of {models}."
+
+
+def _by_row(each: Contrast) -> Iterator[str]:
+    timed = [(pair, step, s) for pair in distinct(each.pairs) for step, s in pair.speedups.items()]
+    tally = Counter(speedup.verdict for _, _, speedup in timed)
+    counts = [f"{tally[v]:,} {v}" for v in ("slower", "faster", "same", "inconclusive")]
+    if timed:
+        yield f"Of {len(timed):,} fit and predict times: {listed(counts)}."
+    timed.sort(key=lambda entry: -entry[2].factor)
+    for verdict in "slower", "faster":
+        named = [
+            f"{pair_label(each, pair)} to {step}, {times(speedup.factor)}"
+            for pair, step, speedup in timed
+            if speedup.verdict == verdict
+        ]
+        if named:
+            yield f"{capital(verdict)}: {'; '.join(first_few(named, 3))}."
+
+
+def _sizes(each: Contrast) -> str:
+    sweeps = sorted(each.crossovers, key=lambda c: (c.wins_from is None, c.wins_from))
+    parts = []
+    for size, same in grouped(sweeps, lambda sweep: sweep.wins_from).items():
+        names = listed((pair_label(each, sweep.smallest, sized=False) for sweep in same), 5)
+        parts.append(f"{f'from {size:,} rows' if size else 'at none of the sizes'} for {names}")
+    return f"Over fit, predict and transfer, the GPU wins {'; '.join(parts)}." if parts else ""
+
+
+def _scores(each: Contrast) -> str:
+    gains = {pair: pair.gain for pair in each.finished if pair.gain is not None}
+    if not gains:
+        return ""
+    scored, parts = sorted(gains, key=gains.__getitem__), []
+    worse = [pair for pair in scored if gains[pair] < -1e-12]
+    better = [pair for pair in reversed(scored) if gains[pair] > 1e-12]
+    for word, pairs in ("worse", worse), ("better", better):
+        if pairs:
+            name, metric = pair_label(each, pairs[0]), pairs[0].metric
+            change = f"{Value('change', pairs[0].change(metric))} in {metric_name(metric)}"
+            parts.append(f"{len(pairs):,} {word}, led by {name} at {change}")
+    line = f"Of {counted(len(scored), 'score')}: {'; '.join(parts) or 'none changed'}."
+    if known := [pair.agreement for pair in scored if pair.agreement is not None]:
+        low, high = (str(Value("share", end(known))) for end in (min, max))
+        line += f" Identical predictions: {low if low == high else f'{low} to {high}'}."
+    return line
+
+
+def _unmatched(each: Contrast) -> str:
+    counts = {
+        f"only in {each.names[0]}": sum(not pair.after for pair in each.pairs),
+        f"only in {each.names[1]}": sum(not pair.before for pair in each.pairs),
+        "that passed before and not now": sum(bool(p.after and p.loss) for p in each.pairs),
+        f"not finished in {each.names[0]}": sum(
+            bool(p.before and p.after and not p.sides and not p.loss) for p in each.pairs
+        ),
+    }
+    parts = [f"{count:,} {kind}" for kind, count in counts.items() if count]
+    return f"Other configurations: {listed(parts)}." if parts else ""
+
+
+def _wall(each: Contrast) -> str:
+    if not each.before.wall_s or not each.after.wall_s:
+        return ""
+    same_ends = all(p.before and p.after and p.before.status == p.after.status for p in each.pairs)
+    same_work = same_ends and all(difference.what != "splits" for difference in each.differences)
+    was, now = seconds(each.before.wall_s), seconds(each.after.wall_s)
+    caveat = "" if same_work else ", though they did not do the same work"
+    return f"Total wall time: {was} for {each.names[0]}, {now} for {each.names[1]}{caveat}."

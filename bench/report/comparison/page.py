@@ -1,0 +1,87 @@
+"""A comparison's page, and its summary for a pull-request comment."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bench.report.blocks import Block, Bullets, Folded, Link, Section, Table
+from bench.report.comparison import charts, gate, tables
+from bench.report.comparison.answer import answer
+from bench.report.values import seconds
+from bench.report.wording import counted, listed
+from bench.stats.comparison.compare import Comparison, Contrast
+from bench.stats.speedup import MIN_DIFFERENCE_S, SAME_WITHIN
+
+CSV = "comparison.csv"
+MAX_TRIPPED = 10
+
+_METHOD = (
+    "A speed-up is the baseline's median time over the later run's, so under 1x is a loss. Its 95% "
+    "interval, in brackets, covers the noise among samples and between two runs. A model's figure "
+    "is the geometric mean of its configurations; equal settings count once, and the overall mean "
+    "leaves out the dummy. A verdict of faster or slower also allows for the number of times "
+    f"compared and needs a difference of {seconds(MIN_DIFFERENCE_S)}; same means within "
+    f"{SAME_WITHIN:g}x; the rest are inconclusive."
+)
+
+
+def comparison_summary(comparison: Comparison) -> Section:
+    blocks = _gate(comparison)
+    for each in comparison.contrasts:
+        blocks += answer(each)
+        if each.differences:
+            blocks.append(f"Also different: {listed(map(tables.subject, each.differences))}.")
+        blocks.append(Folded("By model", [tables.by_model(each)]))
+    return Section(_title(comparison), blocks)
+
+
+def comparison_page(comparison: Comparison) -> Section:
+    blocks, contrasts = _gate(comparison), comparison.contrasts
+    for each in contrasts:
+        blocks += answer(each)
+    if len(contrasts) == 1:
+        blocks += _evidence(contrasts[0], "")
+    else:
+        for number, each in enumerate(contrasts, 1):
+            title = f"{each.names[1]} against {each.names[0]}"
+            blocks.append(Section(title, list(_evidence(each, str(number)))))
+    if len(comparison.tripped) > MAX_TRIPPED:
+        every = Bullets(gate.tripped_lines(comparison))
+        blocks.append(Folded("Every row that tripped the gate", [every]))
+    figures = Link(CSV, CSV), "has every figure, unrounded, with each row's notes."
+    return Section(_title(comparison), [*blocks, Section("Method", [_METHOD, figures])])
+
+
+def _title(comparison: Comparison) -> str:
+    later = listed(each.names[1] for each in comparison.contrasts)
+    return f"{later} against {comparison.contrasts[0].names[0]}"
+
+
+def _gate(comparison: Comparison) -> list[Block]:
+    named = gate.tripped_list(comparison, MAX_TRIPPED)
+    return [gate.verdict(comparison), named, gate.doubts(comparison)]
+
+
+def _evidence(each: Contrast, number: str) -> Iterator[Block]:
+    def section(title: str, table: Table, *lead: Block) -> Section:
+        folding = replace(table, summary=counted(len(table.rows), "row"))
+        return Section(title, [*lead, folding] if table.rows else [])
+
+    yield section(
+        "The size at which the GPU wins",
+        tables.by_size(each),
+        *charts.by_size(each, f"sizes {number}"),
+        "The smallest measured size from which the GPU is clearly faster, transfers included, at "
+        "every size that both runs tried. Finishing where the CPU timed out counts as a win.",
+    )
+    yield section("By model", tables.by_model(each), *charts.by_model(each, f"models {number}"))
+    yield section("Preparation steps", tables.by_step(each))
+    yield section("What differs between the runs", tables.differing(each))
+    if not each.differences:
+        yield "The runs have the same data, splits, threads, hardware and versions."
+    yield section("Missing or unfinished", tables.unmatched(each))
+    yield section(
+        "By configuration",
+        tables.by_configuration(each),
+        f"Median times without transfer, {each.names[0]} → {each.names[1]}, each with its number "
+        "of samples. Δ is the later score less the baseline's.",
+    )

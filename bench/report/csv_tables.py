@@ -1,0 +1,140 @@
+"""The rows of results.csv and comparison.csv. docs/reports.md describes the columns."""
+
+import json
+from collections.abc import Callable, Iterator
+from statistics import median
+from typing import Any
+
+from bench.metrics import DIAGNOSTIC_METRICS, SEARCH_METRICS
+from bench.records.run import Run
+from bench.records.schema import Case, Config, DatasetKey
+from bench.report.comparison.gate import breaches
+from bench.stats import summary
+from bench.stats.comparison.compare import Comparison, Contrast
+from bench.stats.comparison.gates import Gates
+from bench.stats.comparison.pairs import Pair
+from bench.stats.summary import STEPS, Result
+
+_RELEASED = (
+    *("experiment", "target", "model", "params", "pca", "rows", "backend", "engine", "threads"),
+    *("status", "note", "accuracy", "precision", "recall", "f1", "r2", "fit_s", "predict_s"),
+)
+_PEAKS = ("peak_host_bytes", "peak_gpu_bytes")
+RESULT_COLUMNS = (
+    *_RELEASED,
+    *(metric for metric in SEARCH_METRICS if metric not in _RELEASED),
+    *(f"{metric}_sd" for metric in SEARCH_METRICS),
+    *(f"train_{metric}" for metric in SEARCH_METRICS),
+    *DIAGNOSTIC_METRICS,
+    *("one_row_s", "splits", "fit_samples", "predict_samples", "scale", "layout", "device"),
+    *("fit_transfer_s", "predict_transfer_s", *_PEAKS, "stage"),
+)
+
+
+def result_rows(run: Run) -> list[dict[str, Any]]:
+    """A row for each configuration, with every column in order; None where it was not measured."""
+    blank = dict.fromkeys(RESULT_COLUMNS)
+    rows = [row for dataset in run.datasets for row in _dataset_rows(run, dataset)]
+    return [blank | row for row in (*rows, *_skipped_rows(run))]
+
+
+def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
+    """A row for each configuration and later run. All have the same keys."""
+    gates = comparison.gates
+    return [_pair_row(each, pair, gates) for each in comparison.contrasts for pair in each.pairs]
+
+
+def _config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
+    return {
+        "experiment": dataset.experiment,
+        "target": dataset.target,
+        "model": config.model,
+        "params": json.dumps(config.params, sort_keys=True, ensure_ascii=False),
+        "pca": config.pca or "none",
+        "scale": config.scale,
+        "rows": config.rows,
+    }
+
+
+def _dataset_rows(run: Run, dataset: DatasetKey) -> Iterator[dict[str, Any]]:
+    diagnostics = summary.diagnostics(run, dataset)
+    for result in summary.results(run, dataset):
+        row = _config_cells(dataset, result.config) | {
+            "threads": max(case.threads for case in result.cases),
+            "status": result.status,
+            "note": "; ".join(result.notes),
+            "stage": result.stage + 1,
+            **{name: result.ran_on(name) for name in ("backend", "engine", "layout", "device")},
+        }
+        # A mean over only the splits that survived would not compare with the other rows.
+        if result.status == "ok":
+            if case := diagnostics.get(result.config.key):
+                row |= _diagnostic_cells(case)
+            row |= _measured_cells(result)
+        yield row
+
+
+def _diagnostic_cells(case: Case) -> dict[str, Any]:
+    return {
+        "one_row_s": median(case.one_row_s) if case.one_row_s else None,
+        **{metric: case.scores.get(metric) for metric in DIAGNOSTIC_METRICS},
+        **{f"train_{metric}": case.train_scores.get(metric) for metric in SEARCH_METRICS},
+    }
+
+
+def _measured_cells(result: Result) -> dict[str, Any]:
+    cells: dict[str, Any] = {"splits": len(result.cases)}
+    for metric in SEARCH_METRICS:
+        if scores := result.scores(metric):
+            cells[metric] = result.mean(metric)
+            cells[f"{metric}_sd"] = result.deviation(metric) if len(scores) > 1 else None
+            if (train := result.mean(metric, train=True)) is not None:
+                cells[f"train_{metric}"] = train
+    for step in STEPS:
+        cells[f"{step}_s"] = result.seconds.get(step)
+        cells[f"{step}_samples"] = len(result.samples[step])
+        cells[f"{step}_transfer_s"] = result.transfer_s(step)
+    for name in _PEAKS:
+        cells[name] = max(filter(None, (getattr(c, name) for c in result.cases)), default=None)
+    return cells
+
+
+def _skipped_rows(run: Run) -> Iterator[dict[str, Any]]:
+    """A row for each target and model of an experiment that could not start."""
+    for experiment in run.suite.experiments:
+        if experiment.name in run.skipped:
+            note = run.skipped[experiment.name]
+            same = {"experiment": experiment.name, "status": "skipped", "note": note}
+            for target in experiment.targets:
+                for model in dict.fromkeys(grid.name for grid in experiment.models):
+                    yield {**same, "target": target, "model": model}
+
+
+def _pair_row(each: Contrast, pair: Pair, gates: Gates) -> dict[str, Any]:
+    row: dict[str, Any] = {"baseline": each.names[0], "run": each.names[1]}
+    row |= _config_cells(pair.dataset, pair.config)
+
+    def both(name: str, read: Callable[..., Any], *arguments: str, absent: Any = None) -> None:
+        for when, result in ("before", pair.before), ("after", pair.after):
+            row[f"{name}_{when}"] = read(result, *arguments) if result else absent
+
+    both("status", lambda result: result.status, absent="missing")
+    for fact in "backend", "engine", "threads":
+        both(fact, Result.ran_on, fact)
+    for step in STEPS:
+        both(f"{step}_s", lambda result, step: result.seconds.get(step), step)
+        for suffix, transfer in ("", False), ("_with_transfer", True):
+            speedup, name = pair.claimed(step, transfer=transfer), f"{step}_speedup{suffix}"
+            figures = (speedup.ratio, *speedup.interval) if speedup else (None, None, None)
+            row[name], row[f"{name}_low"], row[f"{name}_high"] = figures
+        row[f"{step}_speedup_of"] = pair.speedups[step].basis if step in pair.speedups else None
+        row[f"{step}_verdict"] = plain.verdict if (plain := pair.claimed(step)) else None
+        both(f"{step}_transfer_s", Result.transfer_s, step)
+        both(f"{step}_samples", lambda result, step: len(result.samples[step]), step)
+    for metric in SEARCH_METRICS:
+        both(metric, Result.mean, metric)
+        row[f"{metric}_change"] = pair.change(metric)
+    row["identical_predictions"] = pair.agreement
+    row["tripped"] = "; ".join(breaches(gates, pair))
+    both("note", lambda result: "; ".join(result.notes), absent="")
+    return row

@@ -1,0 +1,53 @@
+"""Warnings: what a reader must know before trusting the figures."""
+
+from collections import Counter
+
+from bench.records.run import Run
+from bench.report.findings import Findings
+from bench.report.wording import counted, listed
+from bench.stats.steps import preparation_steps
+
+OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
+
+
+def run_warnings(run: Run) -> list[str]:
+    start, warnings = run.start, []
+    if start.fallback:
+        reason = start.fallback.rstrip(".")
+        warnings.append(f"This run asked for the GPU, but every figure is the CPU's: {reason}.")
+    if not run.finished:
+        warnings.append(
+            "This run was interrupted. It shows only the cases that had ended, and some "
+            "configurations may have fewer splits than others."
+        )
+    warnings += [f"Skipped {name}: {reason}" for name, reason in run.skipped.items()]
+    if start.backend == "gpu":
+        warnings += dict.fromkeys(e.gpu_note for e in run.suite.experiments if e.gpu_note)
+    return warnings
+
+
+def dataset_warnings(found: Findings) -> list[str]:
+    warnings = list(found.info.warnings)
+    if any(result.status in ("failed", "timeout") for result in found.results):
+        warnings.append(f"Of {counted(len(found.results), 'configuration')}, {outcomes(found)}.")
+    if found.choice:
+        named = dict.fromkeys([found.choice.best, found.choice.recommended])
+        stopped = [r for r in named if any("did not converge" in note for note in r.notes)]
+        warnings += [f"{found.label(r)} did not converge; try a larger max_iter." for r in stopped]
+    if found.run.start.backend == "gpu":
+        on_cpu = dict.fromkeys(
+            r.config.model
+            for r in found.results
+            if r.status == "ok" and not r.is_baseline and r.ran_on("backend") != "gpu"
+        )
+        if on_cpu:
+            warnings.append(f"Some or all cases of {listed(on_cpu)} ran on the CPU; each says so.")
+        notes = (timed.note for _, timed in preparation_steps(found.run, found.dataset))
+        warnings += [f"Another engine took over, since {n}." for n in dict.fromkeys(notes) if n]
+    return warnings
+
+
+def outcomes(found: Findings) -> str:
+    """`2 failed and 1 skipped`; empty if every configuration is ok."""
+    counts = Counter(str(result.status) for result in found.results)
+    return listed(f"{counts[key]:,} {words}" for key, words in OUTCOMES.items() if counts[key])

@@ -1,0 +1,169 @@
+"""Matching two runs' data sets and configurations."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from bench.errors import InputError
+from bench.metrics import METRICS
+from bench.records.run import Run
+from bench.records.schema import Config, DatasetInfo, DatasetKey, Status
+from bench.stats.speedup import Speedup
+from bench.stats.summary import Result, Step, first_search, grouped, ranking, results
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What became of a case that passed in the baseline and does not now."""
+
+    kind: Status | Literal["missing", "fewer splits", "no score"]
+    notes: tuple[str, ...] = ()
+    splits: tuple[int, int] = (0, 0)  # how many are missing, and of how many
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """One configuration in the baseline and in a later run; either may lack it."""
+
+    dataset: DatasetKey
+    config: Config
+    metric: str  # the one that the baseline ranks by
+    before: Result | None
+    after: Result | None
+    same_splits: bool = False  # both results hold just the splits that they share
+    loss: Loss | None = None
+    # What `changes.measure` adds:
+    speedups: Mapping[Step, Speedup] = field(default_factory=dict)  # without transfer
+    agreement: float | None = None  # the share of identical predictions
+    cpu_both: bool = False  # in a comparison of backends, it ran on the CPU both times
+
+    @property
+    def sweep(self) -> Hashable:
+        """A key that is the same for this configuration at any number of rows."""
+        return self.dataset, self.config.key[:-1]
+
+    @cached_property
+    def sides(self) -> tuple[Result, Result] | None:
+        """Before and after, if both are ok."""
+        if self.before and self.after and self.before.status == self.after.status == "ok":
+            return self.before, self.after
+        return None
+
+    def change(self, metric: str) -> float | None:
+        """The score after, less the score before."""
+        before, after = (side.mean(metric) for side in self.sides) if self.sides else (None, None)
+        return None if before is None or after is None else after - before
+
+    @cached_property
+    def gain(self) -> float | None:
+        """The change in the ranking metric, signed so that more is better."""
+        change = self.change(self.metric)
+        return None if change is None else METRICS[self.metric].sign * change
+
+    def claimed(self, step: Step, *, transfer: bool = False) -> Speedup | None:
+        """The speed-up that may be shown."""
+        if self.cpu_both or step not in self.speedups or not self.sides:
+            return None
+        moves = [side.transfer_s(step) for side in self.sides] if transfer else []
+        return self.speedups[step].plus(*moves) if any(moves) else self.speedups[step]
+
+
+def match(before: Run, after: Run, names: tuple[str, str]) -> list[Pair]:
+    """Every configuration of either run. Raises InputError if the runs cannot be compared."""
+    partners = match_datasets(before, after)
+    refusal = f"cannot compare {names[0]} with {names[1]}"
+    for ours, theirs in partners.items():
+        old, new = before.datasets[ours], after.datasets[theirs]
+        if old.digest != new.digest or old.task != new.task:
+            raise InputError(f"{refusal}: they ran on different data ({_mismatch(old, new)})")
+    pairs = [
+        p for ours in before.datasets for p in _pair_up(before, after, ours, partners.get(ours))
+    ]
+    for dataset in after.datasets:
+        if dataset not in partners.values():
+            metric = ranking(after, dataset).metric
+            pairs += [Pair(dataset, r.config, metric, None, r) for r in results(after, dataset)]
+    if not any(pair.before and pair.after for pair in pairs):
+        shared = "configuration" if partners else "data set and target"
+        raise InputError(f"{refusal}: they have no {shared} in common")
+    return pairs
+
+
+def match_datasets(before: Run, after: Run) -> dict[DatasetKey, DatasetKey]:
+    """Each data set's partner: by name or, for a renamed suite, by target and data."""
+    partners = {dataset: dataset for dataset in before.datasets if dataset in after.datasets}
+    for ours, table in before.datasets.items():
+        free = [p for p in after.datasets if p.target == ours.target and p not in partners.values()]
+        alike = [p for p in free if after.datasets[p].digest == table.digest]
+        if len(before.datasets) == len(after.datasets) == 1:
+            alike = free  # so that different data is refused as such
+        if ours not in partners and len(alike) == 1:
+            partners[ours] = alike[0]
+    return partners
+
+
+def _mismatch(old: DatasetInfo, new: DatasetInfo) -> str:
+    was, now = (f"{t.rows:,} rows of {t.source}" for t in (old, new))
+    if was != now:
+        return f"{was} against {now}"
+    if old.task != new.task:
+        return f"{old.task} against {new.task}"
+    return f"both have {was}, but the values or the columns in use differ"
+
+
+def _pair_up(
+    before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey | None
+) -> Iterator[Pair]:
+    metric, old = ranking(before, ours).metric, _stages(before, ours)
+    new = _stages(after, theirs) if theirs else {}
+    losses = _losses(before, after, ours, theirs) if theirs else {}
+    same_scheme = theirs is not None and _scheme(before, ours) == _scheme(after, theirs)
+    same_seeds = theirs is not None and _seeds(before, ours) == _seeds(after, theirs)
+    for key in old | new:
+        if not (stages := old.get(key, {}).keys() & new.get(key, {}).keys()):
+            was, now = (side[key][max(side[key])] if key in side else None for side in (old, new))
+            loss = Loss("missing") if was and was.status == "ok" else None
+            yield Pair(ours, next(r for r in (was, now) if r).config, metric, was, now, loss=loss)
+            continue
+        # Runs may promote different configurations, so take the last stage that both reached.
+        was, now = old[key][max(stages)], new[key][max(stages)]
+        shared = {c.fold for c in was.cases} & {c.fold for c in now.cases} if same_scheme else set()
+        loss = losses.get(key)
+        if was.status == "ok" and not loss:
+            if now.status != "ok":
+                loss = Loss(now.status, tuple(now.notes))
+            elif same_scheme and same_seeds and len(shared) < len(was.cases):
+                loss = Loss("fewer splits", splits=(len(was.cases) - len(shared), len(was.cases)))
+            elif was.scores(metric) and not now.scores(metric):
+                loss = Loss("no score")
+        if shared and was.status == now.status == "ok":
+            was, now = (Result(tuple(c for c in r.cases if c.fold in shared)) for r in (was, now))
+        yield Pair(ours, was.config, metric, was, now, bool(shared), loss)
+
+
+def _stages(run: Run, dataset: DatasetKey) -> dict[Hashable, dict[int, Result]]:
+    configs = grouped(first_search(run, dataset), lambda result: result.config.key)
+    return {key: {result.stage: result for result in same} for key, same in configs.items()}
+
+
+def _losses(before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey) -> dict[Hashable, Loss]:
+    """Cases of any phase that passed before and ended otherwise now, by Config.key."""
+    return {
+        case.config.key: Loss(case.status, case.notes)
+        for case in after.cases(theirs)
+        if case.status != "ok"
+        and (was := before.case(ours, case.config, case.fold))
+        and was.status == "ok"
+    }
+
+
+def _scheme(run: Run, dataset: DatasetKey) -> object:
+    """A key of the kind of split. Where two are equal, equal folds hold the same rows."""
+    experiment = run.experiment(dataset)
+    return experiment.splitter().scheme, experiment.splitter(final=True).scheme
+
+
+def _seeds(run: Run, dataset: DatasetKey) -> object:
+    experiment = run.experiment(dataset)
+    return experiment.seeds(0), experiment.select.stages, experiment.holdout_seeds[0]
