@@ -8,6 +8,7 @@ from math import fsum, inf, sqrt
 from statistics import fmean, median
 from typing import Literal, TypeAlias, TypeVar
 
+from backends.models import BASELINE as BASELINE
 from bench.metrics import DEFAULT_METRIC, METRICS
 from bench.records.run import Run
 from bench.records.schema import Case, Config, DatasetKey, Status
@@ -17,7 +18,6 @@ Key = TypeVar("Key", bound=Hashable)
 Step: TypeAlias = Literal["fit", "predict"]
 
 STEPS: tuple[Step, ...] = ("fit", "predict")
-BASELINE = "dummy"
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
 
 

@@ -83,15 +83,15 @@ def test_one_class_is_refused(device):
 
 
 def test_other_objectives_are_declined():
-    assert LogisticRegression.declines({"C": 3, "class_weight": "balanced"}) is None
+    assert LogisticRegression.unsupported_reason({"C": 3, "class_weight": "balanced"}) is None
     for params in ({"l1_ratio": 1}, {"solver": "liblinear"}, {"class_weight": {0: 2}}):
-        assert LogisticRegression.declines(params)
+        assert LogisticRegression.unsupported_reason(params)
 
 
 def test_cost_and_memory_limit(emulator):
     x, y = emulator.put(*adult(700)[::2])
     model = LogisticRegression()
-    assert cost(emulator, model.fit, x, y) == (41, 14, 14)
+    assert cost(emulator, model.fit, x, y) == (17, 7, 14)
     assert cost(emulator, model.predict, x) == (2, 0, 0)
     emulator.counters.free_bytes = 1 << 12
     with pytest.raises(MemoryError, match="logistic regression on 490 rows"):
