@@ -4,7 +4,7 @@ A string is always plain text. Whatever is empty is left out: a string, a list, 
 rows, or a section with nothing in it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -23,20 +23,11 @@ class Bold:
 class Link:
     text: str
     file: str  # beside the page
-
-
-@dataclass(frozen=True)
-class Attachment:
-    """A link to a text file that is written with the page."""
-
-    text: str
-    name: str
-    suffix: str
-    content: str
+    content: str | None = None  # if given, the file is written with the page
 
 
 # The parts of a tuple are joined by spaces.
-Inline: TypeAlias = str | Value | Bold | Link | Attachment | tuple["Inline", ...]
+Inline: TypeAlias = str | Value | Bold | Link | tuple["Inline", ...]
 # Bare numbers and None are for CSV.
 Cell: TypeAlias = Inline | float | None
 
@@ -110,6 +101,7 @@ class Folded:
 
 
 Block: TypeAlias = Inline | Text | Bullets | Notice | Facts | Table | Chart | Section | Folded
+Blocks: TypeAlias = Iterator[Block]
 
 
 def _has_value(cell: Cell) -> bool:

@@ -55,7 +55,7 @@ def _inline(content: b.Cell, style: str = "") -> text.Text:
             return text.Text(" ", style).join(filter(None, map(_inline, content)))
         case b.Bold(words):
             return _inline(words, f"bold {style}")
-        case b.Link(words) | b.Attachment(words):
+        case b.Link(words):
             return _inline(words, style)
     return text.Text(one_line(str(content)).replace(NO_BREAK, " "), style)
 

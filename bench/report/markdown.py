@@ -92,12 +92,11 @@ class Markdown:
                 return " ".join(filter(None, map(self._inline, content)))
             case b.Bold(text):
                 return f"**{escape(text)}**" if text else ""
-            case b.Link(text, file):
+            case b.Link(text, file, source):
+                if source is not None:
+                    file = self._new_file(*file.rsplit(".", 1)).name
+                    (self.folder / file).write_text(source, encoding="utf-8")
                 return f"[{escape(text)}]({quote(file)})"
-            case b.Attachment(text, name, suffix, source):
-                path = self._new_file(name, suffix)
-                path.write_text(source, encoding="utf-8")
-                return self._inline(b.Link(text, path.name))
         return escape(str(content))
 
     def _new_file(self, name: str, suffix: str) -> Path:

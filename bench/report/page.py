@@ -1,28 +1,25 @@
 """The order of a report. A new section is a file in sections/ and a line in a list here."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from bench.records.run import Run
 from bench.report import wording
-from bench.report.blocks import Block, Folded, Notice, Section
+from bench.report.blocks import Block, Blocks, Folded, Notice, Section
 from bench.report.findings import Findings, findings_of
 from bench.report.sections.confusion import confusion
 from bench.report.sections.data import data
 from bench.report.sections.frontier import speed_against_score
 from bench.report.sections.grid_plots import grid_plots
 from bench.report.sections.grid_tables import grid_tables
-from bench.report.sections.hardware import hardware
-from bench.report.sections.holdouts import holdouts
 from bench.report.sections.learning import learning_curves
-from bench.report.sections.method import method
-from bench.report.sections.opening import opening
-from bench.report.sections.overview import overview
+from bench.report.sections.method import hardware, method
+from bench.report.sections.opening import opening, overview
 from bench.report.sections.pca import pca_size
 from bench.report.sections.preparation import preparation
 from bench.report.sections.profile import data_profile
 from bench.report.sections.scaling import scaling
+from bench.report.sections.selection import holdouts, stages
 from bench.report.sections.shared_work import shared_work
-from bench.report.sections.stages import stages
 from bench.report.sections.top_models import top_models
 from bench.report.sections.tree import tree
 from bench.report.sections.unfinished import unfinished
@@ -64,7 +61,7 @@ def page(run: Run, question: Question) -> Section:
     return Section(run.suite.title or run.suite.name, blocks)
 
 
-def _dataset(found: Findings, *, within_study: bool) -> Iterator[Block]:
+def _dataset(found: Findings, *, within_study: bool) -> Blocks:
     yield from opening(found, within_study=within_study)
     for title, section in (EVIDENCE | REFERENCE).items():
         kind = Folded if within_study and title in REFERENCE else Section

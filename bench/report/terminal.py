@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from rich.console import Console
 
 from bench.records.run import Run
-from bench.records.schema import ColumnUse, DatasetInfo
-from bench.report import accounting, wording
+from bench.records.schema import DatasetInfo
+from bench.report import wording
 from bench.report.answer import answer
-from bench.report.blocks import Block, Folded, Notice, Section, Text
+from bench.report.blocks import Block, Bullets, Notice, Section, Text
 from bench.report.comparison import gate, tables
 from bench.report.comparison.answer import answer as comparison_answer
 from bench.report.console import print_blocks
 from bench.report.findings import Findings, findings_of
 from bench.report.leaderboard import leaderboard, top_results
+from bench.report.sections.data import brief_account
 from bench.report.warnings import dataset_warnings, outcomes, run_warnings
 from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison
 from bench.stats.summary import grouped
 
-MAX_NAMES = 24  # on one line of columns; the report has them all
 MAX_MODELS = 8
 MAX_MODELS_IN_A_STUDY = 3
 MAX_TRIPPED = 50
@@ -28,12 +28,7 @@ _COLUMNS = ("model", "score", "fit", "predict", "ran_on", "verdict")
 
 def show_table(info: DatasetInfo, console: Console) -> None:
     """Prints the task, and what became of every column and dropped row."""
-    lines = [accounting.task(info), accounting.classes(info), *accounting.dropped(info)]
-    for use, columns in grouped(info.columns, lambda column: column.use).items():
-        if use != "target" or columns[0].note:
-            lines += _column_lines(use, columns)
-    data = Folded(f"Data: {accounting.rows_used(info)}", [*lines, *info.notes])
-    print_blocks([data, Notice(info.warnings)], console)
+    print_blocks([brief_account(info), Notice(info.warnings)], console)
 
 
 def show_results(run: Run, console: Console, question: Question = Question()) -> None:
@@ -56,25 +51,11 @@ def show_comparison(comparison: Comparison, console: Console) -> None:
             if table.rows:
                 blocks.append(Section("", [table]))
         blocks.append(Section("", comparison_answer(each)))
-    named = gate.tripped_list(comparison, MAX_TRIPPED, ", named in comparison.md")
-    blocks += [gate.doubts(comparison), gate.verdict(comparison), named]
+    named = wording.first_few(
+        gate.tripped_lines(comparison), MAX_TRIPPED, ", named in comparison.md"
+    )
+    blocks += [gate.doubts(comparison), gate.verdict(comparison), Bullets(named, "bad")]
     print_blocks(blocks, console, wrap=False)
-
-
-def _column_lines(use: str, columns: list[ColumnUse]) -> list[str]:
-    if use == "unused":
-        reasons = grouped(columns, lambda column: column.note)
-        lines = [
-            f"Left out {wording.listed((c.name for c in same), MAX_NAMES)}: {reason}"
-            for reason, same in reasons.items()
-        ]
-        hidden = sum(map(len, list(reasons.values())[MAX_NAMES:]))
-        return [*lines[:MAX_NAMES], f"Left out {hidden:,} more; see the report" if hidden else ""]
-    # Where the line is cut short, the columns with something to say come first.
-    if len(columns) > MAX_NAMES:
-        columns = sorted(columns, key=lambda column: (not column.note, not column.missing))
-    names = (wording.bracketed(column.name, accounting.column_facts(column)) for column in columns)
-    return [f"As {use} ({len(columns):,}): {wording.listed(names, MAX_NAMES)}"]
 
 
 def _reasons(found: Findings) -> Iterator[str]:

@@ -6,7 +6,7 @@ from bench.records.schema import End, Fold, SkippedExperiment
 from bench.report.answer import selection_bias
 from bench.report.blocks import Bold
 from bench.report.leaderboard import leaderboard, top_results
-from bench.report.sections.holdouts import holdouts
+from bench.report.sections.selection import holdouts
 from bench.report.warnings import dataset_warnings, run_warnings
 from bench.suite.schema import Holdout, Select
 from tests.report.made_up import with_baseline, wrong

@@ -12,7 +12,7 @@ from bench.report.sections.learning import learning_curves
 from bench.report.sections.method import method
 from bench.report.sections.pca import pca_size
 from bench.report.sections.scaling import scaling
-from bench.report.sections.stages import stages
+from bench.report.sections.selection import stages
 from bench.report.sections.top_models import top_models
 from bench.report.sections.tree import tree
 from bench.stats.elbow import elbow

@@ -8,7 +8,7 @@ import matplotlib
 from PIL import Image
 
 from bench.records.schema import DatasetKey, End
-from bench.report.blocks import Attachment, Section
+from bench.report.blocks import Link, Section
 from bench.report.markdown import Markdown
 from bench.report.page import EVIDENCE
 from bench.report.write import write_report
@@ -58,7 +58,7 @@ def test_a_plain_report_has_one_picture_and_removes_only_its_own_stale_ones(tmp_
 def test_file_names_are_safe_and_distinct(tmp_path):
     page = Markdown(tmp_path)
     for subject in ("../A: b", "a/B", "収入", "年齢", "x" * 500):
-        page.render(Section("", [Attachment("", "tree", "dot", "")], subject))
+        page.render(Section("", [Link("", "tree.dot", "")], subject))
     names = [path.name for path in tmp_path.iterdir()]
     assert len(names) == 5
     assert all(re.fullmatch(r"plot-[a-z0-9-]{1,110}\.dot", name) for name in names)

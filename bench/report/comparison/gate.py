@@ -1,7 +1,7 @@
 """The gate's verdict, and why each row tripped it."""
 
 from bench.report import wording
-from bench.report.blocks import Bold, Bullets, Text
+from bench.report.blocks import Bold, Text
 from bench.report.values import Value, number, seconds
 from bench.report.wording import counted, listed, pair_label
 from bench.stats.comparison.compare import Comparison
@@ -50,12 +50,6 @@ def tripped_lines(comparison: Comparison) -> list[str]:
         line = f"{pair_label(each, pair)} {' and '.join(breaches(comparison.gates, pair))}"
         lines.append(f"{each.names[1]}: {line}" if len(comparison.contrasts) > 1 else line)
     return lines
-
-
-def tripped_list(comparison: Comparison, limit: int, where: str = "") -> Bullets:
-    """The first `limit` of those lines, shortened. `where` says where the rest are."""
-    lines = [wording.shortened(line, 300) for line in tripped_lines(comparison)]
-    return Bullets(wording.first_few(lines, limit, where), "bad")
 
 
 def breaches(gates: Gates, pair: Pair) -> list[str]:

@@ -1,13 +1,12 @@
 """A comparison's page, and its summary for a pull-request comment."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from bench.report.blocks import Block, Bullets, Folded, Link, Section, Table
+from bench.report.blocks import Block, Blocks, Bullets, Folded, Link, Section, Table
 from bench.report.comparison import charts, gate, tables
 from bench.report.comparison.answer import answer
 from bench.report.values import seconds
-from bench.report.wording import counted, listed
+from bench.report.wording import counted, first_few, listed, shortened
 from bench.stats.comparison.compare import Comparison, Contrast
 from bench.stats.speedup import MIN_DIFFERENCE_S, SAME_WITHIN
 
@@ -57,11 +56,13 @@ def _title(comparison: Comparison) -> str:
 
 
 def _gate(comparison: Comparison) -> list[Block]:
-    named = gate.tripped_list(comparison, MAX_TRIPPED)
-    return [gate.verdict(comparison), named, gate.doubts(comparison)]
+    named = first_few(
+        [shortened(line, 300) for line in gate.tripped_lines(comparison)], MAX_TRIPPED
+    )
+    return [gate.verdict(comparison), Bullets(named), gate.doubts(comparison)]
 
 
-def _evidence(each: Contrast, number: str) -> Iterator[Block]:
+def _evidence(each: Contrast, number: str) -> Blocks:
     def section(title: str, table: Table, *lead: Block) -> Section:
         folding = replace(table, summary=counted(len(table.rows), "row"))
         return Section(title, [*lead, folding] if table.rows else [])

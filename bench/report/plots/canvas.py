@@ -1,25 +1,20 @@
-"""Figures, colours and saving, shared by every plot.
+"""Figures, colours and labels, shared by every plot.
 
 Margins are given in pixels, because Matplotlib's layout engines draw each figure twice.
 """
 
 import textwrap
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from math import ceil, floor, log10
-from pathlib import Path
 from typing import Any
 
-import matplotlib
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
-from PIL import Image
 
 from bench.report.values import number
 from bench.report.wording import one_line, shortened
@@ -33,42 +28,6 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#0
 MARKERS = "os^DvPX"  # seven against eight colours: 56 series before a pair repeats
 GREY = "#777777"
 BACKING = {"facecolor": "white", "linewidth": 0, "pad": 1}  # for a label that lies over a grid
-
-# Matplotlib's own font lacks Chinese, Japanese and Korean; these come with the usual systems.
-_FALLBACK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
-
-_STYLE: dict[Any, Any] = {
-    "font.family": [
-        "DejaVu Sans",
-        *sorted(_FALLBACK_FONTS & {f.name for f in fontManager.ttflist}),
-    ],
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.titlesize": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": GREY,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-6, 9),
-    "grid.color": "#E8E8E8",
-    "legend.frameon": False,
-    "lines.markersize": 4.5,
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-}
-
-
-@contextmanager
-def style() -> Iterator[None]:
-    """A context in which to make and save figures: it overrides the user's Matplotlib settings."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        # A character that no font has is drawn as a box; the page's tables spell it out.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
-        yield
 
 
 def series(index: int) -> dict[str, Any]:
@@ -107,31 +66,25 @@ def panels(
     right: int = 20,
     indent: int = 0,
     footer: int = 0,
+    legend: Sequence[tuple[str, dict[str, Any]]] = (),  # each label, with arguments to `plot`
 ) -> tuple[Figure, list[Axes]]:
     """Panels of `size`, each with margins left, below and above; the rest are the figure's."""
     columns = min(columns, count)
     cell_width, cell_height = left + size[0], below + size[1] + above
-    width, height = (
-        indent + columns * cell_width + right,
-        ceil(count / columns) * cell_height + footer,
-    )
+    labels = [label for label, _ in legend]
+    width = indent + columns * cell_width + (text_px(labels) + 60 if legend else right)
+    height = ceil(count / columns) * cell_height + footer
     figure = Figure(figsize=(width / DPI, height / DPI), dpi=DPI)
     axes = []
     for index in range(count):
         row, column = divmod(index, columns)
         x, y = indent + column * cell_width + left, height - (row + 1) * cell_height + below
         axes.append(figure.add_axes((x / width, y / height, size[0] / width, size[1] / height)))
+    if legend:
+        # Labels are passed outright, or any starting with _ would vanish.
+        keys = [Line2D([], [], **look) for _, look in legend]
+        figure.legend(keys, labels, loc="upper right", borderaxespad=0.4, handlelength=1.6)
     return figure, axes
-
-
-def legend_px(labels: Sequence[str]) -> int:
-    """The `right` margin that a legend needs."""
-    return text_px(labels) + 60
-
-
-def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """A legend at the right. Labels are passed outright, or any starting with _ would vanish."""
-    figure.legend(handles, labels, loc="upper right", borderaxespad=0.4, handlelength=1.6)
 
 
 def log_axis(axis: Axis, values: Sequence[float], name: Callable[[float], str]) -> None:
@@ -149,11 +102,3 @@ def log_axis(axis: Axis, values: Sequence[float], name: Callable[[float], str]) 
 
 def ratio_tick(ratio: float) -> str:
     return f"{number(ratio)}x"
-
-
-def save(figure: Figure, path: Path) -> None:
-    """Saves a PNG with a palette, which is a third the size of one in full colour."""
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    pixels.convert("RGB").quantize(256).save(path, "PNG")

@@ -5,7 +5,6 @@ from math import ceil, log10
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -19,22 +18,24 @@ MAX_MARKED_POINTS = 40
 
 def lines(plot: Lines) -> Figure:
     panels = plot.panels
-    names = list(dict.fromkeys(curve.name for chart in panels for curve in chart.curves))
-    labels = [canvas.text(name, 52) for name in names]
+    names = sorted({curve.name for chart in panels for curve in chart.curves})
+    keys = {c.name: _look(c, names, joined=chart.joined) for chart in panels for c in chart.curves}
+    legend = [(canvas.text(name, 52), look) for name, look in keys.items() if name]
     width = 560 if len(panels) == 1 else 350
+    size = width, max(280 if len(panels) < 3 else 200, canvas.LINE_PX * len(names) - 50)
     figure, axes = canvas.panels(
-        len(panels),
-        columns=2,
-        size=(width, max(280 if len(panels) < 3 else 200, canvas.LINE_PX * len(names) - 50)),
-        left=88,
-        above=44,
-        right=canvas.legend_px(labels) if any(names) else 20,
+        len(panels), columns=2, size=size, left=88, above=44, legend=legend
     )
-    handles: dict[str, Artist] = {}
     for ax, chart in zip(axes, panels, strict=True):
         for curve in chart.curves:
-            index = sorted(names).index(curve.name)
-            handles[curve.name] = _line(ax, curve, index, joined=chart.joined)
+            look = _look(curve, names, joined=chart.joined)
+            if any(curve.band):
+                low, high = np.subtract(curve.y, curve.band), np.add(curve.y, curve.band)
+                if chart.joined:
+                    ax.fill_between(curve.x, low, high, color=look["color"], alpha=0.18, lw=0)
+                else:
+                    ax.vlines(curve.x, low, high, color=look["color"])
+            ax.plot(curve.x, curve.y, **look)
         _scales(ax, chart, width)
         _marks(ax, chart)
         ax.set_title(canvas.wrapped(chart.title, width // 7, lines=2))
@@ -43,24 +44,17 @@ def lines(plot: Lines) -> Figure:
         ends = [end for ax in axes for end in ax.get_ylim()]
         for ax in axes:
             ax.set_ylim(min(ends), max(ends))
-    if any(names):
-        canvas.legend(figure, [handles[name] for name in names], labels)
     return figure
 
 
-def _line(ax: Axes, curve: Curve, index: int, *, joined: bool) -> Artist:
-    look = canvas.series(index)
-    if joined and (not curve.marked or len(curve.x) > MAX_MARKED_POINTS):
-        look |= {"marker": "", "linestyle": "--" if index % 2 else "-"}
-    elif not joined:
-        look |= {"linestyle": "", "markersize": 7}
-    if any(curve.band):
-        low, high = np.subtract(curve.y, curve.band), np.add(curve.y, curve.band)
-        if joined:
-            ax.fill_between(curve.x, low, high, color=look["color"], alpha=0.18, linewidth=0)
-        else:
-            ax.vlines(curve.x, low, high, color=look["color"])
-    return ax.plot(curve.x, curve.y, linewidth=1.4, **look)[0]
+def _look(curve: Curve, names: list[str], *, joined: bool) -> dict[str, Any]:
+    index = names.index(curve.name)
+    look = canvas.series(index) | {"linewidth": 1.4}
+    if not joined:
+        return look | {"linestyle": "", "markersize": 7}
+    if not curve.marked or len(curve.x) > MAX_MARKED_POINTS:
+        return look | {"marker": "", "linestyle": "--" if index % 2 else "-"}
+    return look
 
 
 def _scales(ax: Axes, chart: LinePanel, width: int) -> None:

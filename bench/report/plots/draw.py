@@ -1,10 +1,15 @@
-"""Draws any kind of chart."""
+"""Saves any kind of chart as a picture, in our style and not the user's."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from PIL import Image
 
 from bench.report import charts
 from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, tree
@@ -20,7 +25,37 @@ DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.TreeBox: tree.boxes,
 }
 
+# Matplotlib's own font lacks Chinese, Japanese and Korean; these come with the usual systems.
+_CJK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
+
+_STYLE: dict[Any, Any] = {
+    "font.family": ["DejaVu Sans", *sorted(_CJK_FONTS & {f.name for f in fontManager.ttflist})],
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": canvas.GREY,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-6, 9),
+    "grid.color": "#E8E8E8",
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+}
+
 
 def save_plot(plot: charts.Plot, path: Path) -> None:
-    with canvas.style():
-        canvas.save(DRAW[type(plot)](plot), path)
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        # A character that no font has is drawn as a box; the page's tables spell it out.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        drawn = FigureCanvasAgg(DRAW[type(plot)](plot))
+        drawn.draw()
+    pixels = Image.frombuffer("RGBA", drawn.get_width_height(), drawn.buffer_rgba())
+    # With a palette, it is a third the size of one in full colour.
+    pixels.convert("RGB").quantize(256).save(path, "PNG")

@@ -1,7 +1,6 @@
 """Values with their intervals, a row for each name."""
 
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bench.report.charts import Intervals
@@ -17,7 +16,7 @@ def intervals(plot: Intervals) -> Figure:
         left=24,
         above=40,
         indent=canvas.text_px(names),
-        right=canvas.legend_px(plot.legend) if plot.legend else 20,
+        legend=[(name, canvas.series(index)) for index, name in enumerate(plot.legend)],
     )
     for index, (ax, panel) in enumerate(zip(axes, plot.panels, strict=True)):
         for row, series, value, low, high in panel.points:
@@ -28,13 +27,10 @@ def intervals(plot: Intervals) -> Figure:
         if plot.ratios:
             bounds = (bound for each in plot.panels for point in each.points for bound in point[3:])
             canvas.log_axis(ax.xaxis, [0.7, 1.4, *bounds], canvas.ratio_tick)
-            ax.axvline(1, color="black", linewidth=1)
+            ax.axvline(1, color="black", linewidth=1, zorder=1)
         else:
             ax.xaxis.set_major_locator(MaxNLocator(6 - plot.columns))
         ax.set_yticks(range(len(names)), [""] * len(names) if index % plot.columns else names)
         title = "\n".join(map(canvas.text, panel.title.split("\n")))
         ax.set(title=title, xlabel=canvas.text(panel.x_label, 60), ylim=(len(names) - 0.5, -0.5))
-    if plot.legend:
-        keys = [Line2D([], [], **canvas.series(index)) for index in range(len(plot.legend))]
-        canvas.legend(figure, keys, plot.legend)
     return figure

@@ -52,7 +52,7 @@ def pair_plot(plot: PairPlot) -> Figure:
     codes = columns.pop(next(reversed(columns))) if classes else np.empty(0)
     coloured = classes if len(classes) <= MAX_COLOURED_CLASSES else ()
     groups = [codes == code for code in range(len(coloured))] or [slice(None)]
-    labels, count = [canvas.text(name) for name in coloured], len(columns)
+    count = len(columns)
     side = min(720 // count, 220)
     figure, axes = canvas.panels(
         count**2,
@@ -63,19 +63,18 @@ def pair_plot(plot: PairPlot) -> Figure:
         below=4,
         indent=46,
         footer=44,
-        right=canvas.legend_px(labels) if labels else 20,
+        legend=[(canvas.text(name), canvas.series(code)) for code, name in enumerate(coloured)],
     )
     names = list(columns)
     for index, ax in enumerate(axes):
         row, column = divmod(index, count)
         x, y = columns[names[column]], columns[names[row]]
-        handles = []
         for code, rows in enumerate(groups):
             look = canvas.series(code)
             if row == column:
                 edges = np.histogram_bin_edges(x[np.isfinite(x)], 20)
                 heights = np.histogram(x[rows], edges)[0]
-                handles.append(ax.stairs(heights, edges, color=look["color"], linewidth=1.5))
+                ax.stairs(heights, edges, color=look["color"], linewidth=1.5)
             else:
                 ax.plot(x[rows], y[rows], linestyle="", ms=2.6, markeredgewidth=0, **look)
         ax.grid(False)
@@ -88,8 +87,6 @@ def pair_plot(plot: PairPlot) -> Figure:
             ax.set_ylabel(canvas.text(names[row], side // 7))
             if row > 0:
                 _few_ticks(ax.yaxis, 3)
-    if labels:
-        canvas.legend(figure, handles, labels)
     return figure
 
 

@@ -1,10 +1,8 @@
 """The winner's confusion matrix and, on request, every finalist's with its spread."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from bench.report.blocks import Block, Bold, Bullets, Cell, Chart, Folded, Table
+from bench.report.blocks import Blocks, Bold, Bullets, Cell, Chart, Folded, Table
 from bench.report.charts import HeatMap, HeatMaps, IntervalPanel, Intervals
 from bench.report.findings import Findings
 from bench.report.values import Value
@@ -17,7 +15,7 @@ MAX_MAPS = 16
 MAX_ENTRY_CLASSES = 3  # a panel for each entry: nine at most
 
 
-def confusion(found: Findings) -> Iterator[Block]:
+def confusion(found: Findings) -> Blocks:
     if found.choice is None or not all(case.confusion for case in found.choice.best.cases):
         return
     best, classes = found.choice.best, found.info.classes
@@ -37,7 +35,7 @@ def confusion(found: Findings) -> Iterator[Block]:
             yield from _against_majority(found, named)
 
 
-def _normalised(classes: tuple[str, ...], named: dict[str, Matrices]) -> Iterator[Block]:
+def _normalised(classes: tuple[str, ...], named: dict[str, Matrices]) -> Blocks:
     maps = []
     for name, counts in named.items():
         shares = stats.shares_of_class(counts)
@@ -55,7 +53,7 @@ def _normalised(classes: tuple[str, ...], named: dict[str, Matrices]) -> Iterato
     )
 
 
-def _against_majority(found: Findings, named: dict[str, Matrices]) -> Iterator[Block]:
+def _against_majority(found: Findings, named: dict[str, Matrices]) -> Blocks:
     classes, code = found.info.classes, int(np.argmax(found.info.class_counts))
     if len(classes) <= MAX_ENTRY_CLASSES:
         models = list(named.values())

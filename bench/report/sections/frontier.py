@@ -1,9 +1,7 @@
 """Score against fit time and against predict time, as a plot and as tables."""
 
-from collections.abc import Iterator
-
 from bench.report import wording
-from bench.report.blocks import Block, Bold, Chart, Folded
+from bench.report.blocks import Block, Blocks, Bold, Chart, Folded
 from bench.report.charts import Frontier, Point
 from bench.report.findings import Findings
 from bench.report.leaderboard import leaderboard
@@ -13,7 +11,7 @@ from bench.stats.summary import STEPS, Result
 _COLUMNS = ("model", "verdict", "score", "interval", "fit", "predict")
 
 
-def speed_against_score(found: Findings) -> Iterator[Block]:
+def speed_against_score(found: Findings) -> Blocks:
     choice, ranking = found.choice, found.ranking
     # A lone point is not worth its room in a study.
     min_points = 1 if len(found.run.datasets) == 1 else 2

@@ -1,9 +1,9 @@
 """A folded table of each model's configurations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from bench.report import wording
-from bench.report.blocks import Block, Cell, Folded, Link, Table
+from bench.report.blocks import Blocks, Cell, Folded, Link, Table
 from bench.report.findings import Findings
 from bench.report.values import Value
 from bench.stats.summary import Result, by_model
@@ -13,7 +13,7 @@ MAX_ROWS = 1000
 MIN_ROWS = 30  # of each model
 
 
-def grid_tables(found: Findings) -> Iterator[Block]:
+def grid_tables(found: Findings) -> Blocks:
     if not found.ordered:
         return
     yield (
@@ -33,7 +33,7 @@ def grid_tables(found: Findings) -> Iterator[Block]:
         yield Folded(f"{model}: {count}, best {found.metric_name} {found.score(ranked[0])}", blocks)
 
 
-def _table(found: Findings, results: list[Result]) -> Iterator[Block]:
+def _table(found: Findings, results: list[Result]) -> Blocks:
     names = dict.fromkeys(name for result in results for name in result.config.params)
     # The capitals keep these apart from any parameter of the same name.
     settings = [

@@ -1,8 +1,6 @@
 """Train and test score against the number of training rows."""
 
-from collections.abc import Iterator
-
-from bench.report.blocks import Block, Chart
+from bench.report.blocks import Blocks, Chart
 from bench.report.charts import LinePanel, Lines, score_curve
 from bench.report.findings import Findings
 from bench.stats.summary import grouped, phase_results
@@ -10,7 +8,7 @@ from bench.stats.summary import grouped, phase_results
 MAX_PANELS = 12
 
 
-def learning_curves(found: Findings) -> Iterator[Block]:
+def learning_curves(found: Findings) -> Blocks:
     results = phase_results(found.run, found.dataset, "curve", found.experiment.holdout_seeds[0])
     scored = (r for r in results if r.status == "ok" and r.scores(found.metric))
     configs, panels = list(grouped(scored, lambda result: result.config.key).values()), []

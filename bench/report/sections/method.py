@@ -1,11 +1,11 @@
-"""How the scores and times of one data set were obtained."""
+"""How, where and with what the scores and times were obtained."""
 
-from collections.abc import Iterator
-
+from bench.records.run import Run
 from bench.report import wording
 from bench.report.answer import UNTESTED
-from bench.report.blocks import Block, Facts
+from bench.report.blocks import Blocks, Facts, Inline
 from bench.report.findings import Findings
+from bench.report.values import ABSENT, Value, seconds
 from bench.stats.uncertainty import ALPHA
 
 _MISSING = {
@@ -21,7 +21,7 @@ _TIMING = (
 )
 
 
-def method(found: Findings) -> Iterator[Block]:
+def method(found: Findings) -> Blocks:
     ranking = f"By mean {wording.ranked_by(found.ranking)}, on the test rows. {_tie_test(found)}"
     steps = {"Splits": _splitting(found), "Preparation": _preparation(found), "Ranking": ranking}
     yield Facts(steps | {"Timing": _TIMING})
@@ -71,3 +71,20 @@ def _tie_test(found: Findings) -> str:
         "allowing for the best having been picked from many. The one recommended must pass even "
         "without that allowance, and score within the best's interval."
     )
+
+
+def hardware(run: Run) -> Facts:
+    start = run.start
+    resumed = f", in {len(run.starts)} attempts" if len(run.starts) > 1 else ""
+    facts: dict[str, Inline] = {
+        "Backend": f"{start.backend.upper()} (asked for: {start.requested_backend})",
+        "Engines": ", ".join(start.engines),
+        "Hardware": "; then ".join(dict.fromkeys(wording.hardware(s.machine) for s in run.starts)),
+        "System": start.machine.system,
+        "Workers": f"{start.jobs}{', on a Dask cluster' if start.cluster else ''}",
+        "Time limit for a case": Value("seconds", start.timeout_s),
+        "Started": run.starts[0].started,
+        "Wall time": (seconds(run.wall_s) if run.ends else ABSENT) + resumed,
+        "Versions": ", ".join(f"{name} {version}" for name, version in start.versions.items()),
+    }
+    return Facts(facts)

@@ -1,10 +1,8 @@
 """Score against the number of principal components."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
-from bench.report.blocks import Block, Chart
+from bench.report.blocks import Blocks, Chart
 from bench.report.charts import LinePanel, Lines, score_curve
 from bench.report.findings import Findings, short_labels
 from bench.stats.elbow import elbow
@@ -14,7 +12,7 @@ MIN_SIZES = 3
 MAX_CURVES = 8  # past this, each model's best at each size
 
 
-def pca_size(found: Findings) -> Iterator[Block]:
+def pca_size(found: Findings) -> Blocks:
     families = [same for same in found.first_stage.values() if len(_best_by_size(same)) > 1]
     results = [result for family in families for result in family]
     sizes = sorted({result.config.pca for result in results if result.config.pca})

@@ -1,16 +1,14 @@
 """The evidence behind outlier removal and the mixtures that impute missing values."""
 
-from collections.abc import Iterator
-
 from bench.records.schema import OutlierSearch, Prepared
 from bench.report import wording
-from bench.report.blocks import Block, Chart
+from bench.report.blocks import Blocks, Chart
 from bench.report.charts import Curve, LinePanel, Lines
 from bench.report.findings import Findings
 from bench.report.values import number
 
 
-def preparation(found: Findings) -> Iterator[Block]:
+def preparation(found: Findings) -> Blocks:
     parts = [_outliers(found.info.outliers)] if found.info.outliers else []
     if mixed := [shared for shared in found.run.prepared(found.dataset) if shared.bic]:
         parts.append(_mixtures(mixed))

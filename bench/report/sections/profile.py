@@ -1,8 +1,6 @@
 """The data before any model: statistics, class balance, box plots, correlations and pairs."""
 
-from collections.abc import Iterator
-
-from bench.report.blocks import Block, Cell, Chart, Table
+from bench.report.blocks import Blocks, Cell, Chart, Table
 from bench.report.charts import BoxPlots, ClassBalance, HeatMap, HeatMaps, PairPlot
 from bench.report.findings import Findings
 from bench.report.values import Value
@@ -12,7 +10,7 @@ MAX_CLASSES = 50
 MAX_FULLY_WRITTEN = 8  # columns of the correlation map
 
 
-def data_profile(found: Findings) -> Iterator[Block]:
+def data_profile(found: Findings) -> Blocks:
     info, profile = found.info, found.info.profile
     if profile is None:
         return

@@ -1,10 +1,8 @@
 """Fit and predict time against the number of rows, in a scaling sweep."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
-from bench.report.blocks import Block, Cell, Chart, Folded, Table
+from bench.report.blocks import Blocks, Cell, Chart, Folded, Table
 from bench.report.charts import Curve, LinePanel, Lines
 from bench.report.findings import Findings, short_labels
 from bench.report.values import Value, compact
@@ -14,7 +12,7 @@ from bench.stats.summary import STEPS, Result, Step, grouped
 MAX_CURVES = 16
 
 
-def scaling(found: Findings) -> Iterator[Block]:
+def scaling(found: Findings) -> Blocks:
     if len(found.sizes) < 2:
         return
     models = (result for result in found.results if not result.is_baseline)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import median
 
-from bench.report.blocks import Block, Cell, Table
+from bench.report.blocks import Blocks, Cell, Table
 from bench.report.findings import Findings
 from bench.report.values import Value
 from bench.report.wording import step_name
@@ -16,7 +16,7 @@ _TRANSFERS = {
 }
 
 
-def shared_work(found: Findings) -> Iterator[Block]:
+def shared_work(found: Findings) -> Blocks:
     rows: list[list[Cell]] = []
     for (name, engine), same in grouped(_samples(found), lambda sample: sample[:2]).items():
         times = (Value("seconds", of([s for _, _, s in same])) for of in (median, max, sum))

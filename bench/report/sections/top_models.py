@@ -1,34 +1,31 @@
 """Every score of each model's best, and the diagnostics that only the top models have."""
 
-from collections.abc import Iterator
-
 from bench.metrics import DIAGNOSTIC_METRICS, METRICS, SEARCH_METRICS
 from bench.records.schema import Case
-from bench.report import accounting
-from bench.report.blocks import Block, Cell, Table
+from bench.report.blocks import Blocks, Cell, Table
 from bench.report.findings import Findings
+from bench.report.sections.data import positive_class
 from bench.report.values import Value
 from bench.report.wording import metric_title
 from bench.stats.summary import Result
 
 
-def top_models(found: Findings) -> Iterator[Block]:
+def top_models(found: Findings) -> Blocks:
     if found.choice is None:
         return
     info, baseline = found.info, found.choice.baseline
     metrics = [m for m in SEARCH_METRICS if METRICS[m].applies_to(info.task, len(info.classes))]
     results = [*found.finalists, baseline] if baseline else found.finalists
-    scores = (
-        {"Model": found.label(r), **{metric_title(m): found.score(r, m) for m in metrics}}
-        for r in results
-    )
-    yield Table.of(scores, "All scores")
-    yield accounting.positive_class(info)
+    rows: list[list[Cell]] = [
+        [found.label(r), *(found.score(r, m) for m in metrics)] for r in results
+    ]
+    yield Table(["Model", *map(metric_title, metrics)], rows, "All scores")
+    yield positive_class(info)
     cells = {found.label(r): _diagnostics(found, r, case) for r, case in found.diagnosed.items()}
     if cells:
         names = next(iter(cells.values()))
         known = [name for name in names if any(row[name].raw is not None for row in cells.values())]
-        rows: list[list[Cell]] = [[k, *(row[name] for name in known)] for k, row in cells.items()]
+        rows = [[k, *(row[name] for name in known)] for k, row in cells.items()]
         yield Table(["Model", *known], rows, "Diagnostics")
         yield (
             "These diagnostics cost another pass over the data, so they come from one split of "

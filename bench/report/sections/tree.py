@@ -1,17 +1,17 @@
 """The top of the best fitted tree, as a picture and as Graphviz text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 from bench.records.schema import TreeNode
 from bench.report import wording
-from bench.report.blocks import Attachment, Block, Chart
+from bench.report.blocks import Blocks, Chart, Link
 from bench.report.charts import TreeBox
 from bench.report.findings import Findings
 from bench.report.values import number
 
 
-def tree(found: Findings) -> Iterator[Block]:
+def tree(found: Findings) -> Blocks:
     for result, case in found.diagnosed.items():
         if case.tree:
             root, config = _box(case.tree, found.info.classes), result.config
@@ -20,7 +20,7 @@ def tree(found: Findings) -> Iterator[Block]:
             yield (
                 f"{found.label(result)}. Rows that meet a condition go left.",
                 f"Thresholds are on {config.scale}-scaled values." if scaled else "",
-                Attachment("Graphviz text", "tree", "dot", _graphviz(root)),
+                Link("Graphviz text", "tree.dot", _graphviz(root)),
             )
             return
 

@@ -1,8 +1,6 @@
 """Every configuration that was skipped, failed or timed out, with the reason."""
 
-from collections.abc import Iterator
-
-from bench.report.blocks import Block, Cell, Table
+from bench.report.blocks import Blocks, Cell, Table
 from bench.report.findings import Findings
 from bench.report.values import Value
 from bench.report.warnings import OUTCOMES
@@ -13,7 +11,7 @@ MAX_ROWS = 200
 _PHASES = {"search": "", "final": "final hold-out", "curve": "learning curve"}
 
 
-def unfinished(found: Findings) -> Iterator[Block]:
+def unfinished(found: Findings) -> Blocks:
     cases = (case for case in found.run.cases(found.dataset) if case.status != "ok")
     reasons = grouped(cases, lambda c: (c.status, c.fold.phase, "; ".join(c.notes)))
     rows: list[list[Cell]] = []

@@ -1,15 +1,15 @@
-"""Selection in stages, and each model's finalists."""
+"""How the winner was selected: its stages, finalists and final hold-outs."""
 
-from collections.abc import Iterator
+from collections import Counter
 
 from bench.report import wording
-from bench.report.blocks import Block, Cell, Table
+from bench.report.blocks import Blocks, Cell, Table
 from bench.report.findings import Findings
 from bench.report.values import Value
 from bench.stats.summary import Result, by_model, grouped
 
 
-def stages(found: Findings) -> Iterator[Block]:
+def stages(found: Findings) -> Blocks:
     select = found.experiment.select
     if found.families and select.stages:
         reached = grouped((r for r in found.searched if not r.is_baseline), lambda r: r.stage)
@@ -40,3 +40,22 @@ def _finalist(found: Findings, result: Result) -> list[Cell]:
     score = Value("score", found.ranking.sign * found.ranking.score(result), found.metric)
     won = Value("count", found.splits_won(result)), f"of {len(result.scores(found.metric))}"
     return [found.label(result), found.spread(result), score, won]
+
+
+def holdouts(found: Findings) -> Blocks:
+    metrics = dict.fromkeys([found.metric, *found.headline_metrics])
+    header = ["Seed", "The search's winner", f"Search {found.metric_name}"]
+    header += [f"Hold-out {wording.metric_name(metric)}" for metric in metrics]
+    rows: list[list[Cell]] = []
+    for seed, winner in found.winners.items():
+        final = found.finals.get(seed)
+        scores = (found.score(final, metric) if final else "not scored" for metric in metrics)
+        rows.append([str(seed), found.label(winner), found.spread(winner), *scores])
+    yield Table(header, rows, "Each hold-out")
+    if (count := len(found.all_finals.scores(found.metric))) > 1:
+        wins = Counter(map(found.label, found.winners.values())).most_common()
+        yield (
+            f"Hold-out {found.metric_name} is {found.spread(found.all_finals)} over {count} "
+            f"hold-outs; {wording.listed(f'{name} won {times}' for name, times in wins)}. "
+            "The rest of this page shows the first search."
+        )
