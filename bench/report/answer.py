@@ -13,10 +13,9 @@ UNTESTED = "Ties are unknown: the paired test needs predictions that this run do
 
 
 def answer(found: Findings) -> Iterator[Inline]:
-    """Its statements, most of which open in bold."""
-    choice, question = found.choice, found.question
-    limits = zip(STEPS, (question.max_fit_s, question.max_predict_s), strict=True)
-    budget = " and ".join(f"{seconds(limit)} to {step}" for step, limit in limits if limit)
+    """The statements of the answer, most of which open in bold."""
+    choice, limits = found.choice, found.question.limits
+    budget = " and ".join(f"{seconds(limit)} to {step}" for step, limit in limits.items())
     if choice is None:
         if budget and any(result.status == "ok" for result in found.results):
             yield Bold("No answer."), f"No configuration meets the budget of {budget}."

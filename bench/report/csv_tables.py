@@ -1,4 +1,4 @@
-"""The rows of results.csv and comparison.csv. docs/reports.md describes the columns."""
+"""The rows of results.csv and comparison.csv. docs/ describes their columns."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,6 +9,7 @@ from bench.metrics import DIAGNOSTIC_METRICS, SEARCH_METRICS
 from bench.records.run import Run
 from bench.records.schema import Case, Config, DatasetKey
 from bench.report.comparison.gate import breaches
+from bench.report.wording import notes
 from bench.stats import summary
 from bench.stats.comparison.compare import Comparison, Contrast
 from bench.stats.comparison.gates import Gates
@@ -62,7 +63,7 @@ def _dataset_rows(run: Run, dataset: DatasetKey) -> Iterator[dict[str, Any]]:
         row = _config_cells(dataset, result.config) | {
             "threads": max(case.threads for case in result.cases),
             "status": result.status,
-            "note": "; ".join(result.notes),
+            "note": notes(result),
             "stage": result.stage + 1,
             **{name: result.ran_on(name) for name in ("backend", "engine", "layout", "device")},
         }
@@ -136,5 +137,5 @@ def _pair_row(each: Contrast, pair: Pair, gates: Gates) -> dict[str, Any]:
         row[f"{metric}_change"] = pair.change(metric)
     row["identical_predictions"] = pair.agreement
     row["tripped"] = "; ".join(breaches(gates, pair))
-    both("note", lambda result: "; ".join(result.notes), absent="")
+    both("note", notes, absent="")
     return row

@@ -51,9 +51,8 @@ def show_comparison(comparison: Comparison, console: Console) -> None:
             if table.rows:
                 blocks.append(Section("", [table]))
         blocks.append(Section("", comparison_answer(each)))
-    named = wording.first_few(
-        gate.tripped_lines(comparison), MAX_TRIPPED, ", named in comparison.md"
-    )
+    lines = gate.tripped_lines(comparison)
+    named = wording.first_few(lines, MAX_TRIPPED, ", named in comparison.md")
     blocks += [gate.doubts(comparison), gate.verdict(comparison), Bullets(named, "bad")]
     print_blocks(blocks, console, wrap=False)
 
@@ -62,7 +61,7 @@ def _reasons(found: Findings) -> Iterator[str]:
     unfinished = (result for result in found.results if result.status != "ok")
     kinds = grouped(unfinished, lambda result: (result.status, result.config.model))
     for (status, model), same in list(kinds.items())[:MAX_MODELS]:
-        reason = wording.shortened("; ".join(same[0].notes), 200)
+        reason = wording.shortened(wording.notes(same[0]), 200)
         yield f"{status}: {model} ({len(same):,}): {reason}"
     if len(kinds) > MAX_MODELS:
         yield f"In all, {outcomes(found)}; the report has each reason."

@@ -114,6 +114,12 @@ def pair_label(each: Contrast, pair: Pair, *, sized: bool = True) -> str:
     return f"{name} on {dataset_name(pair.dataset)}" if several else name
 
 
+def notes(result: Result) -> str:
+    done, wanted = len(result.cases), result.folds_wanted
+    cut_short = f"stopped after {done} of {wanted} splits" if done < wanted else ""
+    return joined("; ", *result.notes, cut_short)
+
+
 def ran_on(result: Result) -> str:
     return f"{result.ran_on('backend').upper()}, {result.ran_on('engine')}"
 

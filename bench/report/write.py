@@ -16,6 +16,7 @@ from bench.stats.comparison.compare import Comparison
 REPORT = "report.md"
 RESULTS = "results.csv"
 COMPARISON = "comparison.md"
+SUMMARY = "summary.md"
 
 
 def write_report(run: Run, question: Question = Question()) -> Path:
@@ -31,7 +32,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _write_table(Table.of(comparison_rows(comparison)), folder / CSV)
-        write_markdown(comparison_summary(comparison), folder / "summary.md", level=3)
+        write_markdown(comparison_summary(comparison), folder / SUMMARY, prefix="summary", level=3)
         write_markdown(comparison_page(comparison), folder / COMPARISON, prefix="comparison")
     except OSError as error:
         raise InputError(f"cannot write the comparison to {folder}: {error.strerror}") from None

@@ -9,7 +9,7 @@ from bench.metrics import RANKING_METRICS, metrics_for
 from bench.records.run import Run
 from bench.records.schema import DatasetKey
 from bench.stats import summary
-from bench.stats.summary import Ranking, Result, Step
+from bench.stats.summary import STEPS, Ranking, Result, Step
 from bench.stats.uncertainty import ALPHA, Estimate, interval, paired_differences
 
 
@@ -20,13 +20,14 @@ class Question:
     max_predict_s: float | None = None
 
     def __post_init__(self) -> None:
-        for step, limit in ("fit", self.max_fit_s), ("predict", self.max_predict_s):
-            if limit is not None and not limit > 0:
+        for step, limit in self.limits.items():
+            if not limit > 0:
                 raise InputError(f"--max-{step} must be more than 0 seconds, not {limit:g}")
 
-    def allows(self, result: Result) -> bool:
-        fits = result.seconds.get("fit", 0) <= (self.max_fit_s or inf)
-        return fits and result.seconds.get("predict", 0) <= (self.max_predict_s or inf)
+    @property
+    def limits(self) -> dict[Step, float]:
+        given = zip(STEPS, (self.max_fit_s, self.max_predict_s), strict=True)
+        return {step: limit for step, limit in given if limit is not None}
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Choice:
     ranked: tuple[Result, ...]  # ok and within the budget, best first, the baseline among them
     best: Result  # the baseline only if nothing else is ranked
     tied: tuple[Result, ...]  # with the best, which comes first; never the baseline beside it
-    close: tuple[Result, ...]  # tied even with no allowance for many, and in the best's interval
-    recommended: Result  # of those, the quickest to fit and predict
+    # The quickest of those tied even with no allowance for many, and within the best's interval.
+    recommended: Result
     baseline: Result | None
     beats_baseline: bool | None  # None if unknown
     over_budget: tuple[Result, ...]
@@ -50,8 +51,9 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
     finished = ranking.order(summary.results(run, dataset))
     rows = max((r.config.rows for r in _models(finished) or finished), default=0)
     finished = [r for r in finished if r.config.rows == rows]
-    ranked = [r for r in finished if question.allows(r)]
-    if not ranked:
+    limits = question.limits.items()
+    ranked = [r for r in finished if all(r.seconds.get(step, 0) <= s for step, s in limits)]
+    if not (within := set(ranked)):
         return None
     best, *rivals = _models(ranked) or ranked[:1]
     baseline = next((r for r in finished if r.is_baseline), None)
@@ -68,11 +70,10 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
         ranked=tuple(ranked),
         best=best,
         tied=(best, *tied),
-        close=close,
         recommended=min(close, key=lambda r: sum(r.seconds.values())),
         baseline=baseline,
         beats_baseline=_beats(ranking, best, baseline, lead, len({Estimate(0, 0), *behind})),
-        over_budget=tuple(r for r in finished if not question.allows(r)),
+        over_budget=tuple(r for r in finished if r not in within),
         tested=None not in behind,
         corrected=len(best.cases) > 1 and bool(run.experiment(dataset).splitter().overlap),
     )

@@ -47,13 +47,10 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        notes = list(dict.fromkeys(note for case in self.cases for note in case.notes))
-        if len(self.cases) < self.folds_wanted:
-            notes.append(f"stopped after {len(self.cases)} of {self.folds_wanted} splits")
-        return notes
+        return list(dict.fromkeys(note for case in self.cases for note in case.notes))
 
     def ran_on(self, attribute: str) -> str:
-        """backend, engine, device, threads or layout; joined by + if the folds differ."""
+        """Its backend, engine, device, threads or layout; joined by + if the folds differ."""
         return "+".join(sorted({str(getattr(case, attribute)) for case in self.cases}))
 
     def scores(self, metric: str, *, train: bool = False) -> list[float]:

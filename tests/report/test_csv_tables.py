@@ -2,8 +2,9 @@ import csv
 
 import pytest
 
-from bench.records.schema import Fold, SkippedExperiment
+from bench.records.schema import End, Fold, SkippedExperiment
 from bench.report.csv_tables import result_rows
+from bench.splits import Split
 from tests.report.made_up import HOSTILE, wrong
 from tests.stats.made_up_runs import MadeUpRun
 
@@ -60,6 +61,13 @@ def test_a_configuration_that_failed_on_one_split_has_no_score(tmp_path):
         None,
         None,
     )
+
+
+def test_a_configuration_that_was_cut_short_says_so(tmp_path):
+    run = MadeUpRun(tmp_path, split=Split(folds=3)).add("tree", notes=("slow",)).save()
+    run.add(End(wall_s=1, reason="interrupted"))
+    (row,) = result_rows(run)
+    assert (row["status"], row["note"]) == ("skipped", "slow; stopped after 1 of 3 splits")
 
 
 def test_a_skipped_experiment_is_a_row(tmp_path):

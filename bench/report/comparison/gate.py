@@ -19,7 +19,7 @@ _LOSSES = {
 
 
 def verdict(comparison: Comparison) -> Text:
-    """Empty if no gate was set."""
+    """Whether the gate passed; empty if none was set."""
     gates, count = comparison.gates, len(comparison.tripped)
     limits = [f"at most {gates.slower:g}x as long"] if gates.slower else []
     if gates.worse is not None:
@@ -70,4 +70,4 @@ def breaches(gates: Gates, pair: Pair) -> list[str]:
 def loss(pair: Pair) -> str:
     assert pair.loss
     words = _LOSSES[pair.loss.kind].format(*pair.loss.splits, metric=pair.metric)
-    return wording.bracketed(words, "; ".join(pair.loss.notes))
+    return wording.bracketed(words, wording.notes(pair.loss.result) if pair.loss.result else "")

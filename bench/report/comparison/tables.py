@@ -76,23 +76,17 @@ def _times(pair: Pair, step: Step) -> tuple[Cell, Cell]:
 
 
 def by_size(each: Contrast) -> Table:
-    def start(rows: int | None) -> Cell:
-        return (Value("count", rows), "rows") if rows else "none of the sizes"
-
-    rows = []
+    header = ["Configuration", "GPU wins from", "Fit alone", "Predict alone"]
+    rows: list[list[Cell]] = []
     for sweep in each.crossovers:
+        firsts = sweep.wins_from, *sweep.step_wins_from.values()
+        wins = ((Value("count", n), "rows") if n else "none of the sizes" for n in firsts)
         size = max(sweep.speedups, default=None)
-        ratio = Value("ratio", sweep.speedups[size].ratio if size else None)
+        largest = (Value("ratio", sweep.speedups[size].ratio), f"at {size:,}") if size else ABSENT
         ends = {"the CPU timed out": sweep.cpu_timeout, "the GPU did not finish": sweep.gpu_limit}
-        row: dict[str, Cell] = {
-            "Configuration": pair_label(each, sweep.smallest, sized=False),
-            "GPU wins from": start(sweep.wins_from),
-            **{f"{capital(step)} alone": start(sweep.step_wins_from[step]) for step in STEPS},
-            "Largest size that both finished": (ratio, f"at {size:,}" if size else ""),
-            "Beyond it": "; ".join(f"{what} at {rows:,}" for what, rows in ends.items() if rows),
-        }
-        rows.append(row)
-    return Table.of(rows)
+        beyond = "; ".join(f"{what} at {n:,}" for what, n in ends.items() if n)
+        rows.append([pair_label(each, sweep.smallest, sized=False), *wins, largest, beyond])
+    return Table([*header, "Largest size that both finished", "Beyond it"], rows)
 
 
 def by_step(each: Contrast) -> Table:
@@ -115,7 +109,7 @@ def unmatched(each: Contrast) -> Table:
             return "missing"
         if result.status == "ok":
             return f"ok: {metric_name(metric)} {Value('score', result.mean(metric), metric)}"
-        return wording.shortened(wording.joined(": ", result.status, "; ".join(result.notes)), 200)
+        return wording.shortened(wording.joined(": ", result.status, wording.notes(result)), 200)
 
     rows = []
     for pair in each.pairs:

@@ -67,5 +67,5 @@ def _measures(found: Findings, results: list[Result]) -> dict[str, Callable[[Res
     columns["Fit"] = lambda r: Value("timing", r.samples["fit"] or None)
     columns["Predict"] = lambda r: Value("timing", r.samples["predict"] or None)
     if any(result.notes for result in results):
-        columns["Note"] = lambda r: wording.shortened("; ".join(r.notes), 160)
+        columns["Note"] = lambda r: wording.shortened(wording.notes(r), 160)
     return columns

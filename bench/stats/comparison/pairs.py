@@ -18,7 +18,7 @@ class Loss:
     """What became of a case that passed in the baseline and does not now."""
 
     kind: Status | Literal["missing", "fewer splits", "no score"]
-    notes: tuple[str, ...] = ()
+    result: Result | None = None  # the one that is not ok
     splits: tuple[int, int] = (0, 0)  # how many are missing, and of how many
 
 
@@ -132,7 +132,7 @@ def _pair_up(
         loss = losses.get(key)
         if was.status == "ok" and not loss:
             if now.status != "ok":
-                loss = Loss(now.status, tuple(now.notes))
+                loss = Loss(now.status, now)
             elif same_scheme and same_seeds and len(shared) < len(was.cases):
                 loss = Loss("fewer splits", splits=(len(was.cases) - len(shared), len(was.cases)))
             elif was.scores(metric) and not now.scores(metric):
@@ -150,7 +150,7 @@ def _stages(run: Run, dataset: DatasetKey) -> dict[Hashable, dict[int, Result]]:
 def _losses(before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey) -> dict[Hashable, Loss]:
     """Cases of any phase that passed before and ended otherwise now, by Config.key."""
     return {
-        case.config.key: Loss(case.status, case.notes)
+        case.config.key: Loss(case.status, Result((case,)))
         for case in after.cases(theirs)
         if case.status != "ok"
         and (was := before.case(ours, case.config, case.fold))
