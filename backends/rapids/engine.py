@@ -8,13 +8,14 @@ import cupyx.scipy.sparse
 from scipy.sparse import issparse
 
 from backends.cuda import IDLE_MEMORY_SHARE, CudaDevice, require_gpu
-from backends.interface import Device, Layout, Request
+from backends.interface import Device, Layout, Request, SetupCounts
 from backends.rapids import recipes
 
 
 class RapidsEngine(CudaDevice):
     name = "cuml"
     warm_starts = False
+    _rmm_highest = _rmm_growths = 0
 
     def __init__(self) -> None:
         require_gpu()
@@ -53,6 +54,13 @@ class RapidsEngine(CudaDevice):
 
     def to_device(self, array: Any) -> Any:
         return cupyx.scipy.sparse.csr_matrix(array) if issparse(array) else super().to_device(array)
+
+    def setup_counts(self) -> SetupCounts:
+        """RMM does not say when its pool grows, but it must have at each new peak."""
+        counts = super().setup_counts()
+        if (held := self._rmm_held + self._rmm.allocation_counts.peak_bytes) > self._rmm_highest:
+            self._rmm_highest, self._rmm_growths = held, self._rmm_growths + 1
+        return replace(counts, allocations=counts.allocations + self._rmm_growths)
 
     def reset_peak_memory(self) -> None:
         super().reset_peak_memory()

@@ -46,8 +46,8 @@ class Dataset:
     @cached_property
     def sizes(self) -> list[int]:
         """The row counts to sweep, rising. The last is the whole table."""
-        rows, most = self.experiment.rows, self.table.info.rows
-        return sorted({min(size, most) for size in rows}) if isinstance(rows, tuple) else [most]
+        rows, total = self.experiment.rows, self.table.info.rows
+        return sorted({min(size, total) for size in rows}) if isinstance(rows, tuple) else [total]
 
     @cached_property
     def has_text(self) -> bool:
