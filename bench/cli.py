@@ -143,9 +143,10 @@ def predict(
 @app.command("list")
 def list_all() -> None:
     """List the suites, models and data sets."""
-    from bench.report.listing import show_lists
+    from bench.report.console import print_blocks
+    from bench.report.listing import listing
 
-    show_lists(_console())
+    print_blocks(listing(), _console())
 
 
 @app.command()

@@ -10,7 +10,8 @@ from backends.models import BASELINE, MODELS, STEPS
 from bench.options import Options
 from bench.parity.check import Check, TargetKind, Verdict
 from bench.parity.sample import ROWS
-from bench.report.listing import two_columns
+from bench.report.blocks import Facts, Section
+from bench.report.console import print_blocks
 from bench.report.progress import TerminalProgress
 from bench.runner.parity import cache_of, verdicts_on
 from bench.runner.platform import Platform, find_platform
@@ -23,14 +24,15 @@ def examine(console: Console) -> bool:
     """Prints the findings, which replace any cached ones. False if a GPU engine fails a check."""
     with worker_pool(Options()) as executor, closing(TerminalProgress(console)) as progress:
         platform = find_platform("auto", executor)
-        console.print(two_columns(_facts(platform)))
+        print_blocks([Facts(_facts(platform))], console)
         for spec in platform.gpu_engines:
             cache_of(platform, spec).clear()
         checks = list(_every_check())
         verdicts = verdicts_on(platform, checks, executor, progress)
     for spec in platform.gpu_engines:
-        console.print(f"\n{spec.name} against scikit-learn (models on {ROWS:,} rows of Adult):")
-        console.print(two_columns(_lines({check: verdicts[spec, check] for check in checks})))
+        title = f"{spec.name} against scikit-learn (models on {ROWS:,} rows of Adult)"
+        lines = _lines({check: verdicts[spec, check] for check in checks})
+        print_blocks([Section(title, [Facts(lines)])], console)
     return not any(verdict.rejects for verdict in verdicts.values())
 
 

@@ -23,6 +23,7 @@ from bench.measure.trial import ModelSetup
 from bench.options import Options
 from bench.read.names import loosen
 from bench.read.sources import BUILT_IN, read_source
+from bench.records.machine import usable_cores
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetKey
 from bench.runner.datasets import Dataset, make_datasets
@@ -88,7 +89,7 @@ def _predictions(
     )
     if backend not in backend_names():
         raise unknown("backend", backend, backend_names())
-    platform = find_platform(backend, InlineExecutor())
+    platform = find_platform(backend, InlineExecutor(usable_cores()))
     with worker_pool(Options(backend=backend), lazy=True) as workers:
         platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
         dataset = _subject(run, key, choice.data, platform)
@@ -148,7 +149,7 @@ def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Da
             raise InputError(f"the run's data is no longer at {data}; give its place with --data")
     source = read_source(data, experiment.max_rows)
     only = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, dataset.target])))
-    subjects = make_datasets(only, source, InlineExecutor(), platform.engines)
+    subjects = make_datasets(only, source, InlineExecutor(usable_cores()), platform.engines)
     subject = next(subject for subject in subjects if subject.key == dataset)
     if subject.table.info.digest != run.datasets[dataset].digest:
         raise InputError(f"{source.name} is not the data that this run was made with")

@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "backends": set(),
     "errors": set(),
     "options": set(),
-    "resources": set(),
+    "resources": {"errors"},
     "workers": {"errors"},
     "read": BASE,
     "metrics": BASE,

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from bench.records.machine import usable_cores
 from bench.workers.tasks import Ended, Task
 
 
 class InlineExecutor:
+    def __init__(self, cores: int) -> None:
+        self._cores = cores
+
     def share(self, value: object) -> object:
         return value
 
@@ -20,5 +22,5 @@ class InlineExecutor:
         self, tasks: Iterable[Task], max_per_device: int | None = None
     ) -> Iterator[tuple[Task, object]]:
         for task in tasks:
-            for event in (*task.function(task.shared, task.job, usable_cores()), Ended()):
+            for event in (*task.function(task.shared, task.job, self._cores), Ended()):
                 yield task, event
