@@ -24,6 +24,7 @@ from bench.options import Options
 from bench.read.names import loosen
 from bench.read.sources import BUILT_IN, read_source
 from bench.records.identity import check_rebuilt
+from bench.records.machine import usable_cores
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetKey
 from bench.runner.datasets import Dataset, make_datasets
@@ -89,7 +90,7 @@ def _predictions(
     )
     if backend not in backend_names():
         raise unknown("backend", backend, backend_names())
-    platform = find_platform(backend, InlineExecutor())
+    platform = find_platform(backend, InlineExecutor(usable_cores()))
     with worker_pool(Options(backend=backend), lazy=True) as workers:
         platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
         dataset = _subject(run, key, choice.data, platform)
@@ -151,7 +152,9 @@ def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Da
     only = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, dataset.target])))
     like = [info for key, info in run.datasets.items() if key.experiment == dataset.experiment]
     try:
-        subjects = make_datasets(only, source, InlineExecutor(), platform.engines, like)
+        subjects = make_datasets(
+            only, source, InlineExecutor(usable_cores()), platform.engines, like
+        )
     except InputError as error:
         raise InputError(f"{source.name} does not give the run's training rows: {error}") from None
     subject = next(subject for subject in subjects if subject.key == dataset)

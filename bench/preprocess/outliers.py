@@ -7,6 +7,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from backends.engines import EngineSpec
@@ -36,7 +37,10 @@ def find_outliers(numbers: NDArray[np.float64], job: OutlierJob, threads: int) -
     # Distinct rows with weights give the same clusters, in a tenth of the memory on Adult.
     points, which, weights = np.unique(values, axis=0, return_inverse=True, return_counts=True)
     which, min_samples = which.ravel(), job.settings.min_samples
-    reach = _core_distances(points, weights, min_samples, job.engines)
+    neighbours = Step(
+        job.engines, "neighbours", {"n_neighbors": min(min_samples, len(points))}, points
+    )
+    reach = _core_distances(neighbours, points, weights, min_samples)
     distances = np.sort(reach[which])
     elbow = _elbow(distances)
     eps = elbow if job.settings.eps == "auto" else job.settings.eps
@@ -44,14 +48,16 @@ def find_outliers(numbers: NDArray[np.float64], job: OutlierJob, threads: int) -
     step = Step(job.engines, "dbscan", params, points, threads=threads)
     if step.engine.backend == "cpu" and _pairs(points, eps) > MAX_STORED_PAIRS:
         labels, seconds = Clock(step.engine.synchronise).time(_flood, points, reach <= eps, eps)
-        timed = Timed(engine="scipy", seconds=seconds, note=step.note)
+        timed = Timed(engine="scipy", seconds=seconds)
     else:
         labels, timed = _dbscan(step, points, weights.astype(float))
     labels = labels[which]
     # Dense at the end, where the curve bends.
     ranks = np.unique(len(distances) - np.geomspace(1, len(distances), CURVE_POINTS).astype(int))
     search = OutlierSearch(
-        timed=timed,
+        timed=replace(
+            timed, note="; ".join(filter(None, dict.fromkeys([neighbours.note, step.note])))
+        ),
         eps=eps,
         elbow=elbow,
         min_samples=min_samples,
@@ -98,10 +104,9 @@ def _flood(points: NDArray[Any], is_core: NDArray[np.bool_], eps: float) -> NDAr
 
 
 def _core_distances(
-    points: NDArray[Any], weights: NDArray[Any], count: int, engines: Sequence[EngineSpec]
+    step: Step, points: NDArray[Any], weights: NDArray[Any], count: int
 ) -> NDArray[np.float64]:
     """How far each point must reach to hold `count` rows, itself and its copies included."""
-    step = Step(engines, "neighbours", {"n_neighbors": min(count, len(points))}, points)
     x = step.engine.to_device(points)
     distances, neighbours = map(step.engine.to_host, step.estimator().fit(x).kneighbors(x))
     short = (weights[neighbours].cumsum(axis=1) < count).sum(axis=1)

@@ -5,16 +5,14 @@ from pathlib import Path
 
 from rich.console import Console
 
-from bench.comparison.compare import Comparison, compare_runs
-from bench.comparison.gates import Gates
-from bench.comparison.terminal import show_comparison
-from bench.comparison.write import write_comparison
 from bench.records.run import Run
 from bench.report.progress import TerminalProgress
-from bench.report.terminal import show_results
-from bench.report.write import write_report
+from bench.report.terminal import show_comparison, show_results
+from bench.report.write import write_comparison, write_report
 from bench.resources import new_report_folder
 from bench.stats.choice import Question
+from bench.stats.comparison.compare import Comparison, compare_runs
+from bench.stats.comparison.gates import Gates
 
 
 def publish_runs(runs: Sequence[Run], console: Console, progress: TerminalProgress) -> None:

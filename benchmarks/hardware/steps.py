@@ -10,8 +10,8 @@ from benchmarks.hardware.requirements import FOR_TESTS, missing
 
 # With the summary and the archive, under nine minutes.
 STAGE_LIMIT_S = 520
-EMULATED_ROWS = 240
-EMULATED_MODELS = "ridge,gaussian_nb,tree"
+TESTS = ["tests/gpu", "tests/test_engine_contract.py"]
+BOOSTING = "benchmarks/boosting"
 OUR_BOOSTING = "gradient_boosting"
 XGBOOST = "benchmarks.xgboost_peer:XGBoost"
 HISTOGRAM_BOOSTING = "sklearn.ensemble:HistGradientBoostingClassifier"
@@ -33,20 +33,14 @@ def stages(runs, emulated):
     def step(name, limit_s, *command, **more):
         return Step(name, limit_s * (10 if emulated else 1), list(map(str, command)), **more)
 
-    def run(suite, backend, limit_s, *options, models=EMULATED_MODELS if emulated else None):
-        name = os.path.basename(suite)
-        options += ("--rows", EMULATED_ROWS) if emulated else ()
-        options += ("--models", models) if models else ()
-        where = ("--suite", suite, "--backend", backend, "--out", runs / name / backend)
+    def run(name, backend, limit_s, *options):
+        options = ("--suite", name, *options, *(_tiny(name, runs) if emulated else ()))
+        where = ("--backend", backend, "--out", runs / name / backend)
         return step(f"{name}-{backend}", limit_s, *fitbench, "run", *where, *options)
 
     def tests(name, limit_s, *under, skip_reason="", **environment):
         workers = 0 if emulated else min(os.cpu_count(), 12)
-        which = (
-            ["tests/gpu/test_pca.py"]
-            if emulated
-            else ["tests/gpu", "tests/test_engine_contract.py"]
-        )
+        which = ["tests/gpu/test_pca.py"] if emulated else TESTS
         options = ("-q", "-m", "hardware", "-n", workers, *which)
         if absent := missing(FOR_TESTS):
             skip_reason = f"it needs {', '.join(absent)}"
@@ -60,8 +54,10 @@ def stages(runs, emulated):
     first = [
         step("doctor", 120, *fitbench, "doctor"),
         run("quick", "gpu", 60),
-        run("speed", "gpu", 120, "--repeats", 1 if emulated else 5),
-        run("benchmarks/boosting", "gpu", 90, "--repeats", 3, models=",".join(peers)),
+        run("speed", "gpu", 120, "--repeats", 5),
+        run(
+            "boosting", "gpu", 90, "--suite", BOOSTING, "--repeats", 3, "--models", ",".join(peers)
+        ),
         run("speed", "cpu", 270),
         run("full", "gpu", 90),
         run("full", "cpu", 240),
@@ -79,3 +75,18 @@ def stages(runs, emulated):
         ),
     ]
     return first, second
+
+
+def _tiny(name, runs):
+    """Options that shrink a step for the emulator. Of a repeated option, the last counts."""
+    from tests.real_rows import adult_frame
+
+    runs.mkdir(parents=True, exist_ok=True)
+    sample = runs.with_name("adult-sample.csv")  # outliers are found before --rows applies
+    adult_frame().head(200).to_csv(sample, index=False)
+    options = {
+        "speed": ("--data", sample, "--models", "linear,gaussian_nb,tree"),
+        "boosting": ("--suite", f"{BOOSTING}/adult", "--rows", 40),
+        "census": ("--suite", "census/grids", "--data", sample, "--models", "linear"),
+    }
+    return "--repeats", 1, "--rows", 200, *options.get(name, ("--models", "ridge,gaussian_nb"))

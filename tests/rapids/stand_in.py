@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_non_negative
 
 from backends import cuda, transfer
 from backends.engines import EngineSpec
-from backends.interface import Device
+from backends.interface import Device, SetupCounts
 from backends.rapids import adapters, least_squares, naive_bayes, recipes, svm
 from backends.rapids.engine import RapidsEngine
 from tests.emulation.emulator import emulate
@@ -124,7 +124,7 @@ class FitsOnHost:
 
 def _fit_predict(self, x, y=None, sample_weight=None):
     self.eps = float(np.float32(self.eps))
-    self.fit(x, sample_weight=on_host(sample_weight))
+    self.fit(x, sample_weight=None if sample_weight is None else on_host(sample_weight))
     return wrap(self._fitted.labels_.astype(np.int32))
 
 
@@ -160,6 +160,9 @@ class StandInEngine(RapidsEngine):
 
     def reset_peak_memory(self):
         pass
+
+    def setup_counts(self):
+        return SetupCounts()
 
     def peak_memory(self):
         return 0

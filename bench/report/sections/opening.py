@@ -1,50 +1,67 @@
-"""A problem's first screen: cautions, the answer and the leaderboard."""
+"""The first screen: a data set's warnings, answer and leaderboard, or a study's overview."""
 
-from bench.report import accounting, markdown, wording
+from collections.abc import Sequence
+
+from bench.report import wording
 from bench.report.answer import answer, selection_bias
-from bench.report.cautions import dataset_cautions
+from bench.report.blocks import Blocks, Bold, Bullets, Cell, Notice, Table
 from bench.report.findings import Findings
-from bench.report.leaderboard import entries
+from bench.report.leaderboard import leaderboard, top_results
+from bench.report.sections.data import rows_used
 from bench.report.sections.method import splits
-from bench.stats.choice import Choice
+from bench.report.values import ABSENT, Value
+from bench.report.warnings import dataset_warnings, outcomes
 
-MOST_MODELS = 15
+MAX_MODELS = 15
+_COLUMNS = ("model", "verdict", "ran_on", "score", "interval", "other", "fit", "predict")
+_HEADER = ("Data set", "Best", "Cheapest nearly as good", "Notes", "Metric", "Best score")
 
 
-def section(found: Findings, *, within_study: bool) -> list[str]:
-    experiment, start = found.experiment, found.run.start
-    statements = (markdown.join(lead and markdown.bold(lead), rest) for lead, rest in answer(found))
+def opening(found: Findings, *, within_study: bool) -> Blocks:
+    if within_study:
+        yield Bold(found.experiment.title)
+    yield Notice(dataset_warnings(found))
+    yield Bullets(list(answer(found)))
     scope = (
         f"{wording.counted(len(found.results), 'configuration')} predicting "
-        f"{found.dataset.target} from {accounting.rows_used(found.info)}; {splits(found)}; "
-        f"{wording.where(start)}."
+        f"{found.dataset.target} from {rows_used(found.info)}; {splits(found)}; "
+        f"{wording.where(found.run.start)}."
     )
-    blocks = [
-        markdown.bold(experiment.title) if within_study and experiment.title else "",
-        markdown.notice(dataset_cautions(found)),
-        markdown.bullets(statements),
-        markdown.join(scope, selection_bias(found)),
+    yield scope, selection_bias(found)
+    yield leaderboard(found, top_results(found, MAX_MODELS), _COLUMNS)
+    yield found.experiment.description
+
+
+def overview(datasets: Sequence[Findings]) -> Blocks:
+    if not datasets:
+        yield "No data was read, so there are no results."
+        return
+    warned: dict[str, list[str]] = {}
+    for found in datasets:
+        for warning in found.info.warnings:
+            warned.setdefault(warning, []).append(wording.dataset_name(found.dataset))
+    yield Notice([f"{wording.listed(names)}: {warning}" for warning, names in warned.items()])
+    yield f"{len(datasets)} data sets; {wording.where(datasets[0].run.start)}. Details follow."
+    yield Table([*_HEADER, "Baseline", "Rows"], list(map(_row, datasets)))
+
+
+def _row(found: Findings) -> list[Cell]:
+    choice, name, notes = found.choice, wording.dataset_name(found.dataset), [outcomes(found)]
+    rows = Value("count", found.info.rows), "(sample)" if found.info.sampled_from else ""
+    if choice is None:
+        return [name, "no answer", "", *notes, "", "", "", rows]
+    if choice.beats_baseline is False:
+        notes.append("no better than the baseline")
+    if final := found.finals.get(found.experiment.holdout_seeds[0]):
+        notes.append(f"final hold-out {found.score(final)}")
+    cheapest = "the best" if choice.recommended is choice.best else found.label(choice.recommended)
+    return [
+        name,
+        found.label(choice.best),
+        cheapest if choice.tested else "unknown",
+        wording.joined("; ", *notes),
+        found.metric_name,
+        found.score(choice.best),
+        found.score(choice.baseline) if choice.baseline else ABSENT,
+        rows,
     ]
-    if found.choice:
-        blocks.append(_leaderboard(found, found.choice))
-    return [*blocks, experiment.description]
-
-
-def _leaderboard(found: Findings, choice: Choice) -> str:
-    usual = ("accuracy", "f1") if found.info.task == "classification" else ("r2", "rmse")
-    other = next(metric for metric in usual if metric != found.metric)
-    titles = [wording.capital(wording.metric_name(metric)) for metric in (found.metric, other)]
-    scores = map(markdown.unbroken, (titles[0], "95% interval", titles[1]))
-    header = ["Model", "Verdict", "Ran on", *scores, "Fit", "Predict"]
-    rows = []
-    for row in entries(found, choice, MOST_MODELS):
-        stressed = row.result.config == choice.recommended.config
-        figures = (row.score, row.interval, found.score(row.result, other), row.fit, row.predict)
-        rows.append(
-            [
-                markdown.bold(row.label) if stressed else row.label,
-                row.verdict,
-                *map(markdown.unbroken, (row.ran_on, *figures)),
-            ]
-        )
-    return markdown.table(header, rows, left=3)
