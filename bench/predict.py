@@ -93,7 +93,7 @@ def _predictions(
     platform = find_platform(backend, InlineExecutor(usable_cores()))
     with worker_pool(Options(backend=backend), lazy=True) as workers:
         platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
-        dataset = _subject(run, key, choice.data, platform)
+        dataset = _rebuilt(run, key, choice.data, platform)
         models = {config.model for config in configs.values()}
         platform = verified(platform, sweep_checks([dataset], models), workers, progress)
     for holdout, config in configs.items():
@@ -140,27 +140,26 @@ def _winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Config:
     return winner.config
 
 
-def _subject(run: Run, dataset: DatasetKey, data: Any, platform: Platform) -> Dataset:
-    experiment = run.experiment(dataset)
+def _rebuilt(run: Run, key: DatasetKey, data: Any, platform: Platform) -> Dataset:
+    """The data set that the run trained on, typed as it recorded."""
+    experiment = run.experiment(key)
     if data is None:
         if experiment.data == FRAME:
             raise InputError("this run's data was a data frame; give it again with --data")
         data = experiment.data if experiment.data in BUILT_IN else Path(run.folder, experiment.data)
         if isinstance(data, Path) and not data.exists():
             raise InputError(f"the run's data is no longer at {data}; give its place with --data")
-    source = read_source(data, experiment.max_rows)
-    only = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, dataset.target])))
-    like = [info for key, info in run.datasets.items() if key.experiment == dataset.experiment]
+    source, executor = read_source(data, experiment.max_rows), InlineExecutor(usable_cores())
+    like = [info for info in run.datasets.values() if info.dataset.experiment == key.experiment]
+    experiment = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, key.target])))
     try:
-        subjects = make_datasets(
-            only, source, InlineExecutor(usable_cores()), platform.engines, like
-        )
+        datasets = make_datasets(experiment, source, executor, platform.engines, like)
     except InputError as error:
         raise InputError(f"{source.name} does not give the run's training rows: {error}") from None
-    subject = next(subject for subject in subjects if subject.key == dataset)
-    if warning := check_rebuilt(run.datasets[dataset], subject.table.info):
+    dataset = next(dataset for dataset in datasets if dataset.key == key)
+    if warning := check_rebuilt(run.datasets[key], dataset.table.info):
         print(warning, file=sys.stderr)
-    return subject
+    return dataset
 
 
 def _model_setup(run: Run, dataset: Dataset, config: Config, platform: Platform) -> ModelSetup:

@@ -17,7 +17,7 @@ import bench
 from bench.cli import app
 from bench.dataset import selection
 from bench.read.columns import read_as
-from bench.records.identity import DataMatch, same_data
+from bench.records.identity import same_data
 from bench.records.schema import FORMAT_VERSION, DatasetKey
 from bench.records.store import Predictions, load_run
 from tests.dataset.retyping import RETYPINGS, numbers_become_categories
@@ -144,8 +144,12 @@ def test_new_type_inference_gives_the_same_data_and_names_the_column(retype, mon
     new = sweep("houses.toml", "new", models="dummy")
     for name in "1-resumed", "2":
         old = load_run(Path(name))
-        assert same_data(old, SOLD, old, SOLD) == DataMatch(identical=True, retyped={})
-        assert same_data(old, SOLD, new, SOLD) == DataMatch(False, RETYPINGS[retype])
+        assert same_data(old, SOLD, old, SOLD) == {}
+        assert same_data(old, SOLD, new, SOLD) == RETYPINGS[retype]
+        bench.compare(name, "new", out="comparison")
+        (column,) = RETYPINGS[retype]
+        page = Path("comparison", "comparison.md").read_text("utf-8")
+        assert f"type of {column}" in page.replace("\\", "")
 
 
 @each_houses_run

@@ -1,26 +1,23 @@
 """Whether two data sets are the same data, though the reader may have changed between them."""
 
-from dataclasses import dataclass
+from typing import TypeAlias
 
 from bench.errors import InputError
 from bench.records.run import Run
 from bench.records.schema import ColumnUse, DatasetInfo, DatasetKey
 from bench.suite.schema import Experiment
 
-
-@dataclass(frozen=True)
-class DataMatch:
-    identical: bool  # the typed rows are equal, so predictions can be compared row by row
-    retyped: dict[str, tuple[str, str]]  # by column: its type in the first run and in the second
+# By column: its type in the first run and in the second.
+Retyped: TypeAlias = dict[str, tuple[str, str]]
 
 
-def same_data(first: Run, ours: DatasetKey, second: Run, theirs: DatasetKey) -> DataMatch | None:
-    """How the two runs' data sets match, or None if they are different data."""
+def same_data(first: Run, ours: DatasetKey, second: Run, theirs: DatasetKey) -> Retyped | None:
+    """The columns that the two runs typed differently, or None if they are different data."""
     old, new = first.datasets[ours], second.datasets[theirs]
-    if (old.task, old.rows) != (new.task, new.rows):
+    if (old.task, old.rows, old.class_counts) != (new.task, new.rows, new.class_counts):
         return None
     if old.digest == new.digest:
-        return DataMatch(identical=True, retyped={})
+        return {}
     if _definition(ours, first.experiment(ours)) != _definition(theirs, second.experiment(theirs)):
         return None
     later = {use.name: use for use in new.columns}
@@ -30,7 +27,7 @@ def same_data(first: Run, ours: DatasetKey, second: Run, theirs: DatasetKey) -> 
         same = old.file_hash == new.file_hash
     else:
         same = bool(retyped) and _outline(old, retyped) == _outline(new, retyped)
-    return DataMatch(identical=False, retyped=retyped) if same else None
+    return retyped if same else None
 
 
 def check_rebuilt(recorded: DatasetInfo, rebuilt: DatasetInfo) -> str:
@@ -60,7 +57,7 @@ def _type_change(was: ColumnUse, now: ColumnUse) -> tuple[str, str] | None:
     return None
 
 
-def _outline(info: DatasetInfo, retyped: dict[str, tuple[str, str]]) -> tuple[object, ...]:
+def _outline(info: DatasetInfo, retyped: Retyped) -> tuple[object, ...]:
     """What a record tells of its file, apart from the retyped columns' contents."""
     others = [(c.missing, c.levels, c.values) for c in info.columns if c.name not in retyped]
-    return info.source, info.rows_read, info.class_counts, [c.name for c in info.columns], others
+    return info.source, info.rows_read, [c.name for c in info.columns], others

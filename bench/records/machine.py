@@ -8,7 +8,6 @@ from importlib.metadata import version
 import psutil
 
 import bench
-from bench.resources import usable_memory as usable_memory
 
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
 

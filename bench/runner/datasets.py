@@ -19,8 +19,8 @@ from bench.metrics import metrics_for
 from bench.preprocess.columns import column_kinds
 from bench.preprocess.outliers import OutlierJob, find_outliers
 from bench.read.source import Source
-from bench.records.machine import usable_memory
 from bench.records.schema import Config, DatasetInfo, DatasetKey
+from bench.resources import usable_memory
 from bench.runner.fallback import after_failed_step
 from bench.runner.resolve import ResolvedSuite
 from bench.suite.checks import check_grid

@@ -6,20 +6,23 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from bench.records.identity import same_data
 from bench.records.run import Run
 from bench.records.schema import DatasetKey, Machine
 from bench.stats.comparison.pairs import Pair, match_datasets
 from bench.stats.summary import ranking
+from bench.suite.schema import Preprocessing
 
-_PREPARATION = ("missing", "mixture_components", "encoding", "scale_dummies", "max_correlation")
+# The scale is part of each configuration.
+_PREPROCESSING = [key for key in Preprocessing.__struct_fields__ if key != "scale"]
 
 
 @dataclass(frozen=True)
 class Difference:
-    what: str  # "version", "engine", "threads", or a key of `_of_run` or `_of_dataset`
+    what: str  # "version", "type", "engine", "threads", or a key of `_of_run` or `_of_dataset`
     before: Any
     after: Any
-    of: tuple[str, ...] = ()  # the library, or the models
+    of: tuple[str, ...] = ()  # the library, column or models
 
 
 def differences(before: Run, after: Run, pairs: Sequence[Pair]) -> list[Difference]:
@@ -28,6 +31,8 @@ def differences(before: Run, after: Run, pairs: Sequence[Pair]) -> list[Differen
     found += [Difference("version", old.get(name), new.get(name), (name,)) for name in old | new]
     for ours, theirs in match_datasets(before, after).items():
         found += _paired(_of_dataset(before, ours), _of_dataset(after, theirs))
+        retyped = same_data(before, ours, after, theirs) or {}
+        found += [Difference("type", *types, (column,)) for column, types in retyped.items()]
     for attribute in ("engine", "threads"):
         models: dict[tuple[str, str], dict[str, None]] = {}
         for pair in pairs:
@@ -72,5 +77,5 @@ def _of_dataset(run: Run, dataset: DatasetKey) -> dict[str, Any]:
         "splits": (splitter.description, seeds, splitter.stratifies, select.stages, select.holdout),
         "ranking metric": ranking(run, dataset).metric,
         "positive class": None if info.positive is None else info.classes[info.positive],
-        **{key: getattr(experiment, key) for key in (*_PREPARATION, "dtype")},
+        **{key: getattr(experiment, key) for key in _PREPROCESSING},
     }

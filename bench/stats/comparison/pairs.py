@@ -7,6 +7,7 @@ from typing import Literal
 
 from bench.errors import InputError
 from bench.metrics import METRICS
+from bench.records.identity import same_data
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetInfo, DatasetKey, Status
 from bench.stats.speedup import Speedup
@@ -74,8 +75,8 @@ def match(before: Run, after: Run, names: tuple[str, str]) -> list[Pair]:
     partners = match_datasets(before, after)
     refusal = f"cannot compare {names[0]} with {names[1]}"
     for ours, theirs in partners.items():
-        old, new = before.datasets[ours], after.datasets[theirs]
-        if old.digest != new.digest or old.task != new.task:
+        if same_data(before, ours, after, theirs) is None:
+            old, new = before.datasets[ours], after.datasets[theirs]
             raise InputError(f"{refusal}: they ran on different data ({_mismatch(old, new)})")
     pairs = [
         p for ours in before.datasets for p in _pair_up(before, after, ours, partners.get(ours))
@@ -93,9 +94,9 @@ def match(before: Run, after: Run, names: tuple[str, str]) -> list[Pair]:
 def match_datasets(before: Run, after: Run) -> dict[DatasetKey, DatasetKey]:
     """Each data set's partner: by name or, for a renamed suite, by target and data."""
     partners = {dataset: dataset for dataset in before.datasets if dataset in after.datasets}
-    for ours, table in before.datasets.items():
+    for ours in before.datasets:
         free = [p for p in after.datasets if p.target == ours.target and p not in partners.values()]
-        alike = [p for p in free if after.datasets[p].digest == table.digest]
+        alike = [p for p in free if same_data(before, ours, after, p) is not None]
         if len(before.datasets) == len(after.datasets) == 1:
             alike = free  # so that different data is refused as such
         if ours not in partners and len(alike) == 1:
