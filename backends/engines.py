@@ -95,16 +95,16 @@ def select_engine(specs: Sequence[EngineSpec], request: Request) -> Selection:
     unsupported: list[str] = []
     failures: list[str] = []
     for spec in specs:
-        failure = spec.failures.get(request.name)
+        if failure := spec.failures.get(request.name):
+            failures.append(failure)  # without loading it, which may be what fails
+            continue
         try:
             engine = load_engine(spec)
         except EngineUnavailableError as error:  # it ran when the run began
-            failures.append(failure or f"the {spec.name} engine stopped working: {error}")
+            failures.append(f"the {spec.name} engine stopped working: {error}")
             continue
         if reason := engine.unsupported_reason(request):
             unsupported.append(reason)
-        elif failure:
-            failures.append(failure)
         else:
             return Selection(engine, unsupported, failures)
     if failures:

@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +12,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from backends.engines import EngineFailedError, UnsupportedError
+from backends.engines import EngineFailedError, UnsupportedError, load_engine
+from backends.interface import EngineUnavailableError
 from bench.measure import diagnostics, host_memory
 from bench.measure.clock import Repeats
 from bench.measure.layout import arrange, for_predicting
@@ -36,6 +39,14 @@ class FitJob:
     repeats: Repeats = field(default_factory=Repeats)
     train_score: bool = False
     draw_tree: bool = False
+    start_timeout_s: float = inf
+
+
+@dataclass(frozen=True)
+class Starting:
+    """The GPU engine that the worker is loading; None once it has."""
+
+    engine: str | None
 
 
 @dataclass(frozen=True)
@@ -73,6 +84,7 @@ class _Sample:
 
 def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     """Yields each checkpoint's cases as it ends, and again if repeats gave them more samples."""
+    yield from _start_gpu_engines(job)
     host_memory.reset_peak()
     try:
         trial = Trial(fold.matrices, job.checkpoints[0][0], job.fold.seed, job.setup, threads)
@@ -108,6 +120,16 @@ def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     # Compilation is not charged: without a warm-up, the first fit would pay it.
     charged_s = 0 if on_gpu else warm_up_s
     yield Spent(each_s, charged_s + max(samples - job.repeats.min_samples, 0) * each_s)
+
+
+def _start_gpu_engines(job: FitJob) -> Iterator[object]:
+    """Once a GPU has faulted, its driver may hang or crash in the next worker that starts it."""
+    for spec in job.setup.engines:
+        if spec.device == "gpu" and job.setup.model.name not in spec.failures:
+            yield from (Starting(spec.name), Deadline(job.start_timeout_s))
+            with suppress(EngineUnavailableError):  # the trial passes it over, with the reason
+                load_engine(spec)
+            yield from (Starting(None), Deadline(inf))
 
 
 def _scored_pass(

@@ -9,9 +9,10 @@ from math import log2
 
 from msgspec.structs import replace
 
+from backends.engines import with_failure
 from backends.models import Model
 from bench.measure.clock import RepeatBudget
-from bench.measure.fit import FitJob, Placed, Spent, run_fit
+from bench.measure.fit import FitJob, Placed, Spent, Starting, run_fit
 from bench.measure.trial import ModelSetup
 from bench.records.schema import Case, Config, Fold, Prepared
 from bench.records.store import StoredArray
@@ -19,7 +20,7 @@ from bench.records.writer import RunWriter
 from bench.runner.datasets import Dataset
 from bench.runner.fallback import after_failed_fit
 from bench.runner.fold_cache import FoldCache, FoldKey, batches
-from bench.runner.platform import Platform
+from bench.runner.platform import PROBE_TIMEOUT_S, Platform
 from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite
 from bench.runner.search import Stage, stages
@@ -40,6 +41,7 @@ class _Job:
     setup: ModelSetup
     cost: float
     threaded: bool
+    starting: str | None = None
     placed: Case | None = None
     spent: Spent = field(default_factory=lambda: Spent(0, 0))
     recorded: set[object] = field(default_factory=set)
@@ -58,6 +60,7 @@ class Scheduler:
     progress: Progress
     budget: RepeatBudget
     _timed_out: set[object] = field(default_factory=set)
+    _lost_engines: dict[str, str] = field(default_factory=dict)  # why each would not start
     _jobs_left: int = 0
 
     def sweep(self, datasets: Sequence[Dataset]) -> None:
@@ -140,6 +143,8 @@ class Scheduler:
         for task, event in self.executor.run(tasks()):
             job = running[task]
             match event:
+                case Starting():
+                    job.starting = event.engine
                 case Placed():
                     job.placed = event.case
                 case Spent():
@@ -161,6 +166,10 @@ class Scheduler:
 
     def _on_next_engine(self, job: _Job, failure: Failure) -> _Job | None:
         """What is left of a job that failed on one engine, if another may take it."""
+        if job.starting:
+            reason = f"the {job.starting} engine stopped working: {failure.reason}"
+            self._lost_engines[job.starting] = reason
+            return dataclasses.replace(job, starting=None)
         setup, placed = job.setup, job.placed
         left = [each for each in job.checkpoints if each[0].key not in job.recorded]
         if not (left and placed and placed.engine in (spec.name for spec in setup.engines[:-1])):
@@ -173,8 +182,13 @@ class Scheduler:
         return _Job(job.key, job.fold, left, setup, job.cost, job.threaded)
 
     def _fit_job(self, job: _Job) -> FitJob:
-        experiment = job.key.dataset.experiment
-        fit = FitJob(job.checkpoints, job.fold, job.setup, experiment.timeout)
+        experiment, engines = job.key.dataset.experiment, job.setup.engines
+        for name, reason in self._lost_engines.items():
+            engines = with_failure(engines, name, [job.setup.model.name], reason)
+        setup = dataclasses.replace(job.setup, engines=engines)
+        fit = FitJob(
+            job.checkpoints, job.fold, setup, experiment.timeout, start_timeout_s=PROBE_TIMEOUT_S
+        )
         if job.fold.phase == "diagnostics":
             timeout_s, draw_tree = DIAGNOSTICS_TIMEOUTS * fit.timeout_s, "tree" in experiment.plots
             return dataclasses.replace(fit, timeout_s=timeout_s, draw_tree=draw_tree)

@@ -9,6 +9,7 @@ import json
 import os
 import time
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +20,7 @@ from backends.interface import Device, EngineUnavailableError
 from backends.sklearn_engine import SklearnEngine
 
 LATER_ROWS = 2_100
+STRUCK = "struck"  # a file, made once a model has faulted; "restart" then strikes each new worker
 ENGINES = {
     "cuml": EngineSpec("cuml", "gpu", "tests.harness.planted:First", "sklearn"),
     "cupy": EngineSpec("cupy", "gpu", "tests.harness.planted:Second", "sklearn"),
@@ -32,6 +34,8 @@ class Second(SklearnEngine):
         super().__init__()
         self.faults = json.loads(os.environ["PLANTED"]).get(self.name, {})
         strike(self.faults.get("probe"))
+        if Path(STRUCK).exists():
+            strike(self.faults.get("restart"))
         if self.faults.get("probe") == "unavailable":
             raise EngineUnavailableError("the GPU cannot run a kernel")
         if self.faults.get("encoding"):
@@ -92,6 +96,8 @@ class Faulty:
 
 
 def strike(fault):
+    if fault:
+        Path(STRUCK).touch()
     if fault == "crash":
         ctypes.string_at(0)
     elif fault == "hang":

@@ -17,7 +17,7 @@ from bench.doctor import examine
 from bench.parity import models, verify
 from bench.parity.check import Check, TargetKind
 from bench.records.store import load_run
-from bench.runner import platform
+from bench.runner import platform, scheduler
 from bench.stats.summary import has_failures
 from tests.harness import planted
 from tests.harness.commands import QUIET, write_suite
@@ -177,6 +177,22 @@ def test_a_model_that_fails_only_at_full_size_falls_back_too(plant, fault, reaso
 def test_a_pinned_model_that_fails_at_full_size_is_a_failed_row(plant):
     plant(cupy={"ridge": "raise-later"})
     assert run(backend="cupy").loc["ridge", ["status", "engine"]].tolist() == ["failed", "cupy"]
+
+
+@slow
+@pytest.mark.parametrize("fault", ["crash", "hang"])
+def test_an_engine_that_will_not_start_again_after_a_fault_is_given_up(plant, monkeypatch, fault):
+    monkeypatch.setattr(scheduler, "PROBE_TIMEOUT_S", 5)
+    plant(cupy={"ridge": "crash-later", "restart": fault})
+    rows = run()
+    assert set(rows["status"]) == {"ok"} and set(rows["engine"]) == {"sklearn"}
+    assert "cupy engine stopped working" in rows["note"]["gaussian_nb"]
+
+
+@slow
+def test_a_step_that_falls_back_does_not_start_its_failed_engine(plant):
+    plant(cupy={"pca": "crash-later", "restart": "crash"})
+    assert set(run(pca=4)["status"]) == {"ok"}
 
 
 def test_a_forest_that_fails_while_growing_keeps_its_smaller_sizes(plant):
