@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,31 +17,34 @@ import psutil
 import bench
 
 GONE = "gone"
-# Most of a GPU kernel's compile time goes on CuPy's headers, which this parses once a process.
-_DEFAULT_ENVIRONMENT = {"CUPY_NVRTC_USE_PCH": "1"}
+# Most of a GPU kernel's compile time goes on CuPy's headers, which a process can parse once and
+# keep in 500 MB of temporary files. Nothing compiles if those, for four processes, do not fit.
+HEADERS_BYTES = 3 << 30
 
 
 class WorkerProcess:
     """Started afresh and never forked, so it is safe with CUDA, threads and notebooks.
 
     Each of its events goes to `deliver`, from another thread; the last is GONE. Its temporary
-    files go beside `log`, since a process that is killed cannot remove them.
+    files go beside `log` and are removed for it, since a process that is killed cannot do so.
     """
 
     def __init__(
         self, preload: Sequence[str], log: Path, deliver: Callable[["WorkerProcess", object], None]
     ) -> None:
-        self._log = log
+        self._log, self._temporary = log, log.with_suffix(".tmp")
+        self._temporary.mkdir()
+        has_room = shutil.disk_usage(self._temporary).free >= HEADERS_BYTES
         # With -P and our own path, a user's random.py or bench.py shadows nothing more than here.
         folders = map(os.path.abspath, [*sys.path, str(Path(bench.__file__).parents[1])])
-        ours = {"PYTHONPATH": os.pathsep.join(folders), "TMPDIR": str(log.parent)}
+        ours = {"PYTHONPATH": os.pathsep.join(folders), "TMPDIR": str(self._temporary)}
         with log.open("wb") as errors:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "bench.workers.worker", *preload],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env={**_DEFAULT_ENVIRONMENT, **os.environ, **ours},
+                env={"CUPY_NVRTC_USE_PCH": str(int(has_room)), **os.environ, **ours},
                 start_new_session=True,  # Ctrl-C is for the parent to handle
             )
         self._requests = cast(IO[bytes], self._process.stdin)
@@ -60,6 +64,7 @@ class WorkerProcess:
             self._process.wait()
         with suppress(OSError):
             self._requests.close()
+        shutil.rmtree(self._temporary, ignore_errors=True)
 
     def cause_of_death(self) -> str:
         with suppress(subprocess.TimeoutExpired):

@@ -1,6 +1,8 @@
 """Which cases share the machine, and which folds stay in the cache."""
 
 import json
+import os
+import tempfile
 from contextlib import closing
 from itertools import combinations
 from pathlib import Path
@@ -16,6 +18,7 @@ from bench.records.schema import Fold, Prepared
 from bench.runner import fold_cache
 from bench.runner.datasets import Dataset
 from bench.suite.load import convert
+from bench.workers import process
 from bench.workers.local import LocalExecutor
 from bench.workers.tasks import Ended, Task
 from tests.harness.commands import write_suite
@@ -73,6 +76,27 @@ def test_nothing_starts_beside_a_threaded_task():
         tasks = [Task(report, None, name, threaded=name == "threaded") for name in names]
         events = [(tasks.index(task), event) for task, event in executor.run(tasks)]
     assert events[:4] == [(0, ("single", 1)), (0, Ended()), (1, ("threaded", CORES)), (1, Ended())]
+
+
+def test_a_dead_worker_s_temporary_files_go_at_once():
+    def litter(*_):
+        yield Path(tempfile.mkdtemp())
+        os._exit(1)
+
+    with closing(LocalExecutor(1, 1, ())) as executor:
+        folder, ended = (event for _, event in executor.run([Task(litter, None, None)]))
+        assert ended.failure and not folder.exists()
+
+
+@pytest.mark.parametrize(("needed", "setting"), [(0, "1"), (1 << 62, "0")])
+def test_headers_are_precompiled_only_if_there_is_room(monkeypatch, needed, setting):
+    def report(*_):
+        yield [os.environ["CUPY_NVRTC_USE_PCH"]]
+
+    monkeypatch.delenv("CUPY_NVRTC_USE_PCH", raising=False)
+    monkeypatch.setattr(process, "HEADERS_BYTES", needed)
+    with closing(LocalExecutor(1, 1, ())) as executor:
+        assert next(executor.run([Task(report, None, None)]))[1] == [setting]
 
 
 @pytest.fixture
