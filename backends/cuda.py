@@ -59,6 +59,11 @@ class _CountingAllocator:
 _compiler, _allocator = _CountingCompiler(), _CountingAllocator()
 
 
+def count_allocations() -> None:
+    """From here on, and with the peak starting afresh."""
+    _allocator.install()
+
+
 def require_gpu() -> None:
     """Raises EngineUnavailableError unless a kernel compiles, runs and gives the right answer."""
     _require_driver()
@@ -138,7 +143,7 @@ class CudaDevice:
         pool = cp.get_default_memory_pool()
         if pool.free_bytes() > IDLE_MEMORY_SHARE * self._device.memory_bytes:
             pool.free_all_blocks()
-        _allocator.install()
+        count_allocations()
 
     def peak_memory(self) -> int | None:
         return _allocator.peak_bytes

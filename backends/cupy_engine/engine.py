@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from backends.cuda import CudaDevice, require_gpu
+from backends.cuda import CudaDevice, count_allocations, require_gpu
 from backends.cupy_engine import distance, linear, logistic, mixture, mlp, naive_bayes, pca, trees
 from backends.cupy_engine.estimator import Csr, Estimator
 from backends.interface import Layout, Request
@@ -27,6 +27,7 @@ class CupyEngine(CudaDevice):
 
     def __init__(self) -> None:
         require_gpu()
+        count_allocations()
 
     def unsupported_reason(self, request: Request) -> str | None:
         kind = _class_for(request)

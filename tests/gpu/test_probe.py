@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from backends import cuda
+from backends.cupy_engine.engine import CupyEngine
 from backends.interface import EngineUnavailableError
 
 NVRTC_REFUSAL = "nvrtc: error: invalid value for --gpu-architecture (-arch)\nmore lines"
@@ -50,3 +51,12 @@ def test_the_kernel_must_give_the_right_answer(card):
     card((9, 0), 13, answering([0, 0, 0]))
     with pytest.raises(EngineUnavailableError, match="wrong answer"):
         cuda.require_gpu()
+
+
+def test_allocations_are_counted_before_any_model_is_fitted(card, monkeypatch):
+    """Preparation steps are timed first."""
+    card((9, 0), 13, answering([0, 1, 2]))
+    installed = []
+    monkeypatch.setattr(cuda._allocator, "install", lambda: installed.append(True))
+    CupyEngine()
+    assert installed

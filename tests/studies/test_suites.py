@@ -16,7 +16,7 @@ def test_the_cupy_engine_takes_every_setting(study, monkeypatch):
     pytest.importorskip("cupy")
     from backends.cupy_engine import engine
 
-    monkeypatch.setattr(engine, "require_gpu", lambda: None)
+    monkeypatch.setattr(engine.CupyEngine, "__init__", lambda _: None)  # declining needs no GPU
     task = "regression" if study == "housing" else "classification"
     for experiment in load_suite(study).experiments:
         shape = Shape(2000, 100, 2, sparse=experiment.data == "news")
