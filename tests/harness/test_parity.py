@@ -5,13 +5,14 @@ import os
 from io import StringIO
 from pathlib import Path
 from typing import get_args
+from unittest.mock import patch
 
 import pytest
 from rich.console import Console
 
 import bench
 from backends import models as catalogue
-from backends.engines import ENGINES, load_engine
+from backends.engines import ENGINES, REFERENCE, load_engine
 from bench import predict
 from bench.doctor import examine
 from bench.parity import models, verify
@@ -36,13 +37,13 @@ def plant(here, monkeypatch):
     def plant(**faults):
         monkeypatch.setenv("PLANTED", json.dumps(faults))
         for name in planted.ENGINES.keys() - faults.keys():
-            monkeypatch.delitem(ENGINES, name, raising=False)
+            ENGINES.pop(name, None)
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(here / "cache"))
     monkeypatch.setenv("PLANTED_LOG", str(here / "fits"))
-    for name, source in planted.ENGINES.items():
-        monkeypatch.setitem(ENGINES, name, source)
-    yield plant
+    # Their order is their preference, and monkeypatch would put a deleted one back last.
+    with patch.dict(ENGINES, {**planted.ENGINES, REFERENCE.name: REFERENCE}, clear=True):
+        yield plant
     load_engine.cache_clear()
 
 
