@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from bench.errors import InputError
 from bench.read.names import normalize
+from bench.read.phrases import counted
 
 Rows: TypeAlias = NDArray[np.intp]
 Share: TypeAlias = Annotated[float, Meta(gt=0, lt=1)]
@@ -39,26 +40,19 @@ class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return (named[0] if named else Shuffled)(self)
 
 
-@dataclass(frozen=True)
 class Splitter(ABC):
-    split: Split
+    """A kind of split, with a suite's settings. Each kind sets these attributes when it is made."""
+
     key: ClassVar[str]  # the key of [split] that asks for it
     allows_holdout: ClassVar[bool] = True
+    description: str  # such as "3 splits with 30% held out"
+    overlap: float | None  # test rows over training rows; None if every split tests the same rows
+    count: int = 1  # of splits for each seed
+    column: str | None = None  # the one that it goes by, which is then no feature
+    min_class_rows: int = 0  # a class with fewer stays in training; 0 if it ignores classes
 
-    @property
-    def count(self) -> int:
-        """Of splits for each seed."""
-        return 1
-
-    @property
-    def column(self) -> str | None:
-        """The column that it goes by, which is then no feature."""
-        return None
-
-    @property
-    def min_class_rows(self) -> int:
-        """A class with fewer rows stays in training; 0 if it does not look at classes."""
-        return 0
+    def __init__(self, split: Split) -> None:
+        self.split = split
 
     @property
     def stratifies(self) -> bool:
@@ -68,16 +62,6 @@ class Splitter(ABC):
     def scheme(self) -> Hashable:
         """Where two are equal, the same seed and index give the same rows."""
         return self.key, getattr(self.split, self.key), self.count, self.split.stratify
-
-    @property
-    @abstractmethod
-    def overlap(self) -> float | None:
-        """Test rows over training rows; None if every split has the same test rows."""
-
-    @property
-    @abstractmethod
-    def description(self) -> str:
-        """Such as `3 splits with 30% held out`."""
 
     def column_keys(self, values: Sequence[str]) -> NDArray[Any]:
         """What `indices` is to be given for each distinct value of `column`."""
@@ -110,53 +94,27 @@ class Shuffled(_Random):
 
     key, min_class_rows = "test", 2
 
-    @property
-    def share(self) -> float:
-        return self.split.test or 0.3
-
-    @property
-    def count(self) -> int:
-        return self.split.shuffles or 1
-
-    @property
-    def scheme(self) -> Hashable:
-        return self.key, self.share, self.count, self.split.stratify
-
-    @property
-    def overlap(self) -> float:
-        return self.share / (1 - self.share)
-
-    @property
-    def description(self) -> str:
-        total = self.count * len(self.split.seeds)
-        return (
-            f"{total:,} {'split' if total == 1 else 'splits'} with {100 * self.share:g}% held out"
-        )
+    def __init__(self, split: Split) -> None:
+        share, self.count = split.test or 0.3, split.shuffles or 1
+        super().__init__(replace(split, test=share))
+        self.overlap = share / (1 - share)
+        total = counted(self.count * len(split.seeds), "split")
+        self.description = f"{total} with {100 * share:g}% held out"
 
     def _sklearn_splitter(self, selection: Any, seed: int, stratify: bool) -> Any:
         kind = selection.StratifiedShuffleSplit if stratify else selection.ShuffleSplit
-        return kind(self.count, test_size=self.share, random_state=seed)
+        return kind(self.count, test_size=self.split.test, random_state=seed)
 
 
 class KFold(_Random):
     key = "folds"
 
-    @property
-    def count(self) -> int:
-        return self.split.folds or 2
-
-    @property
-    def min_class_rows(self) -> int:
-        return self.count
-
-    @property
-    def overlap(self) -> float:
-        return 1 / (self.count - 1)
-
-    @property
-    def description(self) -> str:
-        seeds = len(self.split.seeds)
-        return f"{self.count} folds" + (f" for each of {seeds} seeds" if seeds > 1 else "")
+    def __init__(self, split: Split) -> None:
+        super().__init__(split)
+        self.count = self.min_class_rows = split.folds or 2
+        self.overlap = 1 / (self.count - 1)
+        repeated = f" for each of {len(split.seeds)} seeds" if len(split.seeds) > 1 else ""
+        self.description = f"{self.count} folds{repeated}"
 
     def _sklearn_splitter(self, selection: Any, seed: int, stratify: bool) -> Any:
         kind = selection.StratifiedKFold if stratify else selection.KFold
@@ -167,13 +125,9 @@ class Predefined(Splitter):
     key, overlap, allows_holdout = "column", None, False
     _IS_TEST: ClassVar = {"train": False, "training": False, "test": True, "testing": True}
 
-    @property
-    def column(self) -> str | None:
-        return self.split.column
-
-    @property
-    def description(self) -> str:
-        return f"split by the column {self.column}"
+    def __init__(self, split: Split) -> None:
+        super().__init__(split)
+        self.column, self.description = split.column, f"split by the column {split.column}"
 
     def column_keys(self, values: Sequence[str]) -> NDArray[np.bool_]:
         for value in values:
@@ -185,10 +139,9 @@ class Predefined(Splitter):
         return np.array([self._IS_TEST[normalize(value)] for value in values])
 
     def indices(self, y: NDArray[Any], keys: Any, seed: int, index: int) -> tuple[Rows, Rows]:
-        if keys.all() == keys.any():
-            raise ValueError(
-                f"the split column marks no row as {'train' if keys.all() else 'test'!r}"
-            )
+        if keys.all() or not keys.any():
+            absent = "train" if keys.all() else "test"
+            raise ValueError(f"the split column marks no row as {absent!r}")
         return np.flatnonzero(~keys), np.flatnonzero(keys)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bench.metrics import METRICS
+from bench.read.phrases import counted as counted
 from bench.records.schema import Config, DatasetKey, Machine, Start
 from bench.report.values import ABSENT, number
 from bench.stats.comparison.compare import Contrast
@@ -58,10 +59,6 @@ def _size(count: int | None) -> str:
     if count is None:
         return ABSENT
     return f"{number(count / 2**30)} GiB" if count >= 2**30 else f"{number(count / 2**20)} MiB"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(items: Iterable[object], limit: int = 8) -> str:
