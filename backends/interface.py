@@ -1,7 +1,7 @@
 """The contract between the harness and an engine."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 if TYPE_CHECKING:
@@ -50,6 +50,9 @@ class Request:
     @property
     def name(self) -> str:
         return self.model.name
+
+    def with_params(self, params: Mapping[str, Any]) -> "Request":
+        return replace(self, params={**self.params, **params})
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from backends.engines import EngineFailedError, UnsupportedError
-from bench.measure import diagnostics, host_memory
+from bench.measure import diagnostics
 from bench.measure.clock import Repeats
 from bench.measure.layout import arrange, for_predicting
 from bench.measure.matrices import PreparedFold
 from bench.measure.trial import ModelSetup, Trial
-from bench.measure.usage import usage_so_far
+from bench.measure.usage import peak_memory, reset_peak_memory, usage_between, usage_so_far
 from bench.measure.warm_up import COMPILE_TIMEOUT_S, is_warm, paid_for_setup, warm_up
-from bench.metrics import score
+from bench.metrics import Array, score
 from bench.records.schema import Case, Config, Fold, Usage
 from bench.records.store import StoredArray
 from bench.workers.tasks import Deadline, Failure
@@ -51,29 +50,9 @@ class Spent:
     extra_s: float  # on warm-up and repeats
 
 
-@dataclass(frozen=True)
-class _Sample:
-    estimator: Any
-    predicted: Any
-    fit_s: float
-    predict_s: float
-    fit_usage: Usage
-    predict_usage: Usage
-    notes: tuple[str, ...]
-
-    def added_to(self, case: Case) -> Case:
-        return replace(
-            case,
-            fit_s=(*case.fit_s, self.fit_s),
-            predict_s=(*case.predict_s, self.predict_s),
-            fit_usage=(*case.fit_usage, self.fit_usage),
-            predict_usage=(*case.predict_usage, self.predict_usage),
-        )
-
-
 def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     """Yields each checkpoint's cases as it ends, and again if repeats gave them more samples."""
-    host_memory.reset_peak()
+    reset_peak_memory()
     try:
         trial = Trial(fold.matrices, job.checkpoints[0][0], job.fold.seed, job.setup, threads)
     except (UnsupportedError, EngineFailedError) as reason:
@@ -98,9 +77,7 @@ def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     while job.repeats.wants_another(samples, each_s):
         yield Deadline(job.timeout_s)
         moved, _ = trial.move(trial.x_train, trial.target.values, trial.x_test)
-        cases = [
-            s.added_to(c) for c, s in zip(cases, _sample_each(trial, job, *moved), strict=True)
-        ]
+        cases = [case for case, *_ in _sample_each(trial, job, cases, *moved)]
         samples += 1
     unsent = list(zip(cases, job.checkpoints, strict=True))
     for case, checkpoint in unsent if samples > 1 else unsent[-1:]:
@@ -118,21 +95,19 @@ def _scored_pass(
     yield Deadline(job.timeout_s)
     (x, y), fit_transfer_s = trial.move(trial.x_train, trial.target.values)
     (x_test,), upload_s = trial.move(trial.x_test)
-    for checkpoint, sample in zip(
-        job.checkpoints, _sample_each(trial, job, x, y, x_test), strict=True
-    ):
-        predicted, download_s = trial.fetch(sample.predicted)
+    samples = _sample_each(trial, job, [placed] * len(job.checkpoints), x, y, x_test)
+    for checkpoint, (case, estimator, on_device) in zip(job.checkpoints, samples, strict=True):
+        predicted, download_s = trial.fetch(on_device)
         case = replace(
-            sample.added_to(placed),
-            notes=(*placed.notes, *sample.notes),
+            case,
             warm_up_s=0 if cases else placed.warm_up_s,
             fit_transfer_s=fit_transfer_s,
             predict_transfer_s=upload_s + download_s,
-            peak_host_bytes=host_memory.peak_bytes(),
+            peak_host_bytes=peak_memory(),
             peak_gpu_bytes=trial.engine.peak_memory(),
         )
         with warnings.catch_warnings(action="ignore"):
-            case = _with_scores(case, trial, fold, job, sample.estimator, predicted)
+            case = _with_scores(case, trial, fold, job, estimator, predicted)
         if job.fold.phase in ("search", "final"):
             yield (stored := StoredArray.of(predicted))
             case = replace(case, arrays={"predicted": stored.key, "truth": fold.truth_key})
@@ -143,12 +118,7 @@ def _scored_pass(
 
 
 def _with_scores(
-    case: Case,
-    trial: Trial,
-    fold: PreparedFold,
-    job: FitJob,
-    estimator: Any,
-    predicted: NDArray[Any],
+    case: Case, trial: Trial, fold: PreparedFold, job: FitJob, estimator: Any, predicted: Array
 ) -> Case:
     if len(predicted) != len(fold.y_test):
         raise ValueError(f"it made {len(predicted)} predictions for {len(fold.y_test)} rows")
@@ -206,16 +176,21 @@ def _fit_a_few(trial: Trial, count: int) -> None:
     trial.predict(estimator, few)
 
 
-def _sample_each(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iterator[_Sample]:
-    """One sample of each checkpoint. After a warm start, the fit time is the running total."""
-    model, on_path = trial.model, len(job.checkpoints) > 1
-    grows = on_path and trial.warm_start_parameter is not None
+def _sample_each(
+    trial: Trial, job: FitJob, cases: Sequence[Case], x: Any, y: Any, x_test: Any
+) -> Iterator[tuple[Case, Any, Any]]:
+    """Each checkpoint's case with one more sample, its estimator and its predictions.
+
+    After a warm start, the fit time is the running total.
+    """
+    parameter = trial.model.warm_start_parameter if len(job.checkpoints) > 1 else None
+    grows = parameter is not None and trial.warm_start_parameter is not None
     estimator, fit_s, fit_usage, sizes = None, 0.0, Usage(), []
-    for config, *_ in job.checkpoints:
+    for case, (config, *_) in zip(cases, job.checkpoints, strict=True):
         size = {}
-        if on_path and model.warm_start_parameter:
-            sizes.append(model.warm_start_size(trial.request.task, config.params))
-            size = {model.warm_start_parameter: sizes[-1]}
+        if parameter:
+            sizes.append(trial.model.warm_start_size(trial.request.task, config.params))
+            size = {parameter: sizes[-1]}
         if estimator is None or not grows:
             estimator, fit_s, fit_usage = trial.estimator(**size), 0.0, Usage()
         if grows:
@@ -226,17 +201,21 @@ def _sample_each(trial: Trial, job: FitJob, x: Any, y: Any, x_test: Any) -> Iter
             fit_s += trial.clock.time(estimator.fit, x, y)[1]
             fitted = usage_so_far()
             predicted, predict_s = trial.clock.time(estimator.predict, x_test)
-            predict_usage = Usage().plus(fitted, usage_so_far())
-        fit_usage = fit_usage.plus(start, fitted)
+            predict_usage = usage_between(fitted, usage_so_far(), Usage())
+        fit_usage = usage_between(start, fitted, fit_usage)
         notes = ["did not converge"] if caught else []
         if grows and len(sizes) > 1:
             steps = ", ".join(map(str, sizes))
-            notes.append(
-                f"warm start: running total of growing {model.warm_start_parameter} to {steps}"
-            )
-        yield _Sample(
-            estimator, predicted, fit_s, predict_s, fit_usage, predict_usage, tuple(notes)
+            notes.append(f"warm start: running total of growing {parameter} to {steps}")
+        case = replace(
+            case,
+            notes=case.notes if case.fit_s else (*case.notes, *notes),  # the first sample's
+            fit_s=(*case.fit_s, fit_s),
+            predict_s=(*case.predict_s, predict_s),
+            fit_usage=(*case.fit_usage, fit_usage),
+            predict_usage=(*case.predict_usage, predict_usage),
         )
+        yield case, estimator, predicted
 
 
 def _pass_seconds(cases: Sequence[Case], trial: Trial) -> float:

@@ -1,9 +1,8 @@
 """A preprocessing step that runs on an engine, and is timed as a model is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import Any, TypeAlias
 
 from scipy import sparse
 
@@ -15,6 +14,8 @@ from bench.measure.layout import arrange
 from bench.measure.warm_up import COMPILE_TIMEOUT_S, paid_for_setup, warm_up
 from bench.records.schema import Timed
 from bench.workers.tasks import Deadline
+
+Action: TypeAlias = Callable[..., Sequence[Any]]
 
 
 def step_deadline(engines: Sequence[EngineSpec], timeout_s: float) -> Deadline:
@@ -41,37 +42,28 @@ class Step:
         self.engine, self.note = selected.engine, "; ".join(selected.failures)
 
     def estimator(self, **params: Any) -> Any:
-        settings = {**self._request.params, **params}
-        return self.engine.estimator(replace(self._request, params=settings))
+        return self.engine.estimator(self._request.with_params(params))
 
-    def warm_up(self, action: Callable[..., object], *arrays: Any) -> None:
+    def warm_up(self, action: Action, *arrays: Any) -> None:
         def run_on(rows: int) -> None:
-            action(*self._move(self._arranged([array[:rows] for array in arrays])))
+            self._sample(action, [array[:rows] for array in arrays])
 
         warm_up(self.engine, self._request, run_on)
 
-    def time(self, action: Callable[..., Sequence[Any]], *arrays: Any) -> tuple[list[Any], Timed]:
+    def time(self, action: Action, *arrays: Any) -> tuple[list[Any], Timed]:
         """The arrays that `action` returns, on the host, and the time that they took."""
-        counts, arranged = self.engine.setup_counts(), self._arranged(arrays)
-        results, timed = self._sample(action, arranged)
+        counts = self.engine.setup_counts()
+        results, timed = self._sample(action, arrays)
         if paid_for_setup(self.engine, counts, timed.seconds):
-            results, timed = self._sample(action, arranged)
+            results, timed = self._sample(action, arrays)
         return results, timed
 
-    def _sample(
-        self, action: Callable[..., Sequence[Any]], arrays: Sequence[Any]
-    ) -> tuple[list[Any], Timed]:
+    def _sample(self, action: Action, arrays: Sequence[Any]) -> tuple[list[Any], Timed]:
         engine, clock = self.engine, Clock(self.engine.synchronise)
-        moved, upload_s = clock.time(self._move, arrays)
+        layout = engine.layout(self._request)
+        arranged = [arrange(array, layout) if array.ndim == 2 else array for array in arrays]
+        moved, upload_s = clock.time(lambda: [engine.to_device(array) for array in arranged])
         on_device, seconds = clock.time(action, *moved)
         results, download_s = clock.time(lambda: [engine.to_host(array) for array in on_device])
         transfer_s = upload_s + download_s if engine.backend == "gpu" else 0
-        timed = Timed(engine=engine.name, seconds=seconds, transfer_s=transfer_s, note=self.note)
-        return results, timed
-
-    def _arranged(self, arrays: Sequence[Any]) -> list[Any]:
-        layout = self.engine.layout(self._request)
-        return [arrange(array, layout) if array.ndim == 2 else array for array in arrays]
-
-    def _move(self, arrays: Sequence[Any]) -> list[Any]:
-        return [self.engine.to_device(array) for array in arrays]
+        return results, Timed(engine.name, seconds, transfer_s, self.note)

@@ -1,7 +1,7 @@
 """One configuration, placed on an engine with its data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -43,9 +43,8 @@ class Trial:
         task: Task = "classification" if data.labels else "regression"
         self.request = Request(self.model, task, params, _shape(data, config.pca), seed, threads)
         selected = select_engine(setup.engines, self.request)
-        self.engine = self.device = (
-            selected.engine
-        )  # the second is waited for, and named in the row
+        # The engine makes the estimator. The device is waited for, and named in the row.
+        self.engine = self.device = selected.engine
         if self.model.needs_gpu:
             if not setup.gpu:
                 raise UnsupportedError("the suite says that it needs a GPU, and this run has none")
@@ -53,20 +52,18 @@ class Trial:
         self.notes = [*selected.failures]
         if self.engine.backend == "cpu":
             self.notes += selected.unsupported
+        # The parameter that this trial can grow in a fitted estimator, if any.
+        self.warm_start_parameter = (
+            self.model.warm_start_parameter if self.engine.warm_starts else None
+        )
         self.layout = self.engine.layout(self.request)
         self.clock = Clock(self.device.synchronise)
         self.x_train, self.x_test = _arranged(data, config.pca, self.layout)
         if reason := self._unsuited_reason(config, setup.limit_rows):
             raise UnsupportedError(reason)
 
-    @property
-    def warm_start_parameter(self) -> str | None:
-        """The parameter that this trial can grow in a fitted estimator, if any."""
-        return self.model.warm_start_parameter if self.engine.warm_starts else None
-
     def estimator(self, **params: Any) -> Any:
-        settings = {**self.request.params, **params}
-        return self.engine.estimator(replace(self.request, params=settings))
+        return self.engine.estimator(self.request.with_params(params))
 
     def move(self, *arrays: Any) -> tuple[list[Any], float]:
         """The arrays on the device, and the seconds that took."""

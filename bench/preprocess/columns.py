@@ -35,8 +35,8 @@ class NumberScaler:
         for column in np.flatnonzero(np.isnan(fill)):
             known = values[~np.isnan(values[:, column]), column]
             fill[column] = known.mean() if len(known) else 0
-        values = _filled(values, fill)
         mean, scale = np.zeros(len(fill)), np.ones(len(fill))
+        values = cls(fill, mean, scale).filled(values)
         if method == "standard":
             mean, scale = values.mean(axis=0), values.std(axis=0)
         elif method == "max":
@@ -48,17 +48,13 @@ class NumberScaler:
         return (self.filled(values) - self.mean) / self.scale
 
     def filled(self, values: Floats) -> Floats:
-        return _filled(values, self.fill)
+        missing = np.isnan(values)
+        return np.where(missing, self.fill, values) if missing.any() else values
 
     def scaled(self, frame: Any, frames: Any) -> Any:
         """A pandas or cuDF frame with no missing value; `frames` is its library."""
         mean, scale = (frames.Series(v, index=frame.columns) for v in (self.mean, self.scale))
         return (frame - mean) / scale
-
-
-def _filled(values: Floats, fill: Floats) -> Floats:
-    missing = np.isnan(values)
-    return np.where(missing, fill, values) if missing.any() else values
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -36,10 +37,8 @@ class CategoryImputer(TransformerMixin, BaseEstimator):
             values = frame[self.numbers_].to_numpy()
             self.scaler_ = NumberScaler.fit(values, "standard")
             self._fit_mixture(self.scaler_.transform(values))
-        clusters = self._clusters(frame)
-        self.modes_ = {
-            name: _modes(frame[name], clusters, self.max_components or 1) for name in categories
-        }
+        clusters, count = self._clusters(frame), self.max_components or 1
+        self.modes_ = {name: _modes(frame[name], clusters, count) for name in categories}
         return self
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -78,10 +77,8 @@ class CategoryImputer(TransformerMixin, BaseEstimator):
         threaded = STEPS["gaussian_mixture"].uses_threads(Shape(*x.shape))
         quiet = warnings.catch_warnings(action="ignore")  # a poor mixture shows in its BIC
         with quiet, threadpool_limits(None if threaded else 1):
-            step.warm_up(lambda few: search(sizes[:2], few), x)
-            (bic, weights, means, covariances), self.timed_ = step.time(
-                lambda all_rows: search(sizes, all_rows), x
-            )
+            step.warm_up(partial(search, sizes[:2]), x)
+            (bic, weights, means, covariances), self.timed_ = step.time(partial(search, sizes), x)
         self.bic_ = tuple(bic.tolist())
         # As scikit-learn's class whichever engine fitted it, so that the pipeline needs no GPU.
         self.mixture_ = mixture = GaussianMixture(len(weights))

@@ -37,27 +37,30 @@ def find_outliers(numbers: NDArray[np.float64], job: OutlierJob, threads: int) -
     # Distinct rows with weights give the same clusters, in a tenth of the memory on Adult.
     points, which, weights = np.unique(values, axis=0, return_inverse=True, return_counts=True)
     which, min_samples = which.ravel(), job.settings.min_samples
-    neighbours = Step(
-        job.engines, "neighbours", {"n_neighbors": min(min_samples, len(points))}, points
-    )
+    nearest = min(min_samples, len(points))
+    neighbours = Step(job.engines, "neighbours", {"n_neighbors": nearest}, points)
     reach = _core_distances(neighbours, points, weights, min_samples)
     distances = np.sort(reach[which])
     elbow = _elbow(distances)
     eps = elbow if job.settings.eps == "auto" else job.settings.eps
     params = {"eps": eps, "min_samples": min_samples}
     step = Step(job.engines, "dbscan", params, points, threads=threads)
+
+    def cluster(x: Any, weight: Any) -> list[Any]:
+        return [step.estimator().fit_predict(x, sample_weight=weight)]
+
     if step.engine.backend == "cpu" and _pairs(points, eps) > MAX_STORED_PAIRS:
         labels, seconds = Clock(step.engine.synchronise).time(_flood, points, reach <= eps, eps)
         timed = Timed(engine="scipy", seconds=seconds)
     else:
-        labels, timed = _dbscan(step, points, weights.astype(float))
+        step.warm_up(cluster, points, weights.astype(float))
+        (labels,), timed = step.time(cluster, points, weights.astype(float))
     labels = labels[which]
     # Dense at the end, where the curve bends.
     ranks = np.unique(len(distances) - np.geomspace(1, len(distances), CURVE_POINTS).astype(int))
+    note = "; ".join(filter(None, dict.fromkeys([neighbours.note, step.note])))
     search = OutlierSearch(
-        timed=replace(
-            timed, note="; ".join(filter(None, dict.fromkeys([neighbours.note, step.note])))
-        ),
+        timed=replace(timed, note=note),
         eps=eps,
         elbow=elbow,
         min_samples=min_samples,
@@ -67,15 +70,6 @@ def find_outliers(numbers: NDArray[np.float64], job: OutlierJob, threads: int) -
         ranks=tuple(ranks.tolist()),
     )
     yield labels < 0, search
-
-
-def _dbscan(step: Step, points: NDArray[Any], weights: NDArray[Any]) -> tuple[NDArray[Any], Timed]:
-    def cluster(x: Any, weight: Any) -> list[Any]:
-        return [step.estimator().fit_predict(x, sample_weight=weight)]
-
-    step.warm_up(cluster, points, weights)
-    (labels,), timed = step.time(cluster, points, weights)
-    return labels, timed
 
 
 def _pairs(points: NDArray[Any], eps: float) -> float:

@@ -54,19 +54,16 @@ def build_pipeline(
     encoding_engines = engines[-1:] if has_text else engines
     engine = next(spec for spec in encoding_engines if "encoding" not in spec.failures)
     projection = Projection(pca, engines) if pca else "passthrough"
-    return Pipeline(
-        [("impute", imputer), ("encode", Encoder(settings, engine)), ("pca", projection)]
-    )
+    encoder = Encoder(settings, engine)
+    return Pipeline([("impute", imputer), ("encode", encoder), ("pca", projection)])
 
 
 def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object]:
     """The task: keeps the PreparedFold, and reports its record and the true test values."""
     yield step_deadline(job.engines, job.experiment.timeout)
     train, test = split_rows(table, job.experiment, job.fold)
-    features = table.features
-    prepared = prepare(
-        table.info, features.take(train), features.take(test), table.y[train], table.y[test], job
-    )
+    x, y = table.features, table.y
+    prepared = prepare(table.info, x.take(train), x.take(test), y[train], y[test], job)
     yield Keep(prepared)
     yield StoredArray.of(prepared.y_test)
     yield prepared.record

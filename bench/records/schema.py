@@ -208,13 +208,6 @@ class Usage(Struct, frozen=True, array_like=True):
     own_cpu_us: int = 0  # the calling thread
     waited_us: int = 0  # the calling thread was ready to run, but had no core
 
-    def plus(self, start: "Usage", end: "Usage") -> "Usage":
-        return Usage(
-            self.cpu_us + end.cpu_us - start.cpu_us,
-            self.own_cpu_us + end.own_cpu_us - start.own_cpu_us,
-            self.waited_us + end.waited_us - start.waited_us,
-        )
-
 
 class Case(Record, frozen=True, tag="case"):
     """One configuration on one fold. A later record of the same case replaces an earlier one."""
