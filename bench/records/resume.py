@@ -33,12 +33,11 @@ def _differences(
         if (was := getattr(old.machine, part)) != (now := getattr(new.machine, part)):
             yield f"other hardware ({part}: {was}, not {now})"
     cases = [case for dataset in run.datasets for case in run.cases(dataset)]
-    # A plug-in that never worked may be fixed.
+    # A user's model that never worked may be fixed.
     unproven = {c.config.model for c in cases} - {c.config.model for c in cases if c.status == "ok"}
-    versions = run.versions
     for name, version in new.versions.items():
-        if name not in unproven and versions.get(name, version) != version:
-            yield f"another version of {name} ({versions[name]}, not {version})"
+        if name not in unproven and run.versions.get(name, version) != version:
+            yield f"another version of {name} ({run.versions[name]}, not {version})"
     sources = {dataset.experiment: info.source for dataset, info in run.datasets.items()}
     for info in datasets:
         stored = run.datasets.get(info.dataset)

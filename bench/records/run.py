@@ -26,7 +26,8 @@ class Run:
     folder: Path
     starts: list[Start] = field(default_factory=list)
     suites: list[Suite] = field(default_factory=list)  # one for each start
-    ends: list[End] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)  # of all that any attempt used
+    wall_s: float = 0  # of every attempt that was not killed, up to its report
     finished: bool = False  # its last attempt ran to the end
     datasets: dict[DatasetKey, DatasetInfo] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
@@ -35,7 +36,11 @@ class Run:
     _cases: dict[DatasetKey, dict[Hashable, Case]] = field(default_factory=dict)
 
     def add(self, record: AnyRecord) -> None:
+        if not self.starts and not isinstance(record, Start):
+            raise ValueError("the first record is not a start")
         match record:
+            case Case() if record.dataset not in self.datasets:
+                raise ValueError("a case has no dataset record")
             case Case():
                 self._cases.setdefault(record.dataset, {})[record.config.key, record.fold] = record
                 if record.status in ("failed", "timeout"):
@@ -50,10 +55,11 @@ class Run:
                 self.skipped[record.experiment] = record.reason
             case Start():
                 self.starts.append(record)
+                self.versions |= record.versions
                 self.suites.append(msgspec.convert(record.suite, Suite))
                 self.finished, self.fresh_failures = False, []
             case End():
-                self.ends.append(record)
+                self.wall_s += record.wall_s
                 self.finished = record.reason == "finished"
 
     @property
@@ -63,16 +69,6 @@ class Run:
     @property
     def suite(self) -> Suite:
         return self.suites[-1]
-
-    @property
-    def versions(self) -> dict[str, str]:
-        """The version of every library and plug-in that any attempt used."""
-        return {name: v for start in self.starts for name, v in start.versions.items()}
-
-    @property
-    def wall_s(self) -> float:
-        """The time of every attempt that was not killed, up to its report."""
-        return sum(end.wall_s for end in self.ends)
 
     def experiment(self, dataset: DatasetKey) -> Experiment:
         experiments = (e for suite in reversed(self.suites) for e in suite.experiments)

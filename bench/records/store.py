@@ -5,6 +5,7 @@ import hashlib
 import re
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from bench.errors import InputError
 from bench.records.migrations import MIGRATIONS
 from bench.records.run import Run
-from bench.records.schema import FORMAT_VERSION, AnyRecord, Case, Start
+from bench.records.schema import FORMAT_VERSION, AnyRecord, Case
 
 RECORDS = "records.jsonl"
 PREDICTIONS = "predictions.jsonl"
@@ -65,7 +66,6 @@ def load_run(folder: Path) -> Run:
                     break
                 current = version == FORMAT_VERSION
                 record = decoder.decode(line) if current else _migrated(line, version, run)
-                _check_order(run, record)
                 run.add(record)
             except (msgspec.DecodeError, ValueError, LookupError, TypeError) as error:
                 # A later release may add a value or a suite key within a format version.
@@ -88,13 +88,6 @@ def _migrated(line: bytes, version: int, run: Run) -> AnyRecord:
     for earlier in range(version, FORMAT_VERSION):
         MIGRATIONS[earlier](plain, start)
     return msgspec.convert(plain, AnyRecord)
-
-
-def _check_order(run: Run, record: AnyRecord) -> None:
-    if not run.starts and not isinstance(record, Start):
-        raise ValueError("the first record is not a start")
-    if isinstance(record, Case) and record.dataset not in run.datasets:
-        raise ValueError("a case has no dataset record")
 
 
 class Predictions:
@@ -125,3 +118,15 @@ class Predictions:
                 return msgspec.json.decode(file.readline(), type=StoredArray).array()
             except (ValueError, TypeError, zlib.error, msgspec.DecodeError) as error:
                 raise InputError(f"{self._path} is damaged ({error}); delete it") from None
+
+
+def predictions_of(run: Run) -> Predictions:
+    """The run's predictions, indexed again only when their file has changed."""
+    path = run.folder / PREDICTIONS
+    stat = path.stat() if path.is_file() else None
+    return _indexed(run.folder.absolute(), (stat.st_size, stat.st_mtime_ns) if stat else None)
+
+
+@lru_cache(maxsize=8)
+def _indexed(folder: Path, _version: object) -> Predictions:
+    return Predictions(folder)

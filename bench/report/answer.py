@@ -17,10 +17,9 @@ def answer(found: Findings) -> Iterator[Inline]:
     choice, limits = found.choice, found.question.limits
     budget = " and ".join(f"{seconds(limit)} to {step}" for step, limit in limits.items())
     if choice is None:
-        if budget and any(result.status == "ok" for result in found.results):
-            yield Bold("No answer."), f"No configuration meets the budget of {budget}."
-        else:
-            yield Bold("No answer."), f"No configuration has a {found.metric_name} score."
+        over = budget and any(result.status == "ok" for result in found.results)
+        need = f"meets the budget of {budget}" if over else f"has a {found.metric_name} score"
+        yield Bold("No answer."), f"No configuration {need}."
         return
     yield _best(found, choice)
     if sum(map(len, found.families.values())) > 1:

@@ -89,7 +89,7 @@ class Chart:
 class Section:
     title: str
     blocks: Sequence["Block"]
-    subject: str = ""  # goes into the names of the files within, to tell them from others
+    file_tag: str = ""  # goes into the names of the files within, to tell them from others
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """One data set's statistics, with the labels and cells that every section needs."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from msgspec.structs import replace
 
 from bench.records.run import Run
+from bench.records.schema import DatasetKey
 from bench.report import wording
 from bench.report.values import Value
 from bench.stats.analysis import Analysis
@@ -14,17 +14,11 @@ from bench.stats.summary import Result, by_model, varied_fields
 
 
 class Findings(Analysis):
-    @property
-    def metric_name(self) -> str:
-        return wording.metric_name(self.metric)
-
-    @property
-    def metric_title(self) -> str:
-        return wording.metric_title(self.metric)
-
-    @cached_property
-    def _varied(self) -> dict[str, list[str]]:
-        return varied_fields(result.config for result in self.results)
+    def __init__(self, run: Run, dataset: DatasetKey, question: Question) -> None:
+        super().__init__(run, dataset, question)
+        self.metric_name = wording.metric_name(self.metric)
+        self.metric_title = wording.metric_title(self.metric)
+        self._varied = varied_fields(result.config for result in self.results)
 
     def label(self, result: Result, *, sized: bool = True) -> str:
         """A name that tells the configuration from every other of this data set."""

@@ -49,8 +49,8 @@ class Markdown:
 
     def render(self, block: b.Block) -> str:
         match block:
-            case b.Section(title, blocks, subject):
-                inner = replace(self, prefix=f"{self.prefix} {subject[:60]}", level=self.level + 1)
+            case b.Section(title, blocks, file_tag):
+                inner = replace(self, prefix=f"{self.prefix} {file_tag[:60]}", level=self.level + 1)
                 body = inner._document(blocks)
                 return f"{'#' * self.level} {escape(title)}\n\n{body}" if body else ""
             case b.Folded(summary, blocks):

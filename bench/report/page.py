@@ -56,7 +56,7 @@ def page(run: Run, question: Question) -> Section:
         blocks += overview(datasets)
         for found in datasets:
             name = wording.dataset_name(found.dataset)
-            blocks.append(Section(name, list(_dataset(found, within_study=True)), subject=name))
+            blocks.append(Section(name, list(_dataset(found, within_study=True)), file_tag=name))
     blocks.append(Section("Hardware and software", [hardware(run)]))
     return Section(run.suite.title or run.suite.name, blocks)
 

@@ -14,7 +14,7 @@ from bench.report.comparison.answer import answer as comparison_answer
 from bench.report.console import print_blocks
 from bench.report.findings import Findings, findings_of
 from bench.report.leaderboard import leaderboard, top_results
-from bench.report.sections.data import brief_account
+from bench.report.sections.data import data_summary
 from bench.report.warnings import dataset_warnings, outcomes, run_warnings
 from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison
@@ -28,7 +28,7 @@ _COLUMNS = ("model", "score", "fit", "predict", "ran_on", "verdict")
 
 def show_table(info: DatasetInfo, console: Console) -> None:
     """Prints the task, and what became of every column and dropped row."""
-    print_blocks([brief_account(info), Notice(info.warnings)], console)
+    print_blocks([data_summary(info), Notice(info.warnings)], console)
 
 
 def show_results(run: Run, console: Console, question: Question = Question()) -> None:

@@ -6,6 +6,7 @@ from bench.records.run import Run
 from bench.report.findings import Findings
 from bench.report.wording import counted, listed
 from bench.stats.steps import preparation_steps
+from bench.stats.summary import by_model
 
 OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
 
@@ -35,12 +36,8 @@ def dataset_warnings(found: Findings) -> list[str]:
         stopped = [r for r in named if any("did not converge" in note for note in r.notes)]
         warnings += [f"{found.label(r)} did not converge; try a larger max_iter." for r in stopped]
     if found.run.start.backend == "gpu":
-        on_cpu = dict.fromkeys(
-            r.config.model
-            for r in found.results
-            if r.status == "ok" and not r.is_baseline and r.ran_on("backend") != "gpu"
-        )
-        if on_cpu:
+        ran = (r for r in found.results if r.status == "ok" and not r.is_baseline)
+        if on_cpu := by_model(r for r in ran if r.ran_on("backend") != "gpu"):
             warnings.append(f"Some or all cases of {listed(on_cpu)} ran on the CPU; each says so.")
         notes = (timed.note for _, timed in preparation_steps(found.run, found.dataset))
         warnings += [f"Another engine took over, since {n}." for n in dict.fromkeys(notes) if n]

@@ -1,62 +1,42 @@
 """The statistics of one data set of a run, each worked out once."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 
 from bench.metrics import METRICS
 from bench.records.run import Run
-from bench.records.schema import Case, DatasetInfo, DatasetKey
+from bench.records.schema import Case, DatasetKey
 from bench.stats import summary
-from bench.stats.choice import Choice, Question, choose
+from bench.stats.choice import Question, choose
 from bench.stats.summary import Ranking, Result, by_model, grouped
 from bench.stats.uncertainty import interval
-from bench.suite.schema import Experiment
 
 
-@dataclass(frozen=True)
 class Analysis:
-    run: Run
-    dataset: DatasetKey
-    question: Question
-    _intervals: dict[Result, tuple[float, float] | None] = field(default_factory=dict)
+    """What every medium needs is worked out at once, and the rest when it is first asked for."""
 
-    @property
-    def info(self) -> DatasetInfo:
-        return self.run.datasets[self.dataset]
-
-    @cached_property
-    def experiment(self) -> Experiment:
-        return self.run.experiment(self.dataset)
-
-    @cached_property
-    def choice(self) -> Choice | None:
-        return choose(self.run, self.dataset, self.question)
-
-    @cached_property
-    def ranking(self) -> Ranking:
-        return self.choice.ranking if self.choice else summary.ranking(self.run, self.dataset)
-
-    @property
-    def metric(self) -> str:
-        return self.ranking.metric
+    def __init__(self, run: Run, dataset: DatasetKey, question: Question) -> None:
+        self.run, self.dataset, self.question = run, dataset, question
+        self.info, self.experiment = run.datasets[dataset], run.experiment(dataset)
+        self.choice = choice = choose(run, dataset, question)
+        self.ranking = choice.ranking if choice else summary.ranking(run, dataset)
+        self.metric, task = self.ranking.metric, self.info.task
+        self.headline_metrics = [m.name for m in METRICS.values() if m.headline and m.task == task]
+        self.searched = summary.first_search(run, dataset)
+        self.results = summary.last_stages(self.searched)
+        # The ok results, best first, whatever their rows and cost.
+        self.ordered = self.ranking.order(self.results)
+        # The row counts; several make a scaling sweep.
+        self.sizes = sorted({result.config.rows for result in self.results})
+        # Each model's ranked results, best first, without the baseline.
+        self.families = by_model(r for r in choice.ranked if not r.is_baseline) if choice else {}
+        self._intervals: dict[Result, tuple[float, float] | None] = {}
 
     @cached_property
-    def headline_metrics(self) -> list[str]:
-        return [name for name, m in METRICS.items() if m.headline and m.task == self.info.task]
-
-    @cached_property
-    def searched(self) -> list[Result]:
-        return summary.first_search(self.run, self.dataset)
-
-    @cached_property
-    def results(self) -> list[Result]:
-        return summary.last_stages(self.searched)
-
-    @cached_property
-    def ordered(self) -> list[Result]:
-        """The ok results, best first, whatever their rows and cost."""
-        return self.ranking.order(self.results)
+    def finalists(self) -> list[Result]:
+        """Each model's best, or as many of its last stage as the suite asks for; best first."""
+        count, families = self.experiment.select.finalists or 1, self.families.values()
+        return self.ranking.order(r for f in families for r in f[:count] if r.stage == f[0].stage)
 
     @cached_property
     def first_stage(self) -> dict[str, list[Result]]:
@@ -66,22 +46,6 @@ class Analysis:
             model: grouped(results, lambda r: r.config.rows)[max(r.config.rows for r in results)]
             for model, results in by_model(r for r in ranked if not r.is_baseline).items()
         }
-
-    @cached_property
-    def families(self) -> dict[str, list[Result]]:
-        """Each model's ranked results, best first, without the baseline."""
-        return by_model(r for r in self.choice.ranked if not r.is_baseline) if self.choice else {}
-
-    @cached_property
-    def finalists(self) -> list[Result]:
-        """Each model's best, or as many of its last stage as the suite asks for; best first."""
-        count, families = self.experiment.select.finalists or 1, self.families.values()
-        return self.ranking.order(r for f in families for r in f[:count] if r.stage == f[0].stage)
-
-    @cached_property
-    def sizes(self) -> list[int]:
-        """The row counts; several make a scaling sweep."""
-        return sorted({result.config.rows for result in self.results})
 
     @cached_property
     def diagnosed(self) -> dict[Result, Case]:
@@ -107,7 +71,7 @@ class Analysis:
 
     @property
     def all_finals(self) -> Result:
-        """The cases of every hold-out, for their mean and deviation."""
+        """The cases of every hold-out, for their mean and deviation. `finals` must have some."""
         return Result(tuple(case for final in self.finals.values() for case in final.cases))
 
     def interval(self, result: Result) -> tuple[float, float] | None:

@@ -1,7 +1,7 @@
 """From cases to results: one for each configuration, and their ranking."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import fsum, inf, sqrt
@@ -21,29 +21,16 @@ STEPS: tuple[Step, ...] = ("fit", "predict")
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
 
 
-@dataclass(frozen=True, eq=False)
 class Result:
     """One configuration over the folds of one stage. It is ok only if all of them are."""
 
-    cases: tuple[Case, ...]
-    folds_wanted: int = 0  # more than it has only in a run that was cut short
-
-    @property
-    def config(self) -> Config:
-        return self.cases[0].config
-
-    @property
-    def stage(self) -> int:
-        return self.cases[0].fold.stage
-
-    @property
-    def is_baseline(self) -> bool:
-        return self.config.model == BASELINE
-
-    @cached_property
-    def status(self) -> Status:
-        whole: Status = "ok" if len(self.cases) >= self.folds_wanted else "skipped"
-        return min(whole, *(case.status for case in self.cases), key=_WORST_FIRST.index)
+    def __init__(self, cases: Sequence[Case], folds_wanted: int = 0) -> None:
+        """`folds_wanted` is more than it has only in a run that was cut short."""
+        self.cases, self.folds_wanted = cases, folds_wanted
+        self.config, self.stage = cases[0].config, cases[0].fold.stage
+        self.is_baseline = self.config.model == BASELINE
+        whole: Status = "ok" if len(cases) >= folds_wanted else "skipped"
+        self.status: Status = min(whole, *(case.status for case in cases), key=_WORST_FIRST.index)
 
     @property
     def notes(self) -> list[str]:
@@ -117,10 +104,6 @@ def ranking(run: Run, dataset: DatasetKey) -> Ranking:
     return Ranking(select.metric or usual, select.deviations)
 
 
-def holdout_seeds(run: Run, dataset: DatasetKey) -> tuple[int | None, ...]:
-    return run.experiment(dataset).holdout_seeds
-
-
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     """The items by key. Groups, and the items within each, keep their order."""
     groups = defaultdict(list)
@@ -145,7 +128,7 @@ def results_of(cases: Iterable[Case]) -> list[Result]:
     """A result for each configuration, stage and training share, in an order free of timing."""
     groups = grouped(cases, lambda c: (c.config.key, c.fold.stage, c.fold.train_share))
     results = [
-        Result(tuple(sorted(same, key=lambda c: (c.fold.holdout or 0, c.fold.seed, c.fold.index))))
+        Result(sorted(same, key=lambda c: (c.fold.holdout or 0, c.fold.seed, c.fold.index)))
         for same in groups.values()
     ]
     return sorted(results, key=lambda r: (_by_name(r.config), r.stage, r.cases[0].fold.train_share))
@@ -162,7 +145,7 @@ def phase_results(run: Run, dataset: DatasetKey, phase: str, holdout: int | None
 
 def first_search(run: Run, dataset: DatasetKey) -> list[Result]:
     """A result for each configuration at each stage, within the first hold-out if any."""
-    return phase_results(run, dataset, "search", holdout_seeds(run, dataset)[0])
+    return phase_results(run, dataset, "search", run.experiment(dataset).holdout_seeds[0])
 
 
 def last_stages(results: Iterable[Result]) -> list[Result]:

@@ -10,11 +10,11 @@ import numpy as np
 from bench.metrics import METRICS, Array, Outcome
 from bench.records.run import Run
 from bench.records.schema import Case
-from bench.stats.outcomes import outcome_of, predictions_of
+from bench.records.store import predictions_of
 from bench.stats.summary import Result
 
 ALPHA = 0.05
-# What knowing the test rows' variance adds to the degrees of dof of a few splits. It is finite
+# What knowing the test rows' variance adds to the degrees of freedom of a few splits. It is finite
 # because that variance leaves out the noise of training.
 ROW_DOF = 20
 
@@ -52,7 +52,7 @@ def interval(run: Run, result: Result, metric: str) -> tuple[float, float] | Non
     if not scores or not METRICS[metric].influence:
         return None
     first = next(case for case in result.cases if metric in case.scores)
-    outcome = outcome_of(run, first)
+    outcome = _outcome_of(run, first)
     variance = None
     if outcome:
         repeats = 1 if outcome.repeats is None else outcome.repeats
@@ -61,13 +61,13 @@ def interval(run: Run, result: Result, metric: str) -> tuple[float, float] | Non
     if estimate is None:
         return None
     value, margin = estimate.value, estimate.quantile * estimate.stderr
-    effective_rows, rises = METRICS[metric].effective_rows, METRICS[metric].higher_is_better
+    effective_rows, is_score = METRICS[metric].effective_rows, METRICS[metric].higher_is_better
     if not effective_rows:
         # Errors are positive and skewed, so their interval is symmetric in the logarithm.
-        loss = 1 - value if rises else value
+        loss = 1 - value if is_score else value
         factor = exp(min(margin / loss, 50)) if loss else 1
         low, high = loss / factor, loss * factor
-        return (1 - high, 1 - low) if rises else (low, high)
+        return (1 - high, 1 - low) if is_score else (low, high)
     if 0 < value < 1:
         return _wilson(value, margin**2 / (value * (1 - value)))
     # At 0 or 1 no row moves the score, so only the number of rows bounds it.
@@ -85,11 +85,8 @@ def paired_differences(
     truth, sign = stored.truth(first), METRICS[metric].sign
 
     def influences(case: Case) -> Array | None:
-        if (
-            truth is None
-            or case.fold != first.fold
-            or (predicted := stored.predicted(case)) is None
-        ):
+        predicted = stored.predicted(case) if case.fold == first.fold else None
+        if truth is None or predicted is None:
             return None
         outcome = Outcome(truth, predicted, len(info.classes), info.positive)
         return METRICS[metric].influences(outcome)
@@ -107,6 +104,21 @@ def paired_differences(
 
     leading = influences(first)
     return [difference(other) for other in others]
+
+
+def _outcome_of(run: Run, case: Case) -> Outcome | None:
+    """The outcome from the case's confusion matrix or predictions; None without either."""
+    info = run.datasets[case.dataset]
+    if case.confusion:
+        confusion = np.array(case.confusion)
+        rows, columns = confusion.nonzero()
+        repeats = confusion[rows, columns]
+        return Outcome(rows, columns, len(info.classes), info.positive, repeats=repeats)
+    stored = predictions_of(run)
+    truth, predicted = stored.truth(case), stored.predicted(case)
+    if truth is None or predicted is None:
+        return None
+    return Outcome(truth, predicted, len(info.classes), info.positive)
 
 
 def _over_splits(
@@ -130,8 +142,8 @@ def _overlap(run: Run, case: Case) -> float | None:
     return run.experiment(case.dataset).splitter(final=case.fold.phase == "final").overlap
 
 
-def _wilson(share: float, pull: float) -> tuple[float, float]:
-    """Wilson's interval; `pull` is the squared quantile over the effective number of rows."""
-    centre, margin = share + pull / 2, sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)
+def _wilson(share: float, z2_n: float) -> tuple[float, float]:
+    """Wilson's interval; `z2_n` is the squared quantile over the effective number of rows."""
+    centre, margin = share + z2_n / 2, sqrt(z2_n * share * (1 - share) + z2_n**2 / 4)
+    low, high = (centre - margin) / (1 + z2_n), (centre + margin) / (1 + z2_n)
     return min(max(low, 0), share), max(min(high, 1), share)

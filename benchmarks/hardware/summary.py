@@ -7,7 +7,7 @@ from bench.errors import InputError
 from bench.records.store import RECORDS, load_run
 from bench.report.blocks import Bullets, Section, Table
 from bench.report.markdown import write_markdown
-from bench.report.write import write_comparison
+from bench.report.publish import write_comparison
 from bench.stats.comparison.compare import compare_runs
 from bench.stats.comparison.gates import Gates
 from benchmarks.hardware import targets

@@ -1,6 +1,6 @@
 import pytest
 
-from bench.report.write import write_report
+from bench.report.publish import write_report
 from tests.report.made_up import HOSTILE, everything
 
 

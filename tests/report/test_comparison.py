@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from bench.errors import InputError
+from bench.report.publish import write_comparison
 from bench.report.terminal import show_comparison
-from bench.report.write import write_comparison
 from bench.stats.comparison.compare import compare_runs
 from bench.stats.comparison.gates import Gates
 from tests.stats.made_up_runs import MadeUpRun

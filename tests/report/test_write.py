@@ -11,7 +11,7 @@ from bench.records.schema import DatasetKey, End
 from bench.report.blocks import Link, Section
 from bench.report.markdown import Markdown
 from bench.report.page import EVIDENCE
-from bench.report.write import write_report
+from bench.report.publish import write_report
 from tests.report.made_up import HOSTILE, describe, with_baseline, wrong
 from tests.report.pages import render, table_rows, visible
 from tests.stats.made_up_runs import MadeUpRun

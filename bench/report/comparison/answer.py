@@ -148,13 +148,12 @@ def _scores(each: Contrast) -> str:
 
 
 def _unmatched(each: Contrast) -> str:
+    (baseline, later), shared = each.names, [p for p in each.pairs if p.before and p.after]
     counts = {
-        f"only in {each.names[0]}": sum(not pair.after for pair in each.pairs),
-        f"only in {each.names[1]}": sum(not pair.before for pair in each.pairs),
+        f"only in {baseline}": sum(not pair.after for pair in each.pairs),
+        f"only in {later}": sum(not pair.before for pair in each.pairs),
         "that passed before and not now": sum(bool(p.after and p.loss) for p in each.pairs),
-        f"not finished in {each.names[0]}": sum(
-            bool(p.before and p.after and not p.sides and not p.loss) for p in each.pairs
-        ),
+        f"not finished in {baseline}": sum(not p.sides and not p.loss for p in shared),
     }
     parts = [f"{count:,} {kind}" for kind, count in counts.items() if count]
     return f"Other configurations: {listed(parts)}." if parts else ""

@@ -28,7 +28,9 @@ def comparison_summary(comparison: Comparison) -> Section:
     for each in comparison.contrasts:
         blocks += answer(each)
         if each.differences:
-            blocks.append(f"Also different: {listed(map(tables.subject, each.differences))}.")
+            blocks.append(
+                f"Also different: {listed(map(tables.difference_name, each.differences))}."
+            )
         blocks.append(Folded("By model", [tables.by_model(each)]))
     return Section(_title(comparison), blocks)
 
@@ -56,10 +58,12 @@ def _title(comparison: Comparison) -> str:
 
 
 def _gate(comparison: Comparison) -> list[Block]:
-    named = first_few(
-        [shortened(line, 300) for line in gate.tripped_lines(comparison)], MAX_TRIPPED
-    )
-    return [gate.verdict(comparison), Bullets(named), gate.doubts(comparison)]
+    lines = [shortened(line, 300) for line in gate.tripped_lines(comparison)]
+    return [
+        gate.verdict(comparison),
+        Bullets(first_few(lines, MAX_TRIPPED)),
+        gate.doubts(comparison),
+    ]
 
 
 def _evidence(each: Contrast, number: str) -> Blocks:

@@ -123,12 +123,11 @@ def differing(each: Contrast) -> Table:
     rows = []
     for difference in each.differences:
         say = _SETTINGS.get(difference.what, wording.value)
-        rows.append([subject(difference), say(difference.before), say(difference.after)])
+        rows.append([difference_name(difference), say(difference.before), say(difference.after)])
     return Table(["What differs", *each.names], rows)
 
 
-def subject(difference: Difference) -> str:
-    """The name of what differs."""
+def difference_name(difference: Difference) -> str:
     what, of = difference.what, wording.listed(difference.of, 15)
     if of:
         return f"{of} version" if what == "version" else f"{what} of {of}"

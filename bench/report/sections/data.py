@@ -1,4 +1,4 @@
-"""The account of every column and every dropped row, in full and in brief."""
+"""What became of every column and dropped row: in full, and as the terminal's summary."""
 
 from bench.records.schema import ColumnUse, DatasetInfo
 from bench.report.blocks import Blocks, Bullets, Folded, Table
@@ -8,7 +8,7 @@ from bench.stats.summary import grouped
 
 # Past this many columns, those that were treated alike share a row.
 MAX_SINGLE_COLUMNS = 100
-MAX_NAMES = 24  # on one line of the brief account
+MAX_NAMES = 24  # on one line of the summary
 
 
 def data(found: Findings) -> Blocks:
@@ -24,14 +24,13 @@ def data(found: Findings) -> Blocks:
         alike = grouped(rows, lambda row: row[1:])
         rows = [(", ".join(row[0] for row in same), *use) for use, same in alike.items()]
     yield Table(["Column", "Used as", "Notes"], rows, counted(len(info.columns), "column"))
-    if removed := sorted(
-        {name for p in found.run.prepared(found.dataset) for name in p.correlated}
-    ):
+    prepared = found.run.prepared(found.dataset)
+    if removed := sorted({name for fold in prepared for name in fold.correlated}):
         yield f"The correlation filter removed, in some or all splits: {listed(removed, 100)}."
     yield info.credit, f"Digest: {info.digest}."
 
 
-def brief_account(info: DatasetInfo) -> Folded:
+def data_summary(info: DatasetInfo) -> Folded:
     lines = [_task(info), _classes(info), *_dropped(info)]
     for use, columns in grouped(info.columns, lambda column: column.use).items():
         if use != "target" or columns[0].note:

@@ -69,9 +69,7 @@ def _axis(results: Sequence[Result], name: str) -> list[str]:
             return len(value), list(value), ""
         return (0, [value], "") if _is_number(value) else (2**32, [], setting(result.config, name))
 
-    return list(
-        dict.fromkeys(setting(result.config, name) for result in sorted(results, key=place))
-    )
+    return list(grouped(sorted(results, key=place), lambda result: setting(result.config, name)))
 
 
 def _sides(found: Findings, results: list[Result]) -> list[bool]:

@@ -20,9 +20,6 @@ def learning_curves(found: Findings) -> Blocks:
         panels.append(LinePanel([test, train], *labels, title=found.label(same[0])))
     if panels:
         yield Chart("learning", "Learning curves", Lines(panels, same_y=True))
-        caption = "Bands span one standard deviation over the splits."
-        if len(configs) > MAX_PANELS:
-            caption += (
-                f" These are the first {MAX_PANELS} of {len(configs):,}; the records have all."
-            )
-        yield caption
+        more = f"These are the first {MAX_PANELS} of {len(configs):,}; the records have all."
+        bands = "Bands span one standard deviation over the splits."
+        yield bands, more if len(configs) > MAX_PANELS else ""

@@ -84,7 +84,7 @@ def hardware(run: Run) -> Facts:
         "Workers": f"{start.jobs}{', on a Dask cluster' if start.cluster else ''}",
         "Time limit for a case": Value("seconds", start.timeout_s),
         "Started": run.starts[0].started,
-        "Wall time": (seconds(run.wall_s) if run.ends else ABSENT) + resumed,
+        "Wall time": (seconds(run.wall_s) if run.wall_s else ABSENT) + resumed,
         "Versions": ", ".join(f"{name} {version}" for name, version in start.versions.items()),
     }
     return Facts(facts)

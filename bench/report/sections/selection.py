@@ -21,10 +21,8 @@ def stages(found: Findings) -> Blocks:
 
 
 def _stage(found: Findings, stage: int, results: list[Result]) -> dict[str, Cell]:
-    entering = [
-        "all",
-        *(f"best {s.keep:.0%} of each model" for s in found.experiment.select.stages),
-    ]
+    later = found.experiment.select.stages
+    entering = ["all", *(f"best {each.keep:.0%} of each model" for each in later)]
     counts = (f"{model} {len(same):,}" for model, same in by_model(results).items())
     ranked = found.ranking.order(results)
     return {
@@ -52,7 +50,7 @@ def holdouts(found: Findings) -> Blocks:
         scores = (found.score(final, metric) if final else "not scored" for metric in metrics)
         rows.append([str(seed), found.label(winner), found.spread(winner), *scores])
     yield Table(header, rows, "Each hold-out")
-    if (count := len(found.all_finals.scores(found.metric))) > 1:
+    if found.finals and (count := len(found.all_finals.scores(found.metric))) > 1:
         wins = Counter(map(found.label, found.winners.values())).most_common()
         yield (
             f"Hold-out {found.metric_name} is {found.spread(found.all_finals)} over {count} "

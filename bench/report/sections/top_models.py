@@ -16,9 +16,8 @@ def top_models(found: Findings) -> Blocks:
     info, baseline = found.info, found.choice.baseline
     metrics = [m for m in SEARCH_METRICS if METRICS[m].applies_to(info.task, len(info.classes))]
     results = [*found.finalists, baseline] if baseline else found.finalists
-    rows: list[list[Cell]] = [
-        [found.label(r), *(found.score(r, m) for m in metrics)] for r in results
-    ]
+    rows: list[list[Cell]]
+    rows = [[found.label(r), *(found.score(r, m) for m in metrics)] for r in results]
     yield Table(["Model", *map(metric_title, metrics)], rows, "All scores")
     yield positive_class(info)
     cells = {found.label(r): _diagnostics(found, r, case) for r, case in found.diagnosed.items()}

@@ -8,10 +8,9 @@ from math import hypot
 import numpy as np
 
 from bench.records.run import Run
-from bench.records.store import Predictions
+from bench.records.store import Predictions, predictions_of
 from bench.stats.comparison.crowding import fair_basis, samples, thread_noise
 from bench.stats.comparison.pairs import Pair
-from bench.stats.outcomes import predictions_of
 from bench.stats.speedup import Basis, Speedup, drift, geometric_mean, sample_noise, speedup
 from bench.stats.summary import STEPS, Step
 

@@ -1,61 +1,53 @@
 """Comparing later runs with a baseline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
 from bench.errors import InputError
 from bench.records.run import Run
-from bench.records.schema import DatasetKey
 from bench.stats.comparison.changes import distinct, mean_speedup, measure
-from bench.stats.comparison.crossover import Crossover, crossovers
+from bench.stats.comparison.crossover import crossovers
 from bench.stats.comparison.crowding import CROWDED, waiting_share
-from bench.stats.comparison.differences import Difference, differences
+from bench.stats.comparison.differences import differences
 from bench.stats.comparison.gates import Gates
 from bench.stats.comparison.pairs import Pair, match, match_datasets
 from bench.stats.speedup import Speedup
-from bench.stats.steps import StepSpeedup, step_speedups
+from bench.stats.steps import step_speedups
 from bench.stats.summary import BASELINE, STEPS, Step, grouped, varied_fields
 
 
-@dataclass(frozen=True)
 class Contrast:
-    """One later run against the baseline."""
+    """One later run against the baseline. `names` are those of their folders."""
 
-    before: Run
-    after: Run
-    names: tuple[str, str]  # of their folders
-    across_backends: bool  # the question is which engine is faster, not whether a change is
-    waiting: Sequence[float]  # for each run, the share of its timed work spent without a core
-    pairs: Sequence[Pair]
+    def __init__(self, before: Run, after: Run, names: tuple[str, str]) -> None:
+        self.before, self.after, self.names = before, after, names
+        # The question is then which engine is faster, not whether a change is.
+        self.across_backends = across = _gpu_engines(before) != _gpu_engines(after)
+        pairs = match(before, after, names)
+        # For each run, the share of its timed work that was spent without a core.
+        self.waiting = [waiting_share(p.sides[side] for p in pairs if p.sides) for side in (0, 1)]
+        crowded = max(self.waiting) > CROWDED
+        self.pairs = pairs = measure(before, after, pairs, across_backends=across, crowded=crowded)
+        self.finished = [pair for pair in pairs if pair.sides]  # ok in both runs
+        self.differences = differences(before, after, pairs)
 
-    @cached_property
-    def finished(self) -> list[Pair]:
-        """The pairs that are ok in both runs."""
-        return [pair for pair in self.pairs if pair.sides]
+        datasets = grouped(pairs, lambda pair: pair.dataset)
+        self.has_sizes = any(len({p.config.rows for p in same}) > 1 for same in datasets.values())
+        self.varied = {key: varied_fields(p.config for p in same) for key, same in datasets.items()}
 
-    @cached_property
-    def has_sizes(self) -> bool:
-        sizes = {(pair.dataset, pair.config.rows) for pair in self.pairs}
-        return len(sizes) > len({dataset for dataset, _ in sizes})
-
-    @cached_property
-    def varied(self) -> dict[DatasetKey, dict[str, list[str]]]:
-        datasets = grouped(self.pairs, lambda pair: pair.dataset)
-        return {key: varied_fields(p.config for p in same) for key, same in datasets.items()}
+        was, now = before.start.backend, after.start.backend
+        # Speed-ups are without transfer and, if either run is on a GPU, with it too.
+        self.transfers = (False, True) if "gpu" in (was, now) else (False,)
+        self.crossovers = crossovers(pairs, gpu_is_after=now == "gpu") if was != now else []
+        partners = match_datasets(before, after) if across else {}
+        self.steps = list(step_speedups(before, after, partners))
 
     @cached_property
     def models(self) -> dict[str, list[Pair]]:
         """Each model's finished pairs, at the largest size of each that both runs finished."""
         largest = {p.sweep: p for p in sorted(self.finished, key=lambda p: p.config.rows)}
         return dict(sorted(grouped(largest.values(), lambda p: p.config.model).items()))
-
-    @property
-    def transfers(self) -> tuple[bool, ...]:
-        """Speed-ups are without transfer and, if either run is on a GPU, with it too."""
-        on_gpu = "gpu" in (self.before.start.backend, self.after.start.backend)
-        return (False, True) if on_gpu else (False,)
 
     @cached_property
     def model_speedups(self) -> dict[tuple[str, Step, bool], Speedup]:
@@ -72,30 +64,11 @@ class Contrast:
         pairs = (pair for model, same in self.models.items() if model != BASELINE for pair in same)
         return distinct(pair for pair in pairs if pair.speedups and not pair.cpu_both)
 
-    @cached_property
-    def differences(self) -> list[Difference]:
-        return differences(self.before, self.after, self.pairs)
 
-    @cached_property
-    def crossovers(self) -> list[Crossover]:
-        was, now = self.before.start.backend, self.after.start.backend
-        return crossovers(self.pairs, gpu_is_after=now == "gpu") if was != now else []
-
-    @cached_property
-    def steps(self) -> list[StepSpeedup]:
-        """The preparation steps, between backends only."""
-        partners = match_datasets(self.before, self.after) if self.across_backends else {}
-        return list(step_speedups(self.before, self.after, partners))
-
-
-@dataclass(frozen=True)
 class Comparison:
-    contrasts: tuple[Contrast, ...]
-    gates: Gates
-
-    @cached_property
-    def tripped(self) -> list[tuple[Contrast, Pair]]:
-        return [(each, p) for each in self.contrasts for p in each.pairs if self.gates.trips(p)]
+    def __init__(self, contrasts: Sequence[Contrast], gates: Gates) -> None:
+        self.contrasts, self.gates = contrasts, gates
+        self.tripped = [(each, p) for each in contrasts for p in each.pairs if gates.trips(p)]
 
 
 def compare_runs(runs: Sequence[Run], gates: Gates) -> Comparison:
@@ -104,19 +77,11 @@ def compare_runs(runs: Sequence[Run], gates: Gates) -> Comparison:
         raise InputError("compare needs two or more runs; the first is the baseline")
     first, *names = _names(runs)
     later = zip(runs[1:], names, strict=True)
-    return Comparison(tuple(_contrast(runs[0], run, (first, name)) for run, name in later), gates)
+    return Comparison(tuple(Contrast(runs[0], run, (first, name)) for run, name in later), gates)
 
 
 def missed_gpu(run: Run) -> bool:
     return run.start.requested_backend == "gpu" and run.start.backend == "cpu"
-
-
-def _contrast(before: Run, after: Run, names: tuple[str, str]) -> Contrast:
-    pairs = match(before, after, names)
-    across = _gpu_engines(before) != _gpu_engines(after)
-    waiting = [waiting_share(pair.sides[side] for pair in pairs if pair.sides) for side in (0, 1)]
-    pairs = measure(before, after, pairs, across_backends=across, crowded=max(waiting) > CROWDED)
-    return Contrast(before, after, names, across, waiting, pairs)
 
 
 def _gpu_engines(run: Run) -> object:

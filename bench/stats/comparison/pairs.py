@@ -12,6 +12,7 @@ from bench.records.run import Run
 from bench.records.schema import Config, DatasetInfo, DatasetKey, Status
 from bench.stats.speedup import Speedup
 from bench.stats.summary import Result, Step, first_search, grouped, ranking, results
+from bench.suite.schema import Experiment
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,9 @@ def _pair_up(
     metric, old = ranking(before, ours).metric, _stages(before, ours)
     new = _stages(after, theirs) if theirs else {}
     losses = _losses(before, after, ours, theirs) if theirs else {}
-    same_scheme = theirs is not None and _scheme(before, ours) == _scheme(after, theirs)
-    same_seeds = theirs is not None and _seeds(before, ours) == _seeds(after, theirs)
+    splitting = _splitting(before.experiment(ours))
+    later = _splitting(after.experiment(theirs)) if theirs else (None, None)
+    same_kind = splitting[0] == later[0]
     for key in old | new:
         if not (stages := old.get(key, {}).keys() & new.get(key, {}).keys()):
             was, now = (side[key][max(side[key])] if key in side else None for side in (old, new))
@@ -129,12 +131,12 @@ def _pair_up(
             continue
         # Runs may promote different configurations, so take the last stage that both reached.
         was, now = old[key][max(stages)], new[key][max(stages)]
-        shared = {c.fold for c in was.cases} & {c.fold for c in now.cases} if same_scheme else set()
+        shared = {c.fold for c in was.cases} & {c.fold for c in now.cases} if same_kind else set()
         loss = losses.get(key)
         if was.status == "ok" and not loss:
             if now.status != "ok":
                 loss = Loss(now.status, now)
-            elif same_scheme and same_seeds and len(shared) < len(was.cases):
+            elif splitting == later and len(shared) < len(was.cases):
                 loss = Loss("fewer splits", splits=(len(was.cases) - len(shared), len(was.cases)))
             elif was.scores(metric) and not now.scores(metric):
                 loss = Loss("no score")
@@ -159,12 +161,7 @@ def _losses(before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey) -> di
     }
 
 
-def _scheme(run: Run, dataset: DatasetKey) -> object:
-    """A key of the kind of split. Where two are equal, equal folds hold the same rows."""
-    experiment = run.experiment(dataset)
-    return experiment.splitter().scheme, experiment.splitter(final=True).scheme
-
-
-def _seeds(run: Run, dataset: DatasetKey) -> object:
-    experiment = run.experiment(dataset)
-    return experiment.seeds(0), experiment.select.stages, experiment.holdout_seeds[0]
+def _splitting(experiment: Experiment) -> tuple[object, object]:
+    """Keys of its kind of split and of its seeds. With equal kinds, equal folds hold equal rows."""
+    kind = experiment.splitter().scheme, experiment.splitter(final=True).scheme
+    return kind, (experiment.seeds(0), experiment.select.stages, experiment.holdout_seeds[0])
