@@ -1,29 +1,30 @@
 """The Python interface: the command's own code path, with data frames for results."""
 
+from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from bench.errors import unknown
+from bench.options import DEFAULT_SUITE, Options
 
 if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
-    from bench.options import Options
     from bench.records.run import Run
 
 
-def run(suite: str | Path = "quick", *, quiet: bool = False, **options: Any) -> "pd.DataFrame":
+def run(
+    suite: str | Path = DEFAULT_SUITE, *, quiet: bool = False, **options: Any
+) -> "pd.DataFrame":
     """Run a suite, write its report and return the rows of results.csv.
 
     Takes the options of `python -m bench run` by name. `data` may also be a pandas or cuDF frame,
     and `models` may hold estimator objects, or dicts like {"name": SVC(), "grid": {"C": [1, 9]}}.
     The run's folder is `attrs["folders"][0]`; there is one for each backend.
     """
-    from dataclasses import fields
-
     from rich.console import Console
-
-    from bench.errors import unknown
-    from bench.options import Options
 
     names = [field.name for field in fields(Options)]
     for name in options.keys() - set(names):
@@ -37,8 +38,6 @@ def run(suite: str | Path = "quick", *, quiet: bool = False, **options: Any) -> 
 
 def run_and_report(options: "Options", messages: "Console", results: "Console") -> "list[Run]":
     """A run for each backend; if interrupted, the last is not `finished`."""
-    from contextlib import closing
-
     from bench.runner.pool import worker_pool
 
     with worker_pool(options) as executor:
@@ -72,7 +71,7 @@ def compare(
 
     from bench.report.comparison.gate import tripped_lines
     from bench.report.csv_tables import comparison_rows
-    from bench.report.write import write_comparison
+    from bench.report.publish import write_comparison
     from bench.stats.comparison.compare import compare_runs
     from bench.stats.comparison.gates import Gates
 

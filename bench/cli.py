@@ -108,8 +108,8 @@ def report(
     publish_run(load_run(run), _console(), Question(rank_by, max_fit, max_predict))
 
 
-@app.command()
-def predict(
+@app.command("predict")
+def predict_rows(
     run: RunFolder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The rows to predict.")],
     experiment: Annotated[str | None, _option("NAME", "Which, if the run has several.")] = None,
@@ -124,19 +124,16 @@ def predict(
     """Refit a run's winner and write its predictions as CSV to standard output."""
     from contextlib import redirect_stdout
 
-    from bench import predict as refit
+    from bench.predict import PredictOptions, predict
     from bench.records.store import load_run
     from bench.report.blocks import Table
     from bench.report.csv_out import write_csv
     from bench.report.progress import TerminalProgress
 
-    choice = refit.Choice(
-        experiment=experiment, target=target, row=row, spread=spread, data=data, backend=backend
-    )
+    options = PredictOptions(experiment, target, row, spread, data, backend)
+    progress = TerminalProgress(_console(stderr=True))
     with redirect_stdout(sys.stderr):  # a model may print
-        predictions = refit.predict(
-            load_run(run), file, choice, TerminalProgress(_console(stderr=True))
-        )
+        predictions = predict(load_run(run), file, options, progress)
     write_csv(Table(list(predictions), list(predictions.itertuples(index=False))), sys.stdout)
 
 
@@ -170,7 +167,7 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
-        advice = ". Finished cases are kept; the same --out resumes" * (sys.argv[1] == "run")
+        advice = ". Finished cases are kept; the same --out resumes" if sys.argv[1] == "run" else ""
         print(f"error: {error}{advice}", file=sys.stderr)
         sys.exit(FAILED)
 

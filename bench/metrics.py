@@ -6,7 +6,7 @@ for their paired difference.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import isfinite, sqrt
 from typing import Any, Literal, TypeAlias
@@ -49,16 +49,10 @@ class Outcome:
         """For each class: its true positives, its rows, and the rows predicted to be of it."""
         if self.confusion is not None:
             return self.confusion.diagonal(), self.confusion.sum(1), self.confusion.sum(0)
-        right = self.truth == self.predicted
-        return (
-            np.bincount(
-                self.truth,
-                right * self.repeats if self.repeats is not None else right,
-                self.classes,
-            ),
-            np.bincount(self.truth, self.repeats, self.classes),
-            np.bincount(self.predicted, self.repeats, self.classes),
-        )
+        count = partial(np.bincount, minlength=self.classes)
+        hits = (self.truth == self.predicted) * (1 if self.repeats is None else self.repeats)
+        actual, predicted = count(self.truth, self.repeats), count(self.predicted, self.repeats)
+        return count(self.truth, hits), actual, predicted
 
     @cached_property
     def errors(self) -> Array:
@@ -128,12 +122,8 @@ def _averaged_influence(rate: Rate, average: Average, outcome: Outcome) -> Array
     """The jackknife: what the score loses without the row. A row touches at most two classes."""
     # Four versions of the counts: whole, and less a true positive, a false negative or a false
     # positive.
-    hits, actual, predicted = (
-        count - np.array(removed)[:, None]
-        for count, removed in zip(
-            outcome.counts, ([0, 1, 0, 0], [0, 1, 1, 0], [0, 1, 0, 1]), strict=True
-        )
-    )
+    removed = np.array([[0, 1, 0, 0], [0, 1, 1, 0], [0, 1, 0, 1]])
+    hits, actual, predicted = np.array(outcome.counts)[:, None] - removed[:, :, None]
     terms = _class_rates(rate, hits, actual, predicted)
     if average == "positive":
         terms = terms * (np.arange(outcome.classes) == outcome.positive)
@@ -200,8 +190,8 @@ def _r2_influence(outcome: Outcome) -> Array:
 def _error_metric(
     name: str, value: Callable[[Outcome], float], influence: Callable[[Outcome], Array]
 ) -> Metric:
-    traits = {"higher_is_better": False, "in_target_units": True, "always_shown": True}
-    return Metric(name, name.upper(), "regression", value, influence, headline=True, **traits)  # type: ignore[arg-type]
+    shown = Metric(name, name.upper(), "regression", value, influence, always_shown=True)
+    return replace(shown, higher_is_better=False, in_target_units=True, headline=True)
 
 
 METRICS: Mapping[str, Metric] = {

@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,10 @@ import pandas as pd
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from backends.engines import backend_names
 from backends.models import MODELS
 from backends.user_code import UserModelError, version_of
 from backends.user_models import import_class
-from bench.dataset.build import features_for
+from bench.dataset.features import features_for
 from bench.errors import InputError, describe, unknown
 from bench.export import refit
 from bench.measure.trial import ModelSetup
@@ -26,7 +24,7 @@ from bench.read.sources import BUILT_IN, read_source
 from bench.records.identity import check_rebuilt
 from bench.records.machine import usable_cores
 from bench.records.run import Run
-from bench.records.schema import Config, DatasetKey
+from bench.records.schema import Config, DatasetInfo, DatasetKey
 from bench.runner.datasets import Dataset, make_datasets
 from bench.runner.parity import cleaning_checks, sweep_checks, verified
 from bench.runner.platform import Platform, find_platform
@@ -38,8 +36,8 @@ from bench.suite.overrides import FRAME
 from bench.workers.inline import InlineExecutor
 
 
-@dataclass(frozen=True, kw_only=True)
-class Choice:
+@dataclass(frozen=True)
+class PredictOptions:
     """Which model of a run to refit, and on what."""
 
     experiment: str | None = None
@@ -50,79 +48,67 @@ class Choice:
     backend: str | None = None  # otherwise the run's
 
 
-def predict(run: Run, rows: Any, choice: Choice, progress: Progress) -> pd.DataFrame:
+def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) -> pd.DataFrame:
     """A prediction for each of `rows`, in their order, in a column named after the target."""
-    dataset, config = _chosen(run, choice)
-    holdouts, info = summary.holdout_seeds(run, dataset), run.datasets[dataset]
-    if choice.spread and len(holdouts) < 2:
+    key, chosen = _chosen(run, options)
+    holdouts, info = run.experiment(key).holdout_seeds, run.datasets[key]
+    if options.spread and len(holdouts) < 2:
         raise InputError("--spread needs a suite with several seeds in [select.holdout]")
     source = read_source(rows)
     features = features_for(source, info)
     for note in source.notes:  # such as skipped empty rows, which get no prediction
         print(f"{source.name}: {note}", file=sys.stderr)
     configs = {
-        holdout: config or _winner(run, dataset, holdout)
-        for holdout in (holdouts if choice.spread else holdouts[:1])
+        holdout: chosen or _winner(run, key, holdout)
+        for holdout in (holdouts if options.spread else holdouts[:1])
     }
-    each = np.array(list(_predictions(run, dataset, configs, features, choice, progress)))
-    first = np.array(info.classes, object)[each[0]] if info.classes else each[0]
-    predictions = pd.DataFrame({dataset.target: first})
-    if choice.spread:
-        moves = {"lowest": each.min(0), "highest": each.max(0), "range": np.ptp(each, 0)}
-        if info.classes:
-            moves = {"agreement": (each == each[0]).mean(0)}
-        for name, values in moves.items():
-            predictions[f"{dataset.target}_{name}"] = values
-    return predictions
-
-
-def _predictions(
-    run: Run,
-    key: DatasetKey,
-    configs: Mapping[int | None, Config],
-    new: pd.DataFrame,
-    choice: Choice,
-    progress: Progress,
-) -> Iterator[NDArray[Any]]:
-    """Those of each hold-out's configuration."""
-    backend = choice.backend or (
-        run.start.requested_backend if run.start.backend == "gpu" else "cpu"
-    )
-    if backend not in backend_names():
-        raise unknown("backend", backend, backend_names())
-    platform = find_platform(backend, InlineExecutor(usable_cores()))
-    with worker_pool(Options(backend=backend), lazy=True) as workers:
+    backend = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
+    backend, models = options.backend or backend, {config.model for config in configs.values()}
+    with worker_pool(Options(backend=[backend]), lazy=True) as workers:
+        platform = find_platform(backend, InlineExecutor(usable_cores()))
         platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
-        dataset = _rebuilt(run, key, choice.data, platform)
-        models = {config.model for config in configs.values()}
+        dataset = _rebuilt(run, key, options.data, platform)
         platform = verified(platform, sweep_checks([dataset], models), workers, progress)
+
+    each = []
     for holdout, config in configs.items():
         setup = _model_setup(run, dataset, config, platform)
         try:
             with warnings.catch_warnings(action="ignore"):
-                predicted = refit(dataset, config, setup, holdout, platform).predict(new)
+                each.append(refit(dataset, config, setup, holdout, platform).predict(features))
         except Exception as error:  # a user's model may raise anything
-            raise InputError(
-                f"{config.model} cannot predict these rows: {describe(error)}"
-            ) from error
-        yield predicted
+            reason = f"{config.model} cannot predict these rows: {describe(error)}"
+            raise InputError(reason) from error
+    return _as_frame(np.array(each), info, options.spread)
 
 
-def _chosen(run: Run, choice: Choice) -> tuple[DatasetKey, Config | None]:
-    if choice.row is not None:
+def _as_frame(each: NDArray[Any], info: DatasetInfo, spread: bool) -> pd.DataFrame:
+    """The first hold-out's predictions and, with `spread`, how far the others differ."""
+    name = info.dataset.target
+    columns = {name: np.array(info.classes, object)[each[0]] if info.classes else each[0]}
+    if spread and info.classes:
+        columns[f"{name}_agreement"] = (each == each[0]).mean(0)
+    elif spread:
+        moves = {"lowest": each.min(0), "highest": each.max(0), "range": np.ptp(each, 0)}
+        columns |= {f"{name}_{suffix}": values for suffix, values in moves.items()}
+    return pd.DataFrame(columns)
+
+
+def _chosen(run: Run, options: PredictOptions) -> tuple[DatasetKey, Config | None]:
+    if options.row is not None:
         listed = [(p, result) for p in run.datasets for result in summary.results(run, p)]
-        if not 1 <= choice.row <= len(listed):
+        if not 1 <= options.row <= len(listed):
             raise InputError(f"--row takes a row of results.csv, from 1 to {len(listed)}")
-        dataset, result = listed[choice.row - 1]
+        dataset, result = listed[options.row - 1]
         if result.status != "ok":
-            raise InputError(f"row {choice.row} has the status {result.status}; choose an ok one")
+            raise InputError(f"row {options.row} has the status {result.status}; choose an ok one")
         return dataset, result.config
     if not run.finished:
         raise InputError(
             f"{run.folder} was cut short, so it has no winner; resume it, or use --row"
         )
     datasets = list(run.datasets)
-    for kind, wanted in (("experiment", choice.experiment), ("target", choice.target)):
+    for kind, wanted in (("experiment", options.experiment), ("target", options.target)):
         names = list(dict.fromkeys(getattr(dataset, kind) for dataset in datasets))
         if wanted is not None:
             datasets = [p for p in datasets if loosen(getattr(p, kind)) == loosen(wanted)]

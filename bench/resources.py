@@ -20,16 +20,15 @@ def folder(name: Literal["suites", "data"]) -> Path:
 def new_report_folder(name: str) -> Path:
     """A new, empty one under reports/."""
     stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
-    for number in count(1):
-        folder = Path("reports", stem if number == 1 else f"{stem}-{number}")
+    folder, numbers = Path("reports", stem), count(2)
+    while True:
         try:
             folder.mkdir(parents=True)
+            return folder
         except FileExistsError:
-            continue
+            folder = folder.with_name(f"{stem}-{next(numbers)}")
         except OSError as error:
             raise InputError(f"cannot write to {folder}: {error.strerror}; use --out") from None
-        break
-    return folder
 
 
 def usable_memory() -> int:

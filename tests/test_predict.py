@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench.dataset.build import features_for
+from bench.dataset.features import features_for
 from bench.errors import InputError
 from bench.read.sources import read_source
 from tests.dataset.making import HEADER, as_csv, customers, save, table_of, with_target

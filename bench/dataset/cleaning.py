@@ -46,10 +46,8 @@ class RowSelection:
 
     def take_columns(self, columns: Mapping[str, Column]) -> dict[str, Column]:
         return {
-            name: replace(
-                column, values=self.take(column.values), missing=self.take(column.missing)
-            )
-            for name, column in columns.items()
+            name: replace(each, values=self.take(each.values), missing=self.take(each.missing))
+            for name, each in columns.items()
         }
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from bench.dataset.table import FEATURE_USES, MAX_LEVELS, feature_names
+from bench.dataset.table import FEATURE_USES, feature_names
 from bench.errors import InputError
 from bench.read.columns import Column, read_as, read_category
 from bench.read.dates import DATE_PARTS, date_part
+from bench.read.levels import MAX_LEVELS
 from bench.read.phrases import listed
 from bench.read.source import Source
 from bench.records.schema import ColumnUse, DatasetInfo

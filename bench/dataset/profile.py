@@ -18,16 +18,9 @@ def profile(table: Table) -> Profile:
     target = table.info.dataset.target
     rows = sample_positions(len(table.y), CORRELATION_ROWS)
     numeric = [str(name) for name, kind in table.features.dtypes.items() if kind == np.float64]
-    categories = table.features.select_dtypes("category")
-    codes = {name: column.cat.codes.replace(-1, np.nan) for name, column in categories.items()}
-    coded = pd.DataFrame(
-        {
-            name: codes.get(name, column).to_numpy(np.float64)[rows]
-            for name, column in table.features.items()
-            if name in codes or column.dtype == np.float64
-        },
-        index=range(len(rows)),
-    )
+    coded = table.features.take(rows).reset_index(drop=True).select_dtypes([np.float64, "category"])
+    for name, column in coded.select_dtypes("category").items():
+        coded[name] = column.cat.codes.replace(-1, np.nan).astype(np.float64)
     y = pd.Series(table.y[rows], dtype=np.float64, name=target)
     with np.errstate(invalid="ignore", divide="ignore"):
         strength = coded.corrwith(y).abs().fillna(0)

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from bench.errors import InputError
-from bench.read.levels import MAX_LEVELS as MAX_LEVELS
 from bench.read.names import unique_names
 from bench.records.schema import ColumnUse, DatasetInfo, RowsDropped
 
@@ -31,6 +30,9 @@ class Table:
     info: DatasetInfo
     origin: NDArray[np.int64]  # each row's position in the source
 
+    def with_info(self, **changes: object) -> "Table":
+        return dataclasses.replace(self, info=replace(self.info, **changes))
+
 
 def sample(table: Table, rows: int | None) -> Table:
     """At most `rows` rows, drawn with a fixed seed and kept in file order."""
@@ -39,10 +41,8 @@ def sample(table: Table, rows: int | None) -> Table:
         return table
     left_out = np.ones(total, bool)
     left_out[sample_positions(total, rows)] = False
-    info = replace(table.info, sampled_from=table.info.sampled_from or total)
-    return drop_rows(
-        dataclasses.replace(table, info=info), left_out, f"not in the random sample of {rows:,}"
-    )
+    table = table.with_info(sampled_from=table.info.sampled_from or total)
+    return drop_rows(table, left_out, f"not in the random sample of {rows:,}")
 
 
 def sample_positions(total: int, rows: int) -> NDArray[np.int64]:
@@ -81,10 +81,8 @@ def recount(table: Table) -> Table:
     y, split_keys, info = table.y, table.split_keys, table.info
     require_variety(y, info)
     counts = np.bincount(y, minlength=len(info.classes)).tolist() if info.classes else []
-    features = dict(table.features.items())
-    feature_of = {
-        use.name: features[name] for name, (use, _) in feature_names(info.columns).items()
-    }
+    features, names = dict(table.features.items()), feature_names(info.columns)
+    feature_of = {use.name: features[name] for name, (use, _) in names.items()}
 
     def counted(use: ColumnUse) -> ColumnUse:
         if use.use == "target":
@@ -97,8 +95,7 @@ def recount(table: Table) -> Table:
 
     columns = tuple(map(counted, info.columns))
     digest = _digest(features, y, split_keys)
-    info = replace(info, rows=len(y), class_counts=tuple(counts), columns=columns, digest=digest)
-    return dataclasses.replace(table, info=info)
+    return table.with_info(rows=len(y), class_counts=tuple(counts), columns=columns, digest=digest)
 
 
 def require_variety(y: np.ndarray, info: DatasetInfo) -> None:

@@ -47,10 +47,7 @@ class Target:
 def read_target(source: Source, name: str, task: Task | None) -> Target:
     """The column `name` as a target for `task`, or for the task that it suggests."""
     column = infer_column(source.columns[name], source.decimal_mark).unambiguous(name)
-    if task is None:
-        task, reason = _infer_task(name, column)
-    else:
-        reason = "it was asked for"
+    task, reason = (task, "it was asked for") if task else _infer_task(name, column)
     if task == "classification":
         levels = _classes(source, name, column)
         labels = tuple(levels.labels)
@@ -101,16 +98,11 @@ def class_warnings(info: DatasetInfo, min_rows: int) -> tuple[list[str], list[st
 def require_classes(name: str, classes: int, rows: int, asked: bool) -> None:
     """Refuses more classes than the limit, or a class for nearly every row."""
     remedy = "use --task regression or another target" if asked else "choose another target"
+    found = f"the target {name!r} has {classes:,} classes"
     if classes > MAX_CLASSES:
-        raise InputError(
-            f"the target {name!r} has {classes:,} classes, and the limit is {MAX_CLASSES:,}; "
-            + remedy
-        )
+        raise InputError(f"{found}, and the limit is {MAX_CLASSES:,}; {remedy}")
     if classes > max(MAX_INFERRED_CLASSES, 0.9 * rows):
-        raise InputError(
-            f"the target {name!r} has {classes:,} classes in {rows:,} rows, "
-            f"too few of each to learn from; {remedy}"
-        )
+        raise InputError(f"{found} in {rows:,} rows, too few of each to learn from; {remedy}")
 
 
 def positive_code(labels: tuple[str, ...], y: np.ndarray, wanted: str | None) -> int | None:

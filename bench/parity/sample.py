@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from backends.models import BASELINE
 from bench.dataset.build import build_table
 from bench.dataset.table import Table
 from bench.parity.check import TargetKind
@@ -21,7 +22,7 @@ def sample(kind: TargetKind, dtype: str = "float32") -> tuple[Experiment, Table]
     experiment = Experiment(
         data="adult-train",
         target=target,
-        models=(ModelGrid(name="dummy"),),
+        models=(ModelGrid(name=BASELINE),),
         features=tuple(name for name in _COLUMNS if name != target),
         dtype="float64" if dtype == "float64" else "float32",
         split=Split(test=0.5),

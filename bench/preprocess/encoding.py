@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from backends.engines import EngineSpec, load_engine
 from backends.interface import Engine
-from bench.dataset.table import MAX_LEVELS
 from bench.preprocess.columns import Floats, Levels, NumberScaler, column_kinds
+from bench.read.levels import MAX_LEVELS
 from bench.suite.schema import Preprocessing
 
 # Encoded at once. This bounds the float64 copies, and cuDF refuses 2**31 one-hot cells.
@@ -83,9 +83,8 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def _scaled_numbers(self, frame: pd.DataFrame, engine: Engine) -> Any:
         values = self.scaler_.filled(self._number_values(frame))
-        return self.scaler_.scaled(
-            engine.move_table(pd.DataFrame(values, copy=False)), engine.frames
-        )
+        table = engine.move_table(pd.DataFrame(values, copy=False))
+        return self.scaler_.scaled(table, engine.frames)
 
     def _one_hot(self, frame: pd.DataFrame, engine: Engine) -> Any:
         """cuDF mirrors these calls so long as categories are declared and no null is left."""

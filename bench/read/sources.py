@@ -72,11 +72,6 @@ def read_source(data: str | Path | pd.DataFrame, rows: int | None = None) -> Sou
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def has_column(source: Source, name: str) -> bool:
-    """Whether `name` picks out a column, give or take letter case and spaces."""
-    return bool(source.matches(name))
-
-
 def _not_found(path: Path) -> InputError:
     if not path.parent.is_dir():
         return InputError(f"cannot read {path}: there is no folder {path.parent}")

@@ -1,8 +1,8 @@
 """Writing a run folder, so that a kill or a full disk loses nothing that had finished."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 
 import msgspec
@@ -22,28 +22,26 @@ class RunWriter:
 
     def __init__(self, run: Run, closing: ExitStack) -> None:
         self.run, self._closing = run, closing
-        self._files: dict[str, int] = {}
+        self._files: dict[str, FileIO] = {}
         self._array_keys: set[str] = set()
 
-    def add(self, record: AnyRecord) -> None:
-        self._append(RECORDS, record)
-        self.run.add(record)
-
-    def add_array(self, array: StoredArray) -> None:
-        if array.key not in self._array_keys:
-            self._append(PREDICTIONS, array)
-            self._array_keys.add(array.key)
+    def add(self, *records: AnyRecord | StoredArray) -> None:
+        for record in records:
+            if not isinstance(record, StoredArray):
+                self._append(RECORDS, record)
+                self.run.add(record)
+            elif record.key not in self._array_keys:
+                self._append(PREDICTIONS, record)
+                self._array_keys.add(record.key)
 
     def _append(self, name: str, value: object) -> None:
         if name not in self._files:
-            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
             path = self.run.folder / name
-            self._files[name] = os.open(path, flags, 0o666)
-            self._closing.callback(os.close, self._files[name])
-            os.ftruncate(self._files[name], _whole_length(path))
+            self._files[name] = self._closing.enter_context(FileIO(path, "a"))
+            self._files[name].truncate(_whole_length(path))
         line = msgspec.json.encode(value) + b"\n"
         while line:
-            line = line[os.write(self._files[name], line) :]
+            line = line[self._files[name].write(line) :]
 
 
 @contextmanager

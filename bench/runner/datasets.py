@@ -1,31 +1,31 @@
 """The data sets of a suite, checked and ready to be swept."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 
 from backends.engines import EngineSpec
 from backends.interface import Shape
 from backends.models import BASELINE
 from bench.dataset.build import build_table, shared_numbers
 from bench.dataset.folds import search_folds, split_rows
-from bench.dataset.table import MAX_LEVELS, Table, drop_rows, sample
+from bench.dataset.table import Table, drop_rows, sample
 from bench.errors import InputError, unknown
 from bench.metrics import metrics_for
 from bench.preprocess.columns import column_kinds
 from bench.preprocess.outliers import OutlierJob, find_outliers
+from bench.read.levels import MAX_LEVELS
 from bench.read.source import Source
-from bench.records.schema import Config, DatasetInfo, DatasetKey
+from bench.records.schema import Config, DatasetInfo
 from bench.resources import usable_memory
 from bench.runner.fallback import after_failed_step
 from bench.runner.resolve import ResolvedSuite
 from bench.suite.checks import check_grid
 from bench.suite.grids import check_size, expand
-from bench.suite.schema import Experiment, ModelGrid, Preprocessing, Scale
+from bench.suite.schema import Experiment, ModelGrid
 from bench.workers.tasks import Ended, Executor, Task
 
 MAX_DENSE_COLUMNS = 50_000
@@ -34,24 +34,15 @@ TYPICAL_WORDS_A_ROW = 100
 BYTES_A_CELL = 16
 
 
-@dataclass(frozen=True, eq=False)
 class Dataset:
-    experiment: Experiment
-    table: Table
-
-    @property
-    def key(self) -> DatasetKey:
-        return self.table.info.dataset
-
-    @cached_property
-    def sizes(self) -> list[int]:
-        """The row counts to sweep, rising. The last is the whole table."""
-        rows, total = self.experiment.rows, self.table.info.rows
-        return sorted({min(size, total) for size in rows}) if isinstance(rows, tuple) else [total]
-
-    @cached_property
-    def has_text(self) -> bool:
-        return bool(column_kinds(self.table.features)[2])
+    def __init__(self, experiment: Experiment, table: Table) -> None:
+        self.experiment, self.table, self.key = experiment, table, table.info.dataset
+        total = table.info.rows
+        asked = experiment.rows if isinstance(experiment.rows, tuple) else [total]
+        # The row counts to sweep, rising. The last is the whole table.
+        self.sizes = sorted({min(size, total) for size in asked})
+        self.has_text = bool(column_kinds(table.features)[2])
+        self.preprocessing = cache(experiment.preprocessing)
 
     @cached_property
     def dense_width(self) -> int:
@@ -67,10 +58,6 @@ class Dataset:
             for name in categories
         )
 
-    @cached_property
-    def preprocessing(self) -> Callable[[Scale], Preprocessing]:
-        return cache(self.experiment.preprocessing)
-
     def shape(self, rows: int, pca: int | None = None) -> Shape:
         """Roughly, for ordering and placing jobs before their data are prepared."""
         width = pca or self.dense_width + (TYPICAL_WORDS_A_ROW if self.has_text else 0)
@@ -80,12 +67,9 @@ class Dataset:
         """Grids x PCA sizes. Unless grids are given, the experiment's, with the baseline."""
         experiment = self.experiment
         if grids is None:
-            has_baseline = any(grid.name == BASELINE for grid in experiment.models)
-            grids = (
-                experiment.models
-                if has_baseline
-                else [*experiment.models, ModelGrid(name=BASELINE)]
-            )
+            grids = experiment.models
+            if all(grid.name != BASELINE for grid in grids):
+                grids = [*grids, ModelGrid(name=BASELINE)]
         configs = (
             Config(model=grid.name, params=params, pca=pca, scale=scale, engine=engine, rows=rows)
             for grid in grids
@@ -110,10 +94,9 @@ def make_datasets(
     """One for each target or, to rebuild a stored run's, for each record in `like`."""
     limit = experiment.max_rows
     rows = None if experiment.clean.outliers else limit
-    if like:
-        tables = [build_table(source, experiment, i.dataset.target, rows, like=i) for i in like]
-    else:
-        tables = [build_table(source, experiment, target, rows) for target in experiment.targets]
+    recorded = {info.dataset.target: info for info in like}
+    targets = recorded or experiment.targets
+    tables = [build_table(source, experiment, t, rows, like=recorded.get(t)) for t in targets]
     if not experiment.clean.outliers:
         return [Dataset(experiment, table) for table in tables]
     numbers = shared_numbers(source, experiment, like=like)
@@ -125,7 +108,7 @@ def make_datasets(
     executor.release(shared)
     datasets = []
     for table in tables:
-        table = replace(table, info=structs.replace(table.info, outliers=search))
+        table = table.with_info(outliers=search)
         table = drop_rows(table, np.isin(table.origin, numbers.index[noise]), "DBSCAN outliers")
         datasets.append(Dataset(experiment, sample(table, limit) if limit else table))
     return datasets

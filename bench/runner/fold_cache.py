@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from backends.engines import EngineSpec
 from bench.dataset.table import sample
@@ -48,7 +49,7 @@ class FoldCache:
         self.handles: dict[FoldKey, object] = {}
 
     def fill(
-        self, keys: Sequence[FoldKey], record: Callable[[object], None]
+        self, keys: Sequence[FoldKey], record: Callable[[Any], None]
     ) -> dict[FoldKey, Failure]:
         """Prepare those that are missing, evicting others if need be. Returns any failures."""
         missing = [key for key in keys if key not in self.handles]
@@ -85,9 +86,7 @@ class FoldCache:
 
     def _task(self, key: FoldKey, table: object, count: int) -> Task:
         experiment, settings = key.dataset.experiment, key.preprocessing
-        grids = [
-            grid for grid in experiment.models if experiment.preprocessing(grid.scale) == settings
-        ]
+        grids = (g for g in experiment.models if experiment.preprocessing(g.scale) == settings)
         sizes = sorted({size for grid in grids for size in key.dataset.pca_sizes(grid) if size})
         job = PrepareJob(experiment, key.fold, settings, sizes, self._engines)
         # Large folds go one at a time, or their copies together could exhaust memory.

@@ -11,7 +11,7 @@ from bench.errors import DataUnavailableError, InputError, describe, unknown
 from bench.measure.trial import ModelSetup
 from bench.options import DEFAULT_SUITE, Options, as_list
 from bench.read.source import Source
-from bench.read.sources import BUILT_IN, has_column, read_source
+from bench.read.sources import BUILT_IN, read_source
 from bench.runner.platform import Platform
 from bench.suite.overrides import FRAME, apply_options, data_name
 from bench.suite.schema import Experiment, Suite
@@ -32,13 +32,9 @@ class ResolvedSuite:
     def setup(self, experiment: Experiment, model: Model, platform: Platform) -> ModelSetup:
         # Nobody chose these models for this many rows.
         limit_rows = self.options.data is not None and not as_list(self.options.models)
-        return ModelSetup(
-            model,
-            platform.allowed_engines(model),
-            next(iter(platform.gpu_engines), None),
-            limit_rows,
-            model.name in experiment.standardise_target,
-        )
+        engines, gpu = platform.allowed_engines(model), next(iter(platform.gpu_engines), None)
+        standardise = model.name in experiment.standardise_target
+        return ModelSetup(model, engines, gpu, limit_rows, standardise)
 
 
 def resolve_suite(suite: Suite, options: Options) -> ResolvedSuite:
@@ -57,7 +53,7 @@ def resolve_suite(suite: Suite, options: Options) -> ResolvedSuite:
         raise InputError(f"--target must name the column of {given.name} to predict")
     if takes_data and len({experiment.data for experiment in suite.experiments}) > 1:
         given = source_of(data_name(options.data), None)
-        takes_data = {e.name for e in suite.experiments if has_column(given, e.targets[0])}
+        takes_data = {e.name for e in suite.experiments if given.matches(e.targets[0])}
         if not takes_data:
             wanted = ", ".join(sorted({e.targets[0] for e in suite.experiments}))
             raise InputError(f"{given.name} has none of this study's targets: {wanted}")

@@ -4,7 +4,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from math import log2
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from backends.models import Model
 from bench.measure.clock import RepeatBudget
 from bench.measure.fit import FitJob, Placed, Spent, run_fit
 from bench.measure.trial import ModelSetup
-from bench.records.schema import Case, Config, Fold, Prepared
+from bench.records.schema import Case, Config, Fold
 from bench.records.store import StoredArray
 from bench.records.writer import RunWriter
 from bench.runner.datasets import Dataset
@@ -24,6 +24,7 @@ from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite
 from bench.runner.search import Stage, stages
 from bench.runner.warm_starts import warm_start_paths
+from bench.stats.summary import grouped
 from bench.workers.tasks import Ended, Executor, Failure, Task
 
 # What a case costs the harness, so that trivial ones still move the progress bar.
@@ -62,20 +63,14 @@ class Scheduler:
 
     def sweep(self, datasets: Sequence[Dataset]) -> None:
         cache = FoldCache(self.executor, self.platform.engines)
-        for wanted in zip_longest(
-            *(stages(each, self.writer.run) for each in datasets), fillvalue=[]
-        ):
-            jobs: dict[FoldKey, list[_Job]] = defaultdict(list)
-            for dataset, cases in zip(datasets, wanted, strict=True):
-                for job in self._plan(dataset, cases):
-                    jobs[job.key].append(job)
-            every = [job for same in jobs.values() for job in same]
-            self._jobs_left = len(every)
-            self.progress.cases_planned(
-                sum(len(j.configs) for j in every), sum(j.cost for j in every)
-            )
+        searches = (stages(dataset, self.writer.run) for dataset in datasets)
+        for wanted in zip_longest(*searches, fillvalue=[]):
+            every = list(chain.from_iterable(map(self._plan, datasets, wanted)))
+            jobs, self._jobs_left = grouped(every, lambda job: job.key), len(every)
+            cases = sum(len(job.configs) for job in every)
+            self.progress.cases_planned(cases, sum(job.cost for job in every))
             for batch in batches(jobs):
-                failures = cache.fill(batch, self._record)
+                failures = cache.fill(batch, self.writer.add)
                 for key, failure in failures.items():
                     for job in jobs[key]:
                         self._finish(job, failure)
@@ -151,10 +146,11 @@ class Scheduler:
                         retries.append(retry)
                     else:
                         self._finish(job, event.failure)
-                case _:
-                    self._record(event)
-                    if isinstance(event, Case):
-                        job.recorded.add(event.config.key)
+                case Case():
+                    self.writer.add(event)
+                    job.recorded.add(event.config.key)
+                case StoredArray():
+                    self.writer.add(event)
         if retries:
             self._jobs_left += len(retries)
             self._run(retries, cache)
@@ -184,12 +180,6 @@ class Scheduler:
         self._jobs_left -= 1
         return dataclasses.replace(fit, repeats=repeats, train_score=experiment.train_score)
 
-    def _record(self, event: object) -> None:
-        if isinstance(event, StoredArray):
-            self.writer.add_array(event)
-        elif isinstance(event, Case | Prepared):
-            self.writer.add(event)
-
     def _finish(self, job: _Job, failure: Failure | None) -> None:
         if failure:
             earlier = (spec.failures.get(job.setup.model.name) for spec in job.setup.engines)
@@ -215,9 +205,8 @@ class Scheduler:
             device=platform.machine.gpu or platform.machine.cpu,
             threads=0,
         )
-        case = replace(
-            placed or unplaced, config=config, status=failure.status, notes=(failure.reason,)
-        )
+        case = placed or unplaced
+        case = replace(case, config=config, status=failure.status, notes=(failure.reason,))
         if case.status != "skipped" or case != self.writer.run.case(dataset.key, config, fold):
             self.writer.add(case)
         if failure.status == "timeout":

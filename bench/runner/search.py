@@ -1,7 +1,7 @@
 """The search strategy: which cases to run next, given the results so far."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from math import ceil
 from typing import TypeAlias
 
@@ -32,42 +32,33 @@ def stages(dataset: Dataset, run: Run) -> Iterator[Stage]:
             for config in _survivors(dataset, run, holdout, stage)
             for fold in search_folds(experiment, holdout, stage)
         ]
-    first_folds = search_folds(experiment, holdouts[0], 0)
-    diagnostics = [
-        (c, replace(first_folds[0], phase="diagnostics")) for c in _top_models(dataset, run)
-    ]
-    yield [*_finals(dataset, run), *_learning_curves(dataset, first_folds), *diagnostics]
+    yield list(_follow_ups(dataset, run))
 
 
 def _survivors(dataset: Dataset, run: Run, holdout: int | None, stage: int) -> list[Config]:
     searched = summary.phase_results(run, dataset.key, "search", holdout)
-    families: dict[str, list[Config]] = defaultdict(list)
     earlier = (r for r in searched if r.stage == stage - 1 and r.config.rows == dataset.sizes[-1])
     # By the mean alone: the first few seeds say little about the deviation.
-    for result in summary.Ranking(summary.ranking(run, dataset.key).metric).order(earlier):
-        families[result.config.model].append(result.config)
-    keep = dataset.experiment.select.stages[stage - 1].keep
-    return [c for family in families.values() for c in family[: ceil(keep * len(family) - 1e-9)]]
+    ranked = summary.Ranking(summary.ranking(run, dataset.key).metric).order(earlier)
+    families, keep = summary.by_model(ranked), dataset.experiment.select.stages[stage - 1].keep
+    return [r.config for same in families.values() for r in same[: ceil(keep * len(same) - 1e-9)]]
 
 
-def _finals(dataset: Dataset, run: Run) -> Stage:
-    finals: Stage = []
-    for holdout in dataset.experiment.holdout_seeds:
+def _follow_ups(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
+    """The cases after the search: final hold-outs, learning curves and diagnostics."""
+    experiment = dataset.experiment
+    for holdout in experiment.holdout_seeds:
         if holdout is not None and (winner := summary.winner(run, dataset.key, holdout)):
             baseline = next(c for c in dataset.configs(winner.config.rows) if c.model == BASELINE)
-            fold = Fold(phase="final", holdout=holdout, seed=holdout)
-            finals += [(winner.config, fold), (baseline, fold)]
-    return finals
-
-
-def _learning_curves(dataset: Dataset, folds: list[Fold]) -> Stage:
-    return [
-        (config, replace(fold, phase="curve", train_share=share))
-        for grid in dataset.experiment.models
-        for share in grid.learning_curve
-        for config in dataset.configs(dataset.sizes[-1], [grid])
-        for fold in folds
-    ]
+            final = Fold(phase="final", holdout=holdout, seed=holdout)
+            yield from ((winner.config, final), (baseline, final))
+    folds = search_folds(experiment, experiment.holdout_seeds[0], 0)
+    for grid in experiment.models:
+        for share in grid.learning_curve:
+            points = [replace(fold, phase="curve", train_share=share) for fold in folds]
+            yield from product(dataset.configs(dataset.sizes[-1], [grid]), points)
+    for config in _top_models(dataset, run):
+        yield config, replace(folds[0], phase="diagnostics")
 
 
 def _top_models(dataset: Dataset, run: Run) -> list[Config]:

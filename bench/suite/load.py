@@ -26,7 +26,9 @@ def shipped() -> list[str]:
 def load_suite(name: str | Path) -> Suite:
     """A shipped suite, one experiment of it ("study/experiment"), a file or a folder."""
     path = _find(str(name))
-    files = [path] if path.is_file() else _experiment_files(path)
+    files = [path] if path.is_file() else sorted(set(path.glob("*.toml")) - {path / STUDY_FILE})
+    if not files:
+        raise InputError(f"{path} holds no .toml file with an experiment")
     study = files[0].with_name(STUDY_FILE)
     shared = _read(study) if study.is_file() else {}
     title = shared.pop("title", None)
@@ -58,13 +60,6 @@ def _find(name: str) -> Path:
             return path.parent if path.name == STUDY_FILE else path
     parts = (f"{file.parent.name}/{file.stem}" for file in root.glob("*/*.toml") if "/" in name)
     raise unknown("suite", name, [*shipped(), *parts], "(and no such file, or folder of them)")
-
-
-def _experiment_files(folder: Path) -> list[Path]:
-    files = sorted(file for file in folder.glob("*.toml") if file.name != STUDY_FILE)
-    if not files:
-        raise InputError(f"{folder} holds no .toml file with an experiment")
-    return files
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -63,9 +63,8 @@ class Holdout(Section, frozen=True):
 
 class Select(Section, frozen=True):
     metric: Metric | None = None  # macro F1 for classes, else R²
-    deviations: Annotated[float, Meta(ge=0, le=100)] = (
-        0  # rank by the mean less this many deviations
-    )
+    # Rank by the mean less this many standard deviations.
+    deviations: Annotated[float, Meta(ge=0, le=100)] = 0
     stages: tuple[Stage, ...] = ()
     finalists: Count | None = None  # how many of each family the report names at the end
     holdout: Holdout | None = None

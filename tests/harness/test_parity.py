@@ -93,7 +93,9 @@ def test_a_wrong_model_is_scored_on_the_cpu_or_if_pinned_fails(plant):
 
     row, new = rows.index.get_loc("ridge") + 1, adult_frame().head(200)
     gpu, cpu = (
-        predict.predict(load_run(Path("gpu")), new, predict.Choice(row=row, backend=backend), QUIET)
+        predict.predict(
+            load_run(Path("gpu")), new, predict.PredictOptions(row=row, backend=backend), QUIET
+        )
         for backend in (None, "cpu")
     )
     assert gpu.equals(cpu)

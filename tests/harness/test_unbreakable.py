@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import bench
-from bench.predict import Choice, predict
+from bench.predict import PredictOptions, predict
 from bench.records.store import load_run
 from tests.harness.commands import QUIET, command, results, searched, start, unruly_suite, wait_for
 
@@ -78,7 +78,7 @@ def test_ctrl_c_writes_the_partial_report_and_the_run_resumes(here):
     assert "nterrupted" in Path("run/report.md").read_text("utf-8")
     assert 0 < len(results("run")) < 7
     with pytest.raises(bench.InputError, match="cut short"):
-        predict(load_run(Path("run")), "new.csv", Choice(), QUIET)
+        predict(load_run(Path("run")), "new.csv", PredictOptions(), QUIET)
     assert rerun(suite)["status"].tolist() == ["ok"] * 7
     assert set(times_recorded("run").values()) == {1}
 

@@ -13,8 +13,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, OrdinalEncoder, StandardScaler
 
-from bench.dataset.table import MAX_LEVELS
 from bench.preprocess import encoding
+from bench.read.levels import MAX_LEVELS
 from tests.preprocess.making import CATEGORIES, NUMBERS, awkward_split, prepared
 
 SCALERS = {"standard": StandardScaler(), "max": MaxAbsScaler(), "none": "passthrough"}

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.dataset.table import MAX_LEVELS
 from bench.read.dates import date_part, parse_dates
+from bench.read.levels import MAX_LEVELS
 from bench.read.numbers import parse_numbers
 from tests.dataset.making import table_of, use_of, with_target
 

@@ -5,7 +5,7 @@ import pytest
 
 from bench.errors import InputError
 from bench.read.header import find_layout
-from bench.read.sources import has_column, read_source
+from bench.read.sources import read_source
 from bench.resources import folder
 from tests.dataset.making import as_csv, customers, save, table_of, with_target
 
@@ -88,8 +88,8 @@ def test_odd_names_work(tmp_path):
 def test_names_match_exactly_first_and_never_by_guess():
     source = read_source(with_target(Age=[1, 2], AGE=[3, 4], income=[5, 6]))
     assert source.resolve("AGE") == "AGE"
-    assert has_column(source, " INCOME ")
-    assert not has_column(source, "1")
+    assert source.matches(" INCOME ")
+    assert not source.matches("1")
     with pytest.raises(InputError, match="could be 'Age' or 'AGE'"):
         source.resolve("age")
     with pytest.raises(InputError, match=r"unknown target 'incme'.*did you mean 'income'"):

@@ -108,12 +108,12 @@ def target_median(run, dataset):
 
 
 def winning_depth(run, dataset):
-    winner = summary.winner(run, dataset, summary.holdout_seeds(run, dataset)[0])
+    winner = summary.winner(run, dataset, run.experiment(dataset).holdout_seeds[0])
     return winner and winner.config.params["max_depth"]
 
 
 def hold_out_r2(run, dataset):
-    finals = summary.phase_results(run, dataset, "final", summary.holdout_seeds(run, dataset)[0])
+    finals = summary.phase_results(run, dataset, "final", run.experiment(dataset).holdout_seeds[0])
     return next((r.mean("r2") for r in finals if r.config.model != summary.BASELINE), None)
 
 
@@ -124,4 +124,4 @@ def price(home, column="MEDV"):
 
 @cache
 def _prices(folder):
-    return predict.predict(load_run(folder), HOMES, predict.Choice(spread=True), QUIET)
+    return predict.predict(load_run(folder), HOMES, predict.PredictOptions(spread=True), QUIET)
