@@ -9,6 +9,7 @@ from functools import cache
 from importlib.util import find_spec
 from pkgutil import resolve_name
 
+from backends.installing import install_command
 from backends.interface import Backend, Engine, EngineUnavailableError, Request
 from backends.models import STEPS
 
@@ -28,7 +29,7 @@ class EngineSpec:
         """The remedy, if its package is missing. This imports nothing."""
         if find_spec(self.package):
             return None
-        return f'{self.package} is not installed (pip install ".[{self.extra}]" adds it)'
+        return f"{self.package} is not installed ({install_command(self.extra)} adds it)"
 
 
 ENGINES = {

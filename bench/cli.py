@@ -49,6 +49,9 @@ def run(
     keep: Annotated[
         str | None, _option("A,B", "Columns to use, though they look like ids.")
     ] = None,
+    types: Annotated[
+        str | None, _option("A=TYPE,...", "number, category, text, date or boolean.")
+    ] = None,
     models: Annotated[str | None, _option("A,B", "Catalogue names, or module:Class.")] = None,
     pca: Annotated[str | None, _option("2,8,none", "PCA sizes.")] = None,
     rows: Annotated[str | None, _option("N|all", "At most N rows, as a seeded sample.")] = None,

@@ -1,6 +1,6 @@
 """What a user can ask of a run, from the command line or from Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ class Options:
     positive: object = None
     drop: str | Sequence[str] | None = None
     keep: str | Sequence[str] | None = None
+    types: str | Mapping[str, str] | None = None  # by column, or as "a=category,b=number"
     models: Any = None  # names, estimators, or dicts as in a suite's [[models]]
     pca: int | str | Sequence[int | str | None] | None = None
     rows: int | str | Sequence[int] | None = None

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from backends.engines import EngineSpec, load_engine
 from backends.interface import Engine
 from bench.preprocess.columns import Floats, Levels, NumberScaler, column_kinds
+from bench.preprocess.words import fit_words
 from bench.read.levels import MAX_LEVELS
 from bench.suite.schema import Preprocessing
 
@@ -48,7 +49,7 @@ class Encoder(TransformerMixin, BaseEstimator):
             share = np.concatenate(counts) / len(frame)
             deviation = np.where(share < 1, np.sqrt(share * (1 - share)), 1)
             self.one_hot_scaler_ = NumberScaler(share, share, deviation)
-        self.words_ = {name: found for name in texts if (found := _fit_words(frame[name]))}
+        self.words_ = {name: found for name in texts if (found := fit_words(frame[name]))}
         return self
 
     def transform(self, frame: pd.DataFrame) -> Any:
@@ -106,15 +107,6 @@ def _copy(frame: Any, into: NDArray[Any]) -> None:
     values = frame.to_numpy()
     for first in range(0, len(values), BLOCK_ROWS):
         into[first : first + BLOCK_ROWS] = values[first : first + BLOCK_ROWS]
-
-
-def _fit_words(column: pd.Series) -> Any:
-    """A fitted TfidfVectorizer, or None if the column has no word."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    vectorizer = TfidfVectorizer()
-    has_words = any(map(vectorizer.build_analyzer(), column))
-    return vectorizer.fit(column) if has_words else None
 
 
 def _uncorrelated(values: Floats, limit: float) -> NDArray[np.bool_]:

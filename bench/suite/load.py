@@ -88,6 +88,9 @@ def _check_keys(written: Any, expected: inspect.Type, path: str) -> None:
         case inspect.VarTupleType(item_type=item), list() | tuple():
             for value in written:
                 _check_keys(value, item, path)
+        case inspect.DictType(value_type=item), dict():
+            for key, value in written.items():
+                _check_keys(value, item, f"{path}.{key}")
         case inspect.LiteralType(values=choices), str() if written not in choices:
             raise unknown("value", written, map(str, choices), where)
         case inspect.StructType(fields=fields), dict():

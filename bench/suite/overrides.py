@@ -1,5 +1,6 @@
 """Applying the user's options to a suite."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,7 @@ def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, 
     for key, opposite in (("drop", "keep"), ("keep", "drop")):
         named, spared = (as_list(getattr(options, k)) for k in (key, opposite))
         changes[key] = [*(n for n in written.get(key, ()) if n not in spared), *map(str, named)]
+    changes["types"] = written.get("types", {}) | _types(options.types)
     if options.rows is not None:
         sizes = [_whole_number(size, "--rows", "all") for size in as_list(options.rows)]
         changes["rows"] = sizes[0] if len(sizes) == 1 else sizes
@@ -79,6 +81,16 @@ def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, 
         changes["pca"] = [_whole_number(n, "--pca", "none") for n in as_list(options.pca)]
         changes["models"] = [{**grid, "pca": None} for grid in written["models"]]
     return {key: value for key, value in changes.items() if value is not None}
+
+
+def _types(given: str | Mapping[str, str] | None) -> dict[str, str]:
+    if not isinstance(given, str):
+        return {str(name): kind for name, kind in (given or {}).items()}
+    # A name may hold a comma or an equals sign; a type holds neither.
+    pairs = re.findall(r"\s*(.+?)\s*=\s*(\w+)\s*(?:,|$)", given)
+    if not pairs or not given.rstrip(", ").endswith(pairs[-1][1]):
+        raise InputError(f"--types takes COLUMN=TYPE, such as zip=category,age=number: {given!r}")
+    return dict(pairs)
 
 
 def _whole_number(given: Any, option: str, word: str) -> int | str:

@@ -15,6 +15,7 @@ PcaSizes: TypeAlias = Annotated[tuple[Count | Literal["none"], ...], Meta(min_le
 Scale: TypeAlias = Literal["standard", "max", "none"]
 Metric: TypeAlias = Literal[RANKING_METRICS]  # type: ignore[valid-type]
 Plot: TypeAlias = Literal["profile", "confusion", "tree"]
+ColumnType: TypeAlias = Literal["number", "category", "text", "date", "boolean"]
 Grid: TypeAlias = dict[str, Any]
 
 
@@ -107,6 +108,7 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     positive: str | None = None
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # use these even if they look like identifiers
+    types: dict[str, ColumnType] = {}  # by column, where the reader is not to guess
     features: tuple[str, ...] | None = None
     rows: Count | Literal["all"] | tuple[Count, ...] = "all"  # several sizes make a scaling sweep
     standardise_target: tuple[str, ...] = ()  # for these models, when it is a number
