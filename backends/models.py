@@ -43,6 +43,8 @@ class Model:
     sparse_layout: Layout | None = None
     dense_layout: Callable[[Params, Shape], Layout] = lambda *_: "C"
     needs_non_negative: bool = False
+    needs_float64: bool = False  # on a CPU, whose solvers work in the precision of their input
+    splits_by_order: bool = False  # only the order of a column's values matters to it
     one_hot_targets: bool = False  # on classes, regress one-hot targets and take the arg-max
     # Why it cannot run on such data on any engine, or None.
     unsuited: Callable[[Params, Shape], str | None] = lambda *_: None
@@ -210,7 +212,7 @@ def _by_name(*models: Model) -> Mapping[str, Model]:
     return {model.name: model for model in models}
 
 
-_LEAST_SQUARES: Params = {"one_hot_targets": True, "sparse_layout": "csr"}
+_LEAST_SQUARES: Params = {"one_hot_targets": True, "sparse_layout": "csr", "needs_float64": True}
 _NEIGHBOUR_KERNELS = ("n_neighbors", "p")
 
 MODELS = _by_name(
@@ -270,6 +272,7 @@ MODELS = _by_name(
         uses_threads=_never,
         sparse_layout="csc",
         canonical=_one_entropy,
+        splits_by_order=True,
         has_tree=True,
         randomised=True,
         parity_settings=[{"min_samples_leaf": 50}],  # binning moves this one's score least
@@ -283,6 +286,7 @@ MODELS = _by_name(
         uses_threads=_has_many_rows,
         threads_parameter="n_jobs",
         sparse_layout="csc",
+        splits_by_order=True,
         warm_start_parameter="n_estimators",
         canonical=_one_entropy,
         warm_up_settings={"n_estimators": 2},
@@ -299,6 +303,7 @@ MODELS = _by_name(
         cpu_row_limit=1_000_000,
         sparse_layout="csc",
         dense_layout=_boosting_layout,
+        splits_by_order=True,
         warm_start_parameter="n_estimators",
         warm_up_settings={"n_estimators": 2},
         randomised=True,
@@ -317,7 +322,7 @@ MODELS = _by_name(
         parity_settings=[{"hidden_layer_sizes": [32], "learning_rate_init": 0.01, "max_iter": 30}],
     ),
     _one_class(
-        "linear", "least squares", "sklearn.linear_model:LinearRegression", **_LEAST_SQUARES
+        "linear", "least squares", "backends.least_squares:LinearRegression", **_LEAST_SQUARES
     ),
     _one_class(
         "ridge", "least squares with an L2 penalty", "sklearn.linear_model:Ridge", **_LEAST_SQUARES

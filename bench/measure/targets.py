@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from bench.measure.matrices import Matrices
 
@@ -38,8 +38,8 @@ class Target:
         return {number: weights.get(labels[code], 1) for number, code in enumerate(held)}
 
 
-def target_of(data: Matrices, standardise: bool) -> Target:
-    y, dtype = data.y_train, data.encoded[0].dtype
+def target_of(data: Matrices, standardise: bool, dtype: DTypeLike) -> Target:
+    y = data.y_train
     if data.trained_classes is not None:
         return Target(y, data.trained_classes)
     mean, deviation = float(y.mean()), float(y.std()) or 1.0

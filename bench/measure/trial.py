@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from backends.engines import EngineSpec, UnsupportedError, load_engine, select_engine
@@ -36,7 +37,7 @@ class Trial:
         self, data: Matrices, config: Config, seed: int, setup: ModelSetup, threads: int
     ) -> None:
         self.data, self.model = data, setup.model
-        self.target = target_of(data, setup.standardise_target)
+        self.target = target_of(data, setup.standardise_target, data.encoded[0].dtype)
         params = as_arguments(config.params)
         if isinstance(weights := params.get("class_weight"), dict):
             params["class_weight"] = self.target.numbered(weights, data.labels)
@@ -58,7 +59,10 @@ class Trial:
         )
         self.layout = self.engine.layout(self.request)
         self.clock = Clock(self.device.synchronise)
-        self.x_train, self.x_test = _arranged(data, config.pca, self.layout)
+        widen = self.model.needs_float64 and self.engine.backend == "cpu"
+        if widen:
+            self.target = target_of(data, setup.standardise_target, np.float64)
+        self.x_train, self.x_test = _arranged(data, config.pca, self.layout, widen)
         if reason := self._unsuited_reason(config, setup.limit_rows):
             raise UnsupportedError(reason)
 
@@ -111,8 +115,10 @@ def _shape(data: Matrices, pca: int | None) -> Shape:
 
 
 @lru_cache(maxsize=1)  # jobs are ordered so that neighbours share this
-def _arranged(data: Matrices, pca: int | None, layout: Layout) -> tuple[Any, Any]:
+def _arranged(data: Matrices, pca: int | None, layout: Layout, widen: bool) -> tuple[Any, Any]:
     train, test = data.encoded
     if pca and data.components:
         train, test = (part[:, :pca] for part in data.components)
+    if widen:
+        train, test = (part.astype(np.float64, copy=False) for part in (train, test))
     return arrange(train, layout), arrange(test, for_predicting(layout))

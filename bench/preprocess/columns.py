@@ -58,6 +58,24 @@ class NumberScaler:
 
 
 @dataclass(frozen=True)
+class Ranks:
+    """Each number's place among its column's training values, from 0 to 1. NaN stays NaN."""
+
+    distinct: list[Floats]
+
+    @classmethod
+    def fit(cls, values: Floats) -> Self:
+        known = (np.unique(column[~np.isnan(column)]) for column in values.T)
+        return cls([column if len(column) else np.zeros(1) for column in known])
+
+    def transform(self, values: Floats) -> Floats:
+        ranks = np.empty(values.shape, order="F")
+        for place, known in enumerate(self.distinct):
+            ranks[:, place] = np.interp(values[:, place], known, np.linspace(0, 1, len(known)))
+        return np.where(np.isnan(values), np.nan, ranks)
+
+
+@dataclass(frozen=True)
 class Levels:
     """A category's codes: its kept levels, then the rarer ones as one, then missing values."""
 

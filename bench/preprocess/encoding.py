@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from backends.engines import EngineSpec, load_engine
 from backends.interface import Engine
-from bench.preprocess.columns import Floats, Levels, NumberScaler, column_kinds
+from bench.preprocess.columns import Floats, Levels, NumberScaler, Ranks, column_kinds
 from bench.preprocess.words import fit_words
 from bench.read.levels import MAX_LEVELS
 from bench.suite.schema import Preprocessing
@@ -43,6 +43,8 @@ class Encoder(TransformerMixin, BaseEstimator):
             self.correlated_ = [n for n, keep in zip(self.numbers_, kept, strict=True) if not keep]
             self.numbers_ = [name for name in self.numbers_ if name not in self.correlated_]
             values = values[:, kept]
+        self.ranks_ = Ranks.fit(values) if settings.scale == "rank" else None
+        values = self.ranks_.transform(values) if self.ranks_ else values
         self.scaler_, self.one_hot_scaler_ = NumberScaler.fit(values, settings.scale), None
         if settings.scale_dummies and settings.scale == "standard" and self.one_hot_:
             counts = [np.bincount(self.levels_[name].codes(frame[name])) for name in self.one_hot_]
@@ -83,7 +85,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         return np.array(columns, np.float64).T
 
     def _scaled_numbers(self, frame: pd.DataFrame, engine: Engine) -> Any:
-        values = self.scaler_.filled(self._number_values(frame))
+        values = self._number_values(frame)
+        values = self.scaler_.filled(self.ranks_.transform(values) if self.ranks_ else values)
         table = engine.move_table(pd.DataFrame(values, copy=False))
         return self.scaler_.scaled(table, engine.frames)
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from backends.engines import EngineSpec
 from backends.interface import Shape
-from backends.models import BASELINE
+from backends.models import BASELINE, MODELS
 from bench.dataset.build import build_table, shared_numbers
 from bench.dataset.folds import search_folds, split_rows
 from bench.dataset.table import Table, drop_rows, sample
@@ -17,6 +17,7 @@ from bench.errors import InputError, unknown
 from bench.metrics import metrics_for
 from bench.preprocess.columns import column_kinds
 from bench.preprocess.outliers import OutlierJob, find_outliers
+from bench.preprocess.precision import merges_values
 from bench.read.levels import MAX_LEVELS
 from bench.read.source import Source
 from bench.records.schema import Config, DatasetInfo
@@ -25,7 +26,7 @@ from bench.runner.fallback import after_failed_step
 from bench.runner.resolve import ResolvedSuite
 from bench.suite.checks import check_grid
 from bench.suite.grids import check_size, expand
-from bench.suite.schema import Experiment, ModelGrid
+from bench.suite.schema import Experiment, ModelGrid, Scale
 from bench.workers.tasks import Ended, Executor, Task
 
 MAX_DENSE_COLUMNS = 50_000
@@ -43,6 +44,7 @@ class Dataset:
         self.sizes = sorted({min(size, total) for size in asked})
         self.has_text = bool(column_kinds(table.features)[2])
         self.preprocessing = cache(experiment.preprocessing)
+        self._merges_values = cache(partial(merges_values, table.features))
 
     @cached_property
     def dense_width(self) -> int:
@@ -73,11 +75,18 @@ class Dataset:
         configs = (
             Config(model=grid.name, params=params, pca=pca, scale=scale, engine=engine, rows=rows)
             for grid in grids
-            for scale, engine in [(grid.scale or experiment.scale, "gpu" if grid.gpu else "")]
+            for engine in ["gpu" if grid.gpu else ""]
+            for inputs in [[(pca, self.scale(grid, pca)) for pca in self.pca_sizes(grid)]]
             for params in expand(grid.grid)
-            for pca in self.pca_sizes(grid)
+            for pca, scale in inputs
         )
         return list({config.key: config for config in configs}.values())
+
+    def scale(self, grid: ModelGrid, pca: int | None) -> Scale:
+        """The one asked for, unless it would cost a tree its splits. Ranks keep them all."""
+        scale, model = grid.scale or self.experiment.scale, MODELS.get(grid.name)
+        by_order = model and model.splits_by_order and not pca
+        return "rank" if by_order and self._merges_values(scale) else scale
 
     def pca_sizes(self, grid: ModelGrid) -> list[int | None]:
         sizes = ("none",) if grid.name == BASELINE else grid.pca or self.experiment.pca

@@ -12,7 +12,7 @@ Portion: TypeAlias = Annotated[float, Meta(gt=0, le=1)]
 Positive: TypeAlias = Annotated[float, Meta(gt=0, le=1e300)]  # JSON has no infinity
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 PcaSizes: TypeAlias = Annotated[tuple[Count | Literal["none"], ...], Meta(min_length=1)]
-Scale: TypeAlias = Literal["standard", "max", "none"]
+Scale: TypeAlias = Literal["standard", "max", "rank", "none"]
 Metric: TypeAlias = Literal[RANKING_METRICS]  # type: ignore[valid-type]
 Plot: TypeAlias = Literal["profile", "confusion", "tree"]
 ColumnType: TypeAlias = Literal["number", "category", "text", "date", "boolean"]
