@@ -1,8 +1,9 @@
 """The data sets of a suite, checked and ready to be swept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ MAX_DENSE_COLUMNS = 50_000
 TYPICAL_WORDS_A_ROW = 100
 # The encoded matrix, its float64 copy for scaling or PCA, and a model's own copy.
 BYTES_A_CELL = 16
+# What each further configuration on one split adds to the peak of a run and its report.
+BYTES_A_CASE = 8_000
 
 
 class Dataset:
@@ -65,22 +68,28 @@ class Dataset:
         width = pca or self.dense_width + (TYPICAL_WORDS_A_ROW if self.has_text else 0)
         return Shape(rows, width, len(self.table.info.classes))
 
-    def configs(self, rows: int, grids: Sequence[ModelGrid] | None = None) -> list[Config]:
-        """Grids x PCA sizes. Unless grids are given, the experiment's, with the baseline."""
-        experiment = self.experiment
-        if grids is None:
-            grids = experiment.models
-            if all(grid.name != BASELINE for grid in grids):
-                grids = [*grids, ModelGrid(name=BASELINE)]
-        configs = (
-            Config(model=grid.name, params=params, pca=pca, scale=scale, engine=engine, rows=rows)
-            for grid in grids
-            for engine in ["gpu" if grid.gpu else ""]
-            for inputs in [[(pca, self.scale(grid, pca)) for pca in self.pca_sizes(grid)]]
-            for params in expand(grid.grid)
-            for pca, scale in inputs
-        )
-        return list({config.key: config for config in configs}.values())
+    @cached_property
+    def grids(self) -> list[ModelGrid]:
+        """The experiment's, with the baseline."""
+        grids = list(self.experiment.models)
+        has_baseline = any(grid.name == BASELINE for grid in grids)
+        return grids if has_baseline else [*grids, ModelGrid(name=BASELINE)]
+
+    @cached_property
+    def config_count(self) -> int:
+        """For one row count, with any repeats."""
+        return sum(len(expand(grid.grid)) * len(self.pca_sizes(grid)) for grid in self.grids)
+
+    def configs(self, rows: int, grids: Sequence[ModelGrid] | None = None) -> Iterator[Config]:
+        """Grids x PCA sizes, each once."""
+        seen = set()
+        for grid in grids or self.grids:
+            config = partial(Config, model=grid.name, engine="gpu" if grid.gpu else "", rows=rows)
+            inputs = [(pca, self.scale(grid, pca)) for pca in self.pca_sizes(grid)]
+            for params, (pca, scale) in product(expand(grid.grid), inputs):
+                if (made := config(params=params, pca=pca, scale=scale)).key not in seen:
+                    seen.add(made.key)
+                    yield made
 
     def scale(self, grid: ModelGrid, pca: int | None) -> Scale:
         """The one asked for, unless it would cost a tree its splits. Ranks keep them all."""
@@ -144,10 +153,10 @@ def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None
             raise unknown("metric", experiment.select.metric, metrics, f"for {info.dataset.target}")
         holdouts = experiment.holdout_seeds
         folds = experiment.fold_count(0) * len(holdouts)
+        cases += dataset.config_count * folds * len(dataset.sizes)
+        _check_cases(cases)
         for grid in experiment.models:
             sizes = dataset.pca_sizes(grid)
-            cases += len(expand(grid.grid)) * len(sizes) * folds * len(dataset.sizes)
-            check_size(cases, "cases")
             check_grid(grid, resolved.model(grid.name), info.task, info.classes)
             room = info.rows if dataset.has_text else min(dataset.dense_width, info.rows)
             fits |= {size: max(fits.get(size, 0), room) for size in sizes if size}
@@ -163,6 +172,15 @@ def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None
     for size, room in fits.items():
         if own_pca and size > room:
             raise InputError(f"PCA of {size} is wider than the data; the most it allows is {room}")
+
+
+def _check_cases(cases: int) -> None:
+    check_size(cases, "cases")
+    if (needed := cases * BYTES_A_CASE) > (memory := usable_memory()):
+        raise InputError(
+            f"the records and report of {cases:,} cases need about {needed / 1e9:,.1f} GB and this "
+            f"machine has {memory / 1e9:,.1f} GB; use coarser grids or fewer splits"
+        )
 
 
 def _check_size(dataset: Dataset) -> None:

@@ -4,7 +4,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from math import log2
 
 from msgspec.structs import replace
@@ -32,6 +32,8 @@ from bench.workers.tasks import Ended, Executor, Failure, Task
 MIN_COST_S = 0.002
 # Diagnostics predict the training rows too, so they get this many timeouts.
 DIAGNOSTICS_TIMEOUTS = 5
+# Of a data set's cases. Planning this many takes about a second; work is shared only among them.
+PLANNED_AT_ONCE = 30_000
 
 
 @dataclass(eq=False)
@@ -67,20 +69,40 @@ class Scheduler:
     def sweep(self, datasets: Sequence[Dataset]) -> None:
         cache = FoldCache(self.executor, self.platform.engines)
         searches = (stages(dataset, self.writer.run) for dataset in datasets)
-        for wanted in zip_longest(*searches, fillvalue=[]):
-            every = list(chain.from_iterable(map(self._plan, datasets, wanted)))
-            jobs, self._jobs_left = grouped(every, lambda job: job.key), len(every)
-            cases = sum(len(job.configs) for job in every)
-            self.progress.cases_planned(cases, sum(job.cost for job in every))
-            for batch in batches(jobs):
-                failures = cache.fill(batch, self.writer.add)
-                for key, failure in failures.items():
-                    for job in jobs[key]:
-                        self._finish(job, failure)
-                self._run([job for key in batch if key not in failures for job in jobs[key]], cache)
+        for wanted in zip_longest(*searches, fillvalue=Stage()):
+            for planned in self._plan_in_parts(datasets, wanted):
+                self._run_planned(planned, cache)
         cache.evict(cache.handles)
 
-    def _plan(self, dataset: Dataset, cases: Stage) -> Iterator[_Job]:
+    def _plan_in_parts(
+        self, datasets: Sequence[Dataset], wanted: Sequence[Stage]
+    ) -> Iterator[list[_Job]]:
+        """The progress bar takes the cases not yet planned to be like the last that were."""
+        waiting = [iter(stage.cases) for stage in wanted]
+        unplanned, guessed_count, guessed_cost = sum(stage.count for stage in wanted), 0, 0.0
+        while any(parts := [list(islice(cases, PLANNED_AT_ONCE)) for cases in waiting]):
+            jobs = list(chain.from_iterable(map(self._plan, datasets, parts)))
+            count, cost = sum(len(job.configs) for job in jobs), sum(job.cost for job in jobs)
+            taken = sum(map(len, parts))
+            unplanned = unplanned - taken if max(map(len, parts)) == PLANNED_AT_ONCE else 0
+            later = unplanned / taken
+            self.progress.cases_planned(
+                count + unplanned - guessed_count, cost * (1 + later) - guessed_cost
+            )
+            guessed_count, guessed_cost = unplanned, cost * later
+            self._jobs_left = round(len(jobs) * (1 + later))
+            yield jobs
+
+    def _run_planned(self, planned: list[_Job], cache: FoldCache) -> None:
+        jobs = grouped(planned, lambda job: job.key)
+        for batch in batches(jobs):
+            failures = cache.fill(batch, self.writer.add)
+            for key, failure in failures.items():
+                for job in jobs[key]:
+                    self._finish(job, failure)
+            self._run([job for key in batch if key not in failures for job in jobs[key]], cache)
+
+    def _plan(self, dataset: Dataset, cases: Sequence[tuple[Config, Fold]]) -> Iterator[_Job]:
         experiment, task = dataset.experiment, dataset.table.info.task
         pending: dict[tuple[Fold, str, str], dict[object, Config]] = defaultdict(dict)
         for config, fold in cases:

@@ -1,9 +1,10 @@
 """The search strategy: which cases to run next, given the results so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import product
 from math import ceil
-from typing import TypeAlias
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -15,7 +16,16 @@ from bench.runner.datasets import Dataset
 from bench.stats import summary
 from bench.stats.choice import choose
 
-Stage: TypeAlias = list[tuple[Config, Fold]]
+
+@dataclass(frozen=True)
+class Stage:
+    cases: Iterable[tuple[Config, Fold]] = ()
+    count: int = 0  # at most; a large grid's cases are made only as they are wanted
+
+    @classmethod
+    def of(cls, cases: Iterable[tuple[Config, Fold]]) -> Self:
+        listed = list(cases)
+        return cls(listed, len(listed))
 
 
 def stages(dataset: Dataset, run: Run) -> Iterator[Stage]:
@@ -24,15 +34,19 @@ def stages(dataset: Dataset, run: Run) -> Iterator[Stage]:
     holdouts = experiment.holdout_seeds
     for rows in dataset.sizes:
         folds = [fold for holdout in holdouts for fold in search_folds(experiment, holdout, 0)]
-        yield [(config, fold) for config in dataset.configs(rows) for fold in folds]
+        yield Stage(_on_each(folds, dataset.configs(rows)), dataset.config_count * len(folds))
     for stage in range(1, len(experiment.select.stages) + 1):
-        yield [
+        yield Stage.of(
             (config, fold)
             for holdout in holdouts
             for config in _survivors(dataset, run, holdout, stage)
             for fold in search_folds(experiment, holdout, stage)
-        ]
-    yield list(_follow_ups(dataset, run))
+        )
+    yield Stage.of(_follow_ups(dataset, run))
+
+
+def _on_each(folds: list[Fold], configs: Iterable[Config]) -> Iterator[tuple[Config, Fold]]:
+    return ((config, fold) for config in configs for fold in folds)
 
 
 def _survivors(dataset: Dataset, run: Run, holdout: int | None, stage: int) -> list[Config]:

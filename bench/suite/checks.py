@@ -18,8 +18,11 @@ def check_grid(grid: ModelGrid, model: Model, task: Task, labels: Collection[str
     template = model.template(task if model.suits(task) else "classification")
     names, takes_any = _parameter_names(template)
     rules = getattr(template, "_parameter_constraints", {})
-    settings = (item for params in expand(grid.grid) for item in as_arguments(params).items())
-    for name, value in {(n, repr(v)): (n, v) for n, v in settings}.values():
+    tables = [grid.grid] if isinstance(grid.grid, dict) else grid.grid
+    axes = (expand({name: written}) for table in tables for name, written in table.items())
+    for name, value in (
+        item for axis in axes for one in axis for item in as_arguments(one).items()
+    ):
         # One that takes any keyword would ignore a misspelt one, so a near miss is refused too.
         if name not in names and (not takes_any or get_close_matches(name, names, cutoff=0.85)):
             raise unknown("parameter", name, names, f"of {grid.name}")

@@ -111,7 +111,8 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     types: dict[str, ColumnType] = {}  # by column, where the reader is not to guess
     features: tuple[str, ...] | None = None
     rows: Count | Literal["all"] | tuple[Count, ...] = "all"  # several sizes make a scaling sweep
-    standardise_target: tuple[str, ...] = ()  # for these models, when it is a number
+    # For these models, when it is a number. Their default settings expect a target near 1.
+    standardise_target: tuple[str, ...] = ("svm", "mlp")
     pca: PcaSizes = ("none",)
     timeout: Positive = 900  # seconds for each case
     train_score: bool = False  # for every case, not only the top models

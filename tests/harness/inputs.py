@@ -3,7 +3,9 @@
 from functools import cache
 
 from backends.engines import REFERENCE
+from backends.models import MODELS
 from bench.dataset.build import build_table
+from bench.measure.trial import ModelSetup
 from bench.preprocess.pipeline import PrepareJob, prepare_fold
 from bench.read.sources import read_source
 from bench.records.schema import Fold
@@ -11,6 +13,10 @@ from bench.suite.load import convert
 from bench.workers.tasks import Keep
 
 CPU = [REFERENCE]
+
+
+def setup_of(name):
+    return ModelSetup(MODELS[name], CPU)
 
 
 @cache

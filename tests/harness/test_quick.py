@@ -73,7 +73,8 @@ def test_every_row_can_be_reproduced_in_plain_scikit_learn(quick):
         if "random_state" in model.get_params():
             model.set_params(random_state=0)
         if row.model in ("linear", "ridge", "lasso"):
-            predicted = model.fit(a, np.eye(2, dtype=np.float32)[y_train]).predict(b).argmax(1)
+            a = a if row.model == "lasso" else a.astype(float)
+            predicted = model.fit(a, np.eye(2, dtype=a.dtype)[y_train]).predict(b).argmax(1)
         else:
             predicted = model.fit(a, y_train).predict(b)
         expected = metrics.precision_recall_fscore_support(

@@ -8,15 +8,20 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 import bench
 from backends.engines import REFERENCE
 from bench.dataset.build import build_table
+from bench.options import Options
 from bench.read.sources import read_source
 from bench.records import machine
 from bench.records.schema import Fold, Prepared
-from bench.runner import fold_cache
+from bench.report.progress import TerminalProgress
+from bench.runner import datasets, fold_cache, scheduler
 from bench.runner.datasets import Dataset
+from bench.runner.pool import worker_pool
+from bench.runner.run import run_suite
 from bench.suite.load import convert
 from bench.workers import process
 from bench.workers.local import LocalExecutor
@@ -126,3 +131,36 @@ def test_the_fold_cache_evicts_only_to_stay_within_its_size(folds, monkeypatch):
         assert not first[0].exists() and second[1].exists()
         assert held_after(0).keys() == {0}
     assert [event.fold.seed for event in events if isinstance(event, Prepared)] == [0, 1, 2, 0]
+
+
+class Counting(TerminalProgress):
+    def cases_done(self, count, estimated_cost):
+        self.totals = getattr(self, "totals", [])
+        self.totals.append(self._total)
+        super().cases_done(count, estimated_cost)
+
+
+def test_a_large_grid_starts_before_all_of_it_is_planned(here, monkeypatch):
+    monkeypatch.setattr(scheduler, "PLANNED_AT_ONCE", 5)
+    recorded_at, plan = [], scheduler.Scheduler._plan
+
+    def watched(self, dataset, cases):
+        recorded_at.append(len(self.writer.run.cases(dataset.key)))
+        return plan(self, dataset, cases)
+
+    monkeypatch.setattr(scheduler.Scheduler, "_plan", watched)
+    grid = '[[models]]\nname = "tree"\ngrid = { max_depth = [1, 2, 3, 4, 5, 6, 6] }'
+    suite = write_suite(f"diagnostics = false\nsplit.folds = 2\n{grid}")
+    options = Options(suite=suite, backend="cpu", jobs=1)
+    with worker_pool(options) as executor:
+        run_suite(options, executor, progress := Counting(Console(quiet=True)))
+    assert recorded_at == [0, 5, 10]
+    assert (progress.totals[0], progress.totals[-1], progress._done) == (16, 14, 14)
+
+
+def test_a_grid_whose_records_would_not_fit_in_memory_is_refused(here, monkeypatch):
+    monkeypatch.setattr(datasets, "usable_memory", lambda: 2 << 30)
+    grid = "{ max_depth = { from = 1, to = 300 }, min_samples_leaf = { from = 1, to = 100 } }"
+    suite = write_suite(f'split.folds = 10\n[[models]]\nname = "tree"\ngrid = {grid}')
+    with pytest.raises(bench.InputError, match=r"300,010 cases need about 2\.4 GB"):
+        bench.run(suite, backend="cpu", quiet=True)
