@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from backends.models import MODELS
 from backends.user_code import UserModelError, version_of
 from backends.user_models import import_class
-from bench.dataset.features import features_for
+from bench.dataset.new_rows import features_for
 from bench.errors import InputError, describe, unknown
 from bench.export import refit
 from bench.measure.trial import ModelSetup
@@ -55,9 +55,6 @@ def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) ->
     if options.spread and len(holdouts) < 2:
         raise InputError("--spread needs a suite with several seeds in [select.holdout]")
     source = read_source(rows)
-    features = features_for(source, info)
-    for note in source.notes:  # such as skipped empty rows, which get no prediction
-        print(f"{source.name}: {note}", file=sys.stderr)
     configs = {
         holdout: chosen or _winner(run, key, holdout)
         for holdout in (holdouts if options.spread else holdouts[:1])
@@ -68,6 +65,9 @@ def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) ->
         platform = find_platform(backend, InlineExecutor(usable_cores()))
         platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
         dataset = _rebuilt(run, key, options.data, platform)
+        features, notes = features_for(source, dataset.table)
+        for note in (*source.notes, *notes):  # such as skipped empty rows, which get no prediction
+            print(f"{source.name}: {note}", file=sys.stderr)
         platform = verified(platform, sweep_checks([dataset], models), workers, progress)
 
     each = []
@@ -79,6 +79,9 @@ def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) ->
         except Exception as error:  # a user's model may raise anything
             reason = f"{config.model} cannot predict these rows: {describe(error)}"
             raise InputError(reason) from error
+    if not info.classes and (offset := info.target_use.offset):
+        shift = offset * float(dataset.experiment.clean.multiply_target or 1)
+        each = [values.astype(np.float64) + shift for values in each]
     return _as_frame(np.array(each), info, options.spread)
 
 

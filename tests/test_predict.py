@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench.dataset.features import features_for
+from bench.dataset.new_rows import features_for
 from bench.errors import InputError
 from bench.read.sources import read_source
 from tests.dataset.making import HEADER, as_csv, customers, save, table_of, with_target
@@ -16,7 +16,7 @@ def trained(tmp_path_factory):
 
 
 def new_rows(folder, text, table):
-    return features_for(read_source(save(folder, text)), table.info)
+    return features_for(read_source(save(folder, text)), table)[0]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_categories_and_text_stay_so_whatever_they_look_like():
     posts = [f"post number {number} of many" for number in range(12)]
     table = table_of(with_target(kids=["1", "2", "3+"] * 4, post=posts))
     frame = pd.DataFrame({"post": [7, None], "kids": [1.0, 9.0], "other": 0})
-    features = features_for(read_source(frame), table.info)
+    features, _ = features_for(read_source(frame), table)
     assert (features["kids"].tolist(), features["post"].tolist()) == (["1", "9"], ["7", ""])
 
 

@@ -8,13 +8,14 @@ import pandas as pd
 from msgspec.structs import replace
 
 from bench.dataset.cleaning import select_rows
-from bench.dataset.features import describe, feature_frame
+from bench.dataset.features import describe, feature_frame, with_reading
 from bench.dataset.leakage import leakage_warnings
 from bench.dataset.profile import profile
 from bench.dataset.roles import assign_roles
 from bench.dataset.selection import infer_features, recorded_features, unusable_reason
 from bench.dataset.table import Table, recount, require_variety, sample
 from bench.dataset.target import (
+    Target,
     class_warnings,
     positive_code,
     read_target,
@@ -25,6 +26,7 @@ from bench.errors import InputError
 from bench.metrics import Array
 from bench.read.cells import as_strings, take_strings
 from bench.read.columns import Column
+from bench.read.phrases import joined
 from bench.read.source import Source
 from bench.records.schema import ColumnUse, DatasetInfo, DatasetKey
 from bench.suite.schema import Experiment
@@ -47,7 +49,7 @@ def build_table(
     if like:
         return sample(builder.recorded(like), rows)
     table = builder.inferred()
-    leakage = leakage_warnings(table)
+    leakage = leakage_warnings(table, source.curated)
     table = sample(table, rows)
     min_rows = experiment.splitter().min_class_rows + (1 if experiment.select.holdout else 0)
     warnings, notes = class_warnings(table.info, min_rows)
@@ -74,8 +76,8 @@ def shared_numbers(
     else:
         columns, _ = infer_features(source, roles, roles.candidates)
     columns = {name: column for name, column in columns.items() if name not in targets}
-    numbers = {name: column.values for name, column in columns.items() if column.kind == "number"}
-    kept = select_rows(source, experiment, columns).kept
+    numbers = {name: each.measured for name, each in columns.items() if each.kind == "number"}
+    kept = select_rows(source, experiment, roles, columns).kept
     return pd.DataFrame(numbers, index=range(source.rows))[kept]
 
 
@@ -88,10 +90,10 @@ class _Builder:
 
     def inferred(self) -> Table:
         source, experiment, roles = self.source, self.experiment, self.roles
-        target = read_target(source, roles.target, experiment.task)
+        target = read_target(source, roles, experiment.task)
         by_class = target.is_sorted_by_class()
         columns, unused = infer_features(source, roles, roles.candidates, by_class)
-        selection = select_rows(source, experiment, columns, target)
+        selection = select_rows(source, experiment, roles, columns, target)
         y, classes = selection.take(target.values), target.labels
         if target.task == "classification":
             if experiment.clean.multiply_target is not None:
@@ -119,7 +121,7 @@ class _Builder:
         if selection.dropped:
             optional = (name for name in columns if name not in roles.forced)
             unused |= {name: why for name in optional if (why := unusable_reason(columns[name]))}
-        uses = self._column_uses(target.note, columns, unused)
+        uses = self._column_uses(target, columns, unused)
         info = replace(info, columns=uses, positive=positive_code(classes, y, experiment.positive))
         return self._table(info, columns, y, selection.kept)
 
@@ -127,9 +129,15 @@ class _Builder:
         source = self.source
         target = recorded_target(source, self.roles.target, like)
         columns = recorded_features(source, self.roles, [like])
-        selection = select_rows(source, self.experiment, columns, target)
+        selection = select_rows(source, self.experiment, self.roles, columns, target)
         info = replace(like, source=source.name, rows_read=source.rows, sampled_from=None)
-        info = replace(info, dropped=tuple(selection.dropped))
+        # Format 1 did not record units, which new rows are checked against.
+        units = {name: column.reading.units for name, column in columns.items()}
+        uses = (
+            replace(use, units=units[use.name]) if use.use == "number" else use
+            for use in like.columns
+        )
+        info = replace(info, columns=tuple(uses), dropped=tuple(selection.dropped))
         y = selection.take(target.values)
         if like.classes and (y < 0).any():
             name = self.roles.target
@@ -149,7 +157,7 @@ class _Builder:
         return recount(Table(features, y, keys, info, np.flatnonzero(kept)))
 
     def _column_uses(
-        self, target_note: str, columns: dict[str, Column], unused: dict[str, str]
+        self, read: Target, columns: dict[str, Column], unused: dict[str, str]
     ) -> tuple[ColumnUse, ...]:
         """What became of each column, in file order."""
         source, target, split = self.source, self.roles.target, self.roles.split
@@ -162,6 +170,6 @@ class _Builder:
         if split:
             uses[split] = ColumnUse(name=split, use="split")
         factor = self.experiment.clean.multiply_target
-        notes = filter(None, [target_note, f"multiplied by {factor:,g}" if factor else ""])
-        uses[target] = ColumnUse(name=target, use="target", note="; ".join(notes))
+        note = joined(read.note, f"multiplied by {factor:,g}" if factor else "")
+        uses[target] = with_reading(ColumnUse(name=target, use="target", note=note), read.reading)
         return tuple(uses[name] for name in source.columns)

@@ -9,11 +9,14 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bench.dataset.roles import Roles
+from bench.dataset.selection import typed_column
 from bench.dataset.target import Target
 from bench.errors import InputError, unknown
 from bench.read.cells import MISSING_MARKS, MISSING_WORDS, to_strings
-from bench.read.columns import Column, infer_column, read_as
+from bench.read.columns import Column, read_as, read_numbers
 from bench.read.names import normalize
+from bench.read.phrases import spelt
 from bench.read.source import Source
 from bench.records.schema import RowsDropped
 from bench.suite.schema import Experiment, Filter
@@ -54,12 +57,16 @@ class RowSelection:
 def select_rows(
     source: Source,
     experiment: Experiment,
+    roles: Roles,
     columns: Mapping[str, Column],
     target: Target | None = None,
 ) -> RowSelection:
     """The rows that pass cleaning; with no `target`, only the filters and `z_score`."""
     selection = RowSelection(source.rows)
-    numbers = [column.values for column in columns.values() if column.kind == "number"]
+    numbers = [column.measured for column in columns.values() if column.kind == "number"]
+    if target and target.is_sentinel is not None:
+        codes = " or ".join(map(spelt, target.reading.sentinels))
+        selection.drop(target.is_sentinel, f"the target is {codes}, which stands for missing")
     if target and target.task == "regression":
         selection.drop(target.missing, "the target is blank or not a number")
         numbers.append(target.values)
@@ -67,7 +74,11 @@ def select_rows(
         selection.drop(target.missing, "the target is blank")
     for rule in experiment.clean.filters:
         name = source.resolve(rule.column, "filter column")
-        column = columns.get(name) or infer_column(source.columns[name], source.decimal_mark)
+        column = columns.get(name) or typed_column(source, roles, name)
+        if column.kind == "category" and _compares_numbers(rule):
+            codes_as_numbers = read_numbers(source.columns[name], source.decimal_mark)
+            if not (codes_as_numbers.is_mostly_unparsed or codes_as_numbers.ambiguity):
+                column = codes_as_numbers
         selection.drop(*_filtered_rows(rule, name, column.unambiguous(name)))
     if limit := experiment.clean.z_score:
         outliers = _z_score_outliers(numbers, selection.kept, limit)
@@ -78,9 +89,13 @@ def select_rows(
     return selection
 
 
+def _compares_numbers(rule: Filter) -> bool:
+    return rule.drop not in ("==", "!=") or not isinstance(rule.value, str)
+
+
 def _filtered_rows(rule: Filter, name: str, column: Column) -> tuple[NDArray[np.bool_], str]:
     """The rows that `rule` drops, and the reason to show. A value such as "?" means missing."""
-    spelling = rule.value if isinstance(rule.value, str) else f"{rule.value:.15g}"
+    spelling = rule.value if isinstance(rule.value, str) else spelt(rule.value)
     reason = f"{name} {rule.drop} {spelling or 'blank'}"
     compare = _COMPARISONS[rule.drop]
     has_words = column.kind in ("category", "text")
@@ -97,8 +112,10 @@ def _filtered_rows(rule: Filter, name: str, column: Column) -> tuple[NDArray[np.
         if not any(equal):
             raise unknown("filter value", spelling, levels[:1000], f"for {name!r}")
         return compare(np.array([*equal, False])[codes], True), reason
-    form = "." if column.kind == "number" else column.form  # a suite's numbers have a point
-    value = read_as(column.kind, to_strings(pa.array([spelling])), form)
+    reading = replace(column.reading, sentinels=())
+    if column.kind == "number":
+        reading = replace(reading, form=".")  # a suite's numbers have a point
+    value = read_as(column.kind, to_strings(pa.array([spelling])), reading)
     if value.missing[0] or value.ambiguity:
         raise InputError(f"the filter {reason!r} needs a {column.kind} to compare with")
     return compare(column.values, value.values[0]), reason

@@ -16,6 +16,14 @@ _ID_NAME = re.compile(
     r"[ _.-]*(#|no\.?|nr\.?|num|number|code)"
     r"|(user|customer|client|patient|passenger|order|employee|member|record|account|session)id"
 )
+_POSTCODE_NAME = re.compile(r"(.* )?(zip|zip ?code|post(al)? ?code|plz|fips)")
+# Quantities that a table may have one row for each step of.
+_AXIS_WORDS = frozenset(
+    {"year", "yr", "jahr", "annee", "ano", "anno", "season", "quarter", "month", "week", "day"}
+    | {"hour", "minute", "date", "time", "timestamp", "period", "age"}
+    | {"temp", "temperature", "dose", "depth", "distance", "height", "speed", "size"}
+)
+YEARS = 1700, 2050
 MIN_ROWS = 5  # fewer show no pattern
 NEARLY_ALL = 0.95
 # Measurements that should have repeated this often by chance, and did not, are identifiers.
@@ -26,9 +34,21 @@ IN_ROW_ORDER = "an identifier: whole numbers in the order of the rows"
 
 def has_id_name(name: str) -> bool:
     """Whether `name` is like id, customer_id, PassengerId or "Row No."; not paid, or humid."""
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name) or [""]
-    at_an_end = {words[0].lower(), words[-1].lower()}
-    return bool(at_an_end & _ID_WORDS or _ID_NAME.fullmatch(name.lower()))
+    words = _words(name)
+    return bool({words[0], words[-1]} & _ID_WORDS or _ID_NAME.fullmatch(name.lower()))
+
+
+def is_postcode(name: str, column: Column) -> bool:
+    """Whether these are postal codes, which have no leading zero to show it in most places."""
+    if column.kind != "number" or not _POSTCODE_NAME.fullmatch(" ".join(_words(name))):
+        return False
+    values = column.values[~column.missing]
+    # "Income by zip" is no code.
+    return not {"by", "per", "in", "of"} & {*_words(name)} and _whole(values)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [""]
 
 
 def identifier_reason(name: str, column: Column, orders_classes: bool) -> str:
@@ -48,7 +68,11 @@ def identifier_reason(name: str, column: Column, orders_classes: bool) -> str:
         return ""
     if column.kind == "category" or has_id_name(name):
         return "an identifier: nearly every row has its own value"
-    return _numbering(values, distinct, orders_classes)
+    if _AXIS_WORDS & {word.removesuffix("s") for word in _words(name)}:
+        return ""
+    if YEARS[0] <= values.min() and values.max() <= YEARS[1] and not orders_classes:
+        return ""
+    return _numbering(values, distinct, orders_classes or bool(column.reading.offset))
 
 
 def _numbering(values: NDArray[np.float64], distinct: int, orders_classes: bool) -> str:

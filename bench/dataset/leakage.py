@@ -10,9 +10,13 @@ import pandas as pd
 from bench.dataset.table import SAMPLE_SEED, Table, feature_names
 from bench.read.phrases import listed
 
-# The share of chance differences that may remain: about 99% accuracy, or an R² of 0.995 on ranks.
-CLASS_SHARE = 0.05
+# The share of chance differences that may remain: about 96% accuracy, or an R² of 0.995 on ranks.
+CLASS_SHARE = 0.15
 NUMBER_SHARE = 0.005
+# About 99%. An honest measurement may sort several classes into bands, as a petal's width does.
+STRICT_CLASS_SHARE = 0.05
+# About 94%. That a cell is filled is rarely an honest sign of the class.
+BLANK_SHARE = 0.22
 MIN_CHANCE_DIFFERENCES = 8  # fewer could vanish by luck
 # A few rows clear most columns; the rest are judged on more.
 PREVIEW_ROWS = 500
@@ -20,9 +24,10 @@ PREVIEW_SHARE = 0.5
 JUDGED_ROWS = 20_000
 
 
-def leakage_warnings(table: Table) -> list[str]:
+def leakage_warnings(table: Table, curated: bool = False) -> list[str]:
+    """The strong features of `curated` data are known to be honest, so the limit is strict."""
     origin = feature_names(table.info.columns)
-    leaking = _leaking_features(table.features, table.y)
+    leaking = _leaking_features(table.features, table.y, curated)
     if not (names := dict.fromkeys(repr(origin[name][0].name) for name in leaking)):
         return []
     which = "each of the columns" if len(names) > 1 else "the column"
@@ -33,28 +38,42 @@ def leakage_warnings(table: Table) -> list[str]:
     ]
 
 
-def _leaking_features(features: pd.DataFrame, y: np.ndarray) -> list[str]:
+def _leaking_features(features: pd.DataFrame, y: np.ndarray, strict: bool) -> list[str]:
     """The features that alone predict `y`, which holds class codes or numbers."""
     # In random order, so that equal values are not neighbours because the file is sorted.
     rng = np.random.default_rng(SAMPLE_SEED)
     rows = rng.choice(len(y), min(len(y), JUDGED_ROWS), replace=False)
     is_class = y.dtype.kind == "i"
     target = y[rows] if is_class else pd.Series(y[rows]).rank().to_numpy()
-    limit = CLASS_SHARE if is_class else NUMBER_SHARE
+    limit = (STRICT_CLASS_SHARE if strict else CLASS_SHARE) if is_class else NUMBER_SHARE
+    band_limit = STRICT_CLASS_SHARE if is_class and y.max() > 1 else limit
+
+    def leaks(values: np.ndarray, is_ordered: bool, limit: float) -> bool:
+        preview = _shares_left(values[rows[:PREVIEW_ROWS]], target[:PREVIEW_ROWS], is_ordered)
+        if np.fmin(*preview) > PREVIEW_SHARE:
+            return False
+        within, in_bands = _shares_left(values[rows], target, is_ordered)
+        return within <= limit or in_bands <= band_limit
+
     found = []
     for name, column in features.items():
-        is_number = column.dtype == np.float64
-        if not is_number and not isinstance(column.dtype, pd.CategoricalDtype):
-            continue
-        values = column.to_numpy() if is_number else column.array.codes
-        preview = _share_left(values[rows[:PREVIEW_ROWS]], target[:PREVIEW_ROWS], is_number)
-        if not preview > PREVIEW_SHARE and _share_left(values[rows], target, is_number) <= limit:
+        if column.dtype == np.float64:
+            values = column.to_numpy()
+            blank, leaking = np.isnan(values), leaks(values, True, limit)
+        elif isinstance(column.dtype, pd.CategoricalDtype):
+            blank, leaking = column.array.codes < 0, leaks(column.array.codes, False, limit)
+        else:
+            blank, leaking = (column == "").to_numpy(), False
+        if leaking or (is_class and blank.any() and leaks(blank, False, BLANK_SHARE)):
             found.append(str(name))
     return found
 
 
-def _share_left(values: np.ndarray, target: np.ndarray, is_ordered: bool) -> float:
-    """How much neighbours differ in the target, as a share of chance; NaN if too few tell."""
+def _shares_left(values: np.ndarray, target: np.ndarray, is_ordered: bool) -> tuple[float, float]:
+    """How much equal, and all, neighbours differ in the target, as a share of chance.
+
+    NaN where too few tell.
+    """
     order = np.argsort(values, kind="stable")
     values, target = values[order], target[order]
     is_class, steps = target.dtype.kind == "i", np.diff(target)
@@ -75,7 +94,7 @@ def _share_left(values: np.ndarray, target: np.ndarray, is_ordered: bool) -> flo
     if tied.sum() >= len(tied) * (0.9 if is_ordered else 0.5):
         within = share(differences[tied].sum(), tied.sum(), target[1:][tied])
     if not is_ordered:
-        return within
+        return within, np.nan
     # Classes that lie in bands differ at the edges of the bands.
     edges = min(len(pd.unique(target)) - 1, differences[~tied].sum()) if is_class else 0
-    return float(np.fmin(within, share(differences.sum() - edges, len(tied) - edges, target)))
+    return within, share(differences.sum() - edges, len(tied) - edges, target)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bench.errors import InputError
 from bench.read.source import Source
-from bench.suite.schema import Experiment
+from bench.suite.schema import ColumnType, Experiment
 
 DROPPED_FOR_TARGET = "dropped for this target"
 
@@ -19,6 +19,7 @@ class Roles:
     candidates: tuple[str, ...]  # features, unless they prove unusable
     forced: frozenset[str]  # features whatever they look like
     left_out: dict[str, str]  # and why
+    types: dict[str, ColumnType]  # as the user gave them
 
 
 def assign_roles(source: Source, experiment: Experiment, target: str) -> Roles:
@@ -48,4 +49,7 @@ def assign_roles(source: Source, experiment: Experiment, target: str) -> Roles:
     # One list serves several targets, so it may name this one.
     taken = {*left_out, target, split}
     candidates = tuple(name for name in source.columns if name not in taken)
-    return Roles(target, split, candidates, frozenset({*kept, *chosen}), left_out)
+    types = dict(
+        zip(resolve(experiment.types, "column in --types"), experiment.types.values(), strict=True)
+    )
+    return Roles(target, split, candidates, frozenset({*kept, *chosen, *types}), left_out, types)

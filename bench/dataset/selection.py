@@ -4,14 +4,40 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from bench.dataset.identifiers import IN_ROW_ORDER, identifier_reason
+from bench.dataset.features import reading_of
+from bench.dataset.identifiers import IN_ROW_ORDER, identifier_reason, is_postcode
 from bench.dataset.roles import DROPPED_FOR_TARGET, Roles
+from bench.dataset.sentinels import find_sentinels
 from bench.dataset.table import FEATURE_USES
-from bench.read.columns import Column, infer_column, read_as, read_category
+from bench.errors import InputError
+from bench.read.columns import (
+    Column,
+    as_codes,
+    declared_column,
+    infer_column,
+    read_as,
+    read_category,
+)
 from bench.read.source import Source
 from bench.records.schema import ColumnUse, DatasetInfo
 
 EMPTY, CONSTANT = "empty", "constant"
+
+
+def typed_column(source: Source, roles: Roles, name: str) -> Column:
+    """A column as the user declared it, or else as its cells and its name suggest."""
+    cells = source.columns[name]
+    if kind := roles.types.get(name):
+        column = declared_column(kind, cells, source.decimal_mark)
+        if column.unparsed and unusable_reason(column):
+            raise InputError(f"--types makes {name!r} a {kind}, but its cells are {column.note}")
+        return column
+    column = infer_column(cells, source.decimal_mark)
+    if source.curated:
+        return column
+    if is_postcode(name, column):
+        return as_codes(cells, "by its name")
+    return column.with_sentinels(find_sentinels(column))
 
 
 def infer_features(
@@ -21,9 +47,11 @@ def infer_features(
     columns, unused = {}, dict(roles.left_out)
     first = next(iter(source.columns))
     for name in names:
-        column = infer_column(source.columns[name], source.decimal_mark)
+        column = typed_column(source, roles, name)
         why = unusable_reason(column)
-        if why == CONSTANT and column.missing.any():  # a tick or a blank
+        if (
+            why == CONSTANT and column.missing.any() and name not in roles.types
+        ):  # a tick or a blank
             column, why = read_category(source.columns[name]), ""
         elif name in roles.forced:
             why = why if why == EMPTY else ""
@@ -52,7 +80,7 @@ def recorded_features(
 
     def read(use: ColumnUse) -> Column:
         cells = source.columns[source.resolve(use.name)]
-        return read_as(use.use, cells, use.form, source.decimal_mark)
+        return read_as(use.use, cells, reading_of(use), source.decimal_mark)
 
     columns |= {name: read(use) for name, use in typed.items()}
     return {use.name: columns[use.name] for use in uses if use.name in columns}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bench.errors import InputError
 from bench.read.names import unique_names
+from bench.read.phrases import spelt
 from bench.records.schema import ColumnUse, DatasetInfo, RowsDropped
 
 SAMPLE_SEED = 0
@@ -65,15 +66,25 @@ def drop_rows(table: Table, mask: NDArray[np.bool_], reason: str) -> Table:
 
 
 def feature_names(uses: Iterable[ColumnUse]) -> dict[str, tuple[ColumnUse, str]]:
-    """For each feature in order: its column, and which part of a date it is."""
+    """For each feature in order: its column, and which part of a date or which sentinel it is."""
     parts = [
         (use, part)
         for use in uses
         if use.use in FEATURE_USES
-        for part in (use.values if use.use == "date" else ("",))
+        for part in (use.values if use.use == "date" else ("", *indicators(use)))
     ]
     names = unique_names(f"{use.name} ({part})" if part else use.name for use, part in parts)
     return dict(zip(names, parts, strict=True))
+
+
+def first_features(uses: Iterable[ColumnUse]) -> dict[str, str]:
+    """For each column in use, the name of the first feature that it gives."""
+    return {use.name: name for name, (use, _) in reversed(feature_names(uses).items())}
+
+
+def indicators(use: ColumnUse) -> dict[str, float]:
+    """A column's sentinels, by the part that each adds to the name of its own feature."""
+    return {f"is {spelt(value)}": value for value in use.sentinels}
 
 
 def recount(table: Table) -> Table:
@@ -81,8 +92,8 @@ def recount(table: Table) -> Table:
     y, split_keys, info = table.y, table.split_keys, table.info
     require_variety(y, info)
     counts = np.bincount(y, minlength=len(info.classes)).tolist() if info.classes else []
-    features, names = dict(table.features.items()), feature_names(info.columns)
-    feature_of = {use.name: features[name] for name, (use, _) in names.items()}
+    features = dict(table.features.items())
+    feature_of = {column: features[name] for column, name in first_features(info.columns).items()}
 
     def counted(use: ColumnUse) -> ColumnUse:
         if use.use == "target":

@@ -1,26 +1,41 @@
 """The target: its task, its classes and its missing values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from backends.interface import Task
+from bench.dataset.features import reading_of
+from bench.dataset.roles import Roles
+from bench.dataset.selection import typed_column
+from bench.dataset.sentinels import MIN_LONE_CODE
 from bench.errors import InputError, unknown
-from bench.read.cells import MISSING_MARKS, MISSING_WORDS, Strings, as_strings, is_in
+from bench.read.cells import (
+    INFERRED,
+    MISSING_MARKS,
+    MISSING_WORDS,
+    Cells,
+    Reading,
+    Strings,
+    as_strings,
+    is_in,
+)
+from bench.read.codes import NONE_WORDS
 from bench.read.columns import (
     FALSE_WORDS,
     MISSING_BOOLEANS,
     TRUE_WORDS,
     Column,
     infer_column,
+    read_as,
     read_numbers,
 )
 from bench.read.levels import Levels, group_levels, plain_label, text_levels
 from bench.read.names import normalize
-from bench.read.numbers import parse_numbers
-from bench.read.phrases import listed
+from bench.read.numbers import finite, parse_numbers
+from bench.read.phrases import joined, listed
 from bench.read.source import Source
 from bench.records.schema import DatasetInfo
 
@@ -38,34 +53,46 @@ class Target:
     missing: NDArray[np.bool_]
     labels: tuple[str, ...] = ()
     note: str = ""
+    reading: Reading = INFERRED
+    is_sentinel: NDArray[np.bool_] | None = None
 
     def is_sorted_by_class(self) -> bool:
         changes = np.count_nonzero(np.diff(self.values[~self.missing]))
         return bool(changes < len(self.labels))
 
 
-def read_target(source: Source, name: str, task: Task | None) -> Target:
-    """The column `name` as a target for `task`, or for the task that it suggests."""
-    column = infer_column(source.columns[name], source.decimal_mark).unambiguous(name)
-    task, reason = (task, "it was asked for") if task else _infer_task(name, column)
+def read_target(source: Source, roles: Roles, task: Task | None) -> Target:
+    """The target for `task`, or for the task that its type or its cells suggest."""
+    name, declared = roles.target, roles.types.get(roles.target)
+    column = typed_column(source, roles, name)
+    if task:
+        reason = "it was asked for"
+    elif declared == "number":
+        task, reason = "regression", "the target was declared a number"
+    else:
+        task, reason = _infer_task(name, column.unambiguous(name))
     if task == "classification":
-        levels = _classes(source, name, column)
-        labels = tuple(levels.labels)
-        return Target(task, reason, levels.codes, levels.codes < 0, labels, levels.note)
+        return _class_target(source, name, column.unambiguous(name), reason, declared)
     if column.kind not in ("number", "boolean"):
+        if declared:
+            raise InputError(f"regression needs numbers, but --types makes {name!r} a {declared}")
         column = read_numbers(source.columns[name], source.decimal_mark)
         if column.is_mostly_unparsed:
             raise InputError(f"regression needs numbers, but the target {name!r} holds words")
-    return Target(task, reason, column.values, column.missing, note=column.note)
+    return _number_target(column.unambiguous(name), reason)
 
 
 def recorded_target(source: Source, name: str, like: DatasetInfo) -> Target:
     """The target with a stored run's task and classes. Any other label has the code -1."""
+    reading = reading_of(like.target_use)
     if like.task == "regression":
-        return read_target(source, name, like.task)
+        column = infer_column(source.columns[name], source.decimal_mark)
+        if column.kind != "boolean":
+            column = read_as("number", source.columns[name], reading, source.decimal_mark)
+        return _number_target(column, like.task_reason)
     strings = as_strings(source.columns[name])
     spellings = strings.spellings.to_pylist()
-    parsed = parse_numbers(strings.spellings, source.decimal_mark)
+    parsed = parse_numbers(strings.spellings, source.decimal_mark, reading)
     numbers = dict(zip(spellings, parsed.values.tolist(), strict=True))
     codes = [-1] * len(spellings)
     # From the loosest match of a spelling with a class to the exact one, which goes last to win.
@@ -75,7 +102,34 @@ def recorded_target(source: Source, name: str, like: DatasetInfo) -> Target:
     y = np.array(codes, np.int32)[strings.codes]
     # The rest are classes that cleaning removed, and which counted in its means until then.
     missing = (y < 0) & is_in(strings.spellings, MISSING_WORDS)[strings.codes]
-    return Target(like.task, like.task_reason, y, missing, like.classes)
+    coded = np.isin(parsed.values, reading.sentinels)[strings.codes] if reading.sentinels else None
+    return Target(like.task, like.task_reason, y, missing, like.classes, "", reading, coded)
+
+
+def _number_target(column: Column, reason: str) -> Target:
+    values, reading = column.measured, column.reading
+    coded = np.isin(column.values, reading.sentinels) if reading.sentinels else None
+    return Target("regression", reason, values, column.missing, (), column.note, reading, coded)
+
+
+def _class_target(
+    source: Source, name: str, column: Column, reason: str, declared: str | None
+) -> Target:
+    cells = source.columns[name]
+    if declared in ("category", "text"):
+        cells = as_strings(cells)
+    levels = _classes(cells, source, column, keeps_words=declared in ("category", "text"))
+    # A class such as -1 or 99 may well be an answer: "against", or "other".
+    sentinels = tuple(v for v in column.reading.sentinels if v <= -99 or v >= MIN_LONE_CODE)
+    coded = np.isin(column.values, sentinels) if sentinels else None
+    missing, note = levels.codes < 0, levels.note
+    if isinstance(cells, Strings):
+        lost = cells.spellings.take(pd.unique(cells.codes[missing]))
+        if words := lost.filter(~is_in(lost, MISSING_BOOLEANS)).to_pylist():
+            remedy = "the type category in --types makes it a class"
+            note = joined(note, f"{listed(map(repr, words))} read as missing; {remedy}")
+    reading, labels = replace(column.reading, sentinels=sentinels), tuple(levels.labels)
+    return Target("classification", reason, levels.codes, missing, labels, note, reading, coded)
 
 
 def class_warnings(info: DatasetInfo, min_rows: int) -> tuple[list[str], list[str]]:
@@ -152,23 +206,26 @@ def _infer_task(name: str, column: Column) -> tuple[Task, str]:
     return "regression", f"the target has {len(distinct):,} different numbers"
 
 
-def _classes(source: Source, name: str, column: Column) -> Levels:
-    cells = source.columns[name]
+def _classes(cells: Cells, source: Source, column: Column, keeps_words: bool) -> Levels:
     if not isinstance(cells, Strings):
-        codes, distinct = pd.factorize(column.values, sort=True)
+        codes, distinct = pd.factorize(finite(cells), sort=True)
         spelt = as_strings(distinct)
         return Levels(spelt.spellings.take(spelt.codes).to_pylist(), codes.astype(np.int32))
     if column.kind == "boolean":
         keys = is_in(cells.spellings, TRUE_WORDS).tolist()
         return group_levels(cells, is_in(cells.spellings, MISSING_BOOLEANS), keys)
     each_once = Strings(cells.spellings, np.arange(len(cells.spellings), dtype=np.int32))
-    numbers = read_numbers(each_once, source.decimal_mark)
+    is_number = column.kind == "number"
+    reading = column.reading if is_number else Reading(extended=False)
+    numbers = read_numbers(each_once, source.decimal_mark, reading)
     if numbers.missing.all():
         return text_levels(cells, is_in(cells.spellings, MISSING_MARKS))
-    # A word among numbered classes is a class too, after the numbers.
+    # A word among numbered classes is a class too, after the numbers. Codes differ by spelling.
     mixed = [
-        (1, plain_label(spelling)) if np.isnan(number) else (0, number)
-        for spelling, number in zip(cells.spellings.to_pylist(), numbers.values, strict=True)
+        (1, 0, plain_label(cell)) if np.isnan(n) else (0, n, "" if is_number else plain_label(cell))
+        for cell, n in zip(cells.spellings.to_pylist(), numbers.values, strict=True)
     ]
-    missing = MISSING_WORDS if column.kind == "number" or not numbers.unparsed else MISSING_MARKS
+    missing = MISSING_WORDS if is_number else MISSING_WORDS - NONE_WORDS
+    if keeps_words or (numbers.unparsed and not is_number):
+        missing = MISSING_MARKS
     return group_levels(cells, is_in(cells.spellings, missing), mixed, by_key=True)

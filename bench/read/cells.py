@@ -34,13 +34,29 @@ class Strings:
         return np.bincount(self.codes, minlength=len(self.spellings))
 
 
+@dataclass(frozen=True)
+class Reading:
+    """The choices that turn a column's cells into values. One left at its default is inferred."""
+
+    form: str = ""  # the decimal mark, the order of day and month, or how text is divided
+    units: tuple[str, ...] = ()  # as the cells had them; the values are in the first
+    sentinels: tuple[float, ...] = ()  # numbers that stand for a missing value
+    offset: int = 0  # taken from whole numbers that float64 could not tell apart
+    last_year: int = 0  # of the hundred that two-digit years lie in
+    extended: bool = True  # also forms that could be codes: 12-, 12kg, 1.2K, g beside kg, 20240131
+
+
+INFERRED = Reading()
+
+
 @dataclass(frozen=True, eq=False)
 class Parsed:
     """Spellings read as numbers or dates."""
 
     values: NDArray[np.float64]  # NaN where a spelling did not parse
-    form: str = ""  # the decimal mark or the order of day and month, if any spelling shows it
-    ambiguous: str = ""  # a spelling that has two readings, where nothing tells the form
+    reading: Reading = INFERRED  # its form and units are those that the spellings show
+    ambiguity: str = ""  # two readings that nothing decides between, and the remedy
+    note: str = ""
 
 
 Cells: TypeAlias = Strings | NDArray[np.float64]
@@ -90,12 +106,18 @@ def from_typed(column: pa.Array | pa.ChunkedArray) -> Cells:
         per_second = np.timedelta64(1, "s") / np.timedelta64(1, kind.unit)
         return column.cast(pa.int64()).to_numpy(zero_copy_only=False) / per_second
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return values if pa.types.is_floating(kind) or is_exact(values) else to_strings(column)
     if pa.types.is_boolean(kind):
         return to_strings(pc.if_else(column, "True", "False"))
     if pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
         return to_strings(pa.array(["" if v is None else str(v) for v in column.to_pylist()]))
     return to_strings(column)
+
+
+def is_exact(values: NDArray[np.float64]) -> bool:
+    """Whether float64 holds every whole number as large as these."""
+    return bool(np.fmax.reduce(values, initial=0) < 2**53 > -np.fmin.reduce(values, initial=0))
 
 
 def is_in(spellings: pa.Array, words: frozenset[str]) -> NDArray[np.bool_]:

@@ -12,10 +12,24 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bench.errors import InputError
-from bench.read.cells import MISSING_MARKS, MISSING_WORDS, Cells, Parsed, Strings, as_strings, is_in
+from bench.read.cells import (
+    INFERRED,
+    MISSING_MARKS,
+    MISSING_WORDS,
+    Cells,
+    Parsed,
+    Reading,
+    Strings,
+    as_strings,
+    is_in,
+)
+from bench.read.codes import FEW_NUMBERS, code_evidence
 from bench.read.dates import could_be_date, parse_dates
 from bench.read.levels import MAX_LEVELS, text_levels
-from bench.read.numbers import finite, parse_numbers
+from bench.read.numbers import finite, needed_offset, parse_numbers
+from bench.read.phrases import joined
+from bench.read.text import SEGMENTED, count_words, needs_segmenting, segment
+from bench.read.units import names_a_measure
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category", "text"]
 
@@ -23,17 +37,11 @@ TRUE_WORDS = frozenset({"true", "yes", "t", "y", "1", "1.0"})
 FALSE_WORDS = frozenset({"false", "no", "f", "n", "0", "0.0"})
 # Beside yes and no, "none" and "unknown" are a third answer.
 MISSING_BOOLEANS = MISSING_MARKS | {"na"}
-# A column with no more distinct numbers than this, and some words, may be a category: 1, 2, "3+".
-FEW_NUMBERS = 10
 MIN_TEXT_WORDS = 3  # in the average cell
-_AMBIGUITIES = {
-    "number": "could have a decimal mark or a thousands mark; save the file with commas between "
-    "cells, or its numbers without thousands marks",
-    "date": "could have the day or the month first; save its dates as 2024-01-31",
-}
+MAX_UNITS = 4  # more words after numbers are names, as of streets
 _MAX_BOOLEAN_SPELLINGS = 24
 _PREVIEW = 200
-_COULD_BE_NUMBER = re.compile(r"\W*([A-Z]{1,3}\W+)?\d[\d\W]*([eE][-+]?\d+|\s\S+)?$")
+_COULD_BE_NUMBER = re.compile(r"\W*([A-Z]{1,3}\W+)?\d[\d\W]*([eE][-+]?\d+|\s\S+|[a-zA-Z]{1,7})?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +51,28 @@ class Column:
     kind: Kind
     values: NDArray[np.float64] | pd.Categorical
     missing: NDArray[np.bool_]
-    form: str = ""  # the decimal mark, or the order of day and month
+    reading: Reading = INFERRED
     note: str = ""
     ambiguity: str = ""  # why it cannot be used as it is written
     unparsed: int = 0  # cells that are neither of its kind nor a known spelling of a missing value
     unparsed_spellings: int = 0
 
     @property
+    def measured(self) -> NDArray[np.float64] | pd.Categorical:
+        """The values, with NaN for sentinels."""
+        return (
+            np.where(self.missing, np.nan, self.values) if self.reading.sentinels else self.values
+        )
+
+    @property
     def is_mostly_unparsed(self) -> bool:
         return bool(self.unparsed > (~self.missing).sum())
+
+    def with_sentinels(self, sentinels: tuple[float, ...]) -> "Column":
+        if not sentinels:
+            return self
+        missing = self.missing | np.isin(self.values, sentinels)
+        return replace(self, missing=missing, reading=replace(self.reading, sentinels=sentinels))
 
     def unambiguous(self, name: str) -> "Column":
         """Itself, unless its cells have two readings."""
@@ -67,41 +88,86 @@ def infer_column(cells: Cells, usual_mark: Callable[[], str]) -> Column:
     if cells.is_category:
         return read_category(cells)
     if _is_boolean(cells.spellings):
-        return _parse("boolean", cells, _parse_booleans)
+        return read_as("boolean", cells)
     preview = [
         cell for cell in cells.spellings[:_PREVIEW].to_pylist() if cell.lower() not in MISSING_WORDS
     ]
     # Compiling the full patterns for every column of a wide table would be slow.
-    if any(_COULD_BE_NUMBER.match(cell) for cell in preview if len(cell) < 100):
-        numbers = read_numbers(cells, usual_mark)
-        if _mostly_parsed(numbers):
-            return numbers
+    has_digits = any(_COULD_BE_NUMBER.match(cell) for cell in preview if len(cell) < 100)
+    if has_digits and (column := _infer_numbers(cells, usual_mark)):
+        return column
     if sum(map(could_be_date, preview)) * 2 > len(preview):
-        dates = _parse("date", cells, parse_dates)
+        dates = read_as("date", cells)
         if _mostly_parsed(dates):
             return dates
     return _read_text(cells) if _is_free_text(cells) else read_category(cells)
 
 
-def read_as(kind: str, cells: Cells, form: str, usual_mark: Callable[[], str] = str) -> Column:
-    """The column as `kind`, with no inference. `form` settles an ambiguous number or date."""
+def declared_column(kind: Kind, cells: Cells, usual_mark: Callable[[], str]) -> Column:
+    """The column as the type that the user gave it."""
+    if kind == "number":
+        return replace(read_numbers(cells, lambda: usual_mark() or "."), ambiguity="")
+    return _read_text(as_strings(cells)) if kind == "text" else read_as(kind, cells)
+
+
+def read_as(
+    kind: str, cells: Cells, reading: Reading = INFERRED, usual_mark: Callable[[], str] = str
+) -> Column:
+    """The column as `kind`, in the way of `reading`, whose form settles ambiguous cells."""
     match kind:
         case "number":
-            return read_numbers(cells, lambda: form or usual_mark())
+            column = read_numbers(cells, lambda: reading.form or usual_mark(), reading)
+            return column.with_sentinels(reading.sentinels)
         case "date":
-            return _parse("date", as_strings(cells), lambda text: parse_dates(text, form))
+            return _parse("date", as_strings(cells), lambda text: parse_dates(text, reading))
         case "boolean":
             return _parse("boolean", as_strings(cells), _parse_booleans)
         case "text":
-            return _read_text(as_strings(cells))
+            return _read_text(as_strings(cells), reading)
     return read_category(cells)
 
 
-def read_numbers(cells: Cells, usual_mark: Callable[[], str]) -> Column:
+def read_numbers(
+    cells: Cells, usual_mark: Callable[[], str], reading: Reading | None = None
+) -> Column:
     if isinstance(cells, Strings):
-        return _parse("number", cells, lambda text: parse_numbers(text, usual_mark))
-    values = finite(cells)
+        return _parse("number", cells, lambda text: _numbers(text, usual_mark, reading))
+    values = finite(cells) - float(reading.offset) if reading and reading.offset else finite(cells)
     return Column("number", values, np.isnan(values))
+
+
+def _numbers(
+    spellings: pa.Array,
+    usual_mark: Callable[[], str],
+    reading: Reading | None,
+    extended: bool = True,
+) -> Parsed:
+    parsed = parse_numbers(spellings, usual_mark, reading or Reading(extended=extended))
+    if reading is None and (offset := needed_offset(spellings, parsed.values)):
+        return parse_numbers(spellings, usual_mark, replace(parsed.reading, offset=offset))
+    return parsed
+
+
+def _infer_numbers(strings: Strings, usual_mark: Callable[[], str]) -> Column | None:
+    """The column as numbers, or as codes that look like them; None if it is neither."""
+    # A few spellings such as "4K", "2-" or "1 week" are labels.
+    extended = len(strings.spellings) > FEW_NUMBERS
+    numbers = _parse("number", strings, lambda text: _numbers(text, usual_mark, None, extended))
+    if not _mostly_parsed(numbers):
+        return None
+    values, units = np.empty(len(strings.spellings)), numbers.reading.units
+    values[strings.codes] = numbers.values
+    if len(units) > 1 and numbers.ambiguity:
+        is_measured = names_a_measure(units) or (values % 1 > 0).any()
+        return numbers if is_measured and len(units) <= MAX_UNITS else None
+    if not units and (example := code_evidence(strings, values)):
+        return as_codes(strings, f"by {example!r}")
+    return numbers
+
+
+def as_codes(cells: Cells, evidence: str) -> Column:
+    column = read_category(cells)
+    return replace(column, note=joined(f"codes, not numbers, {evidence}", column.note))
 
 
 def read_category(cells: Cells, known: tuple[str, ...] = ()) -> Column:
@@ -111,10 +177,14 @@ def read_category(cells: Cells, known: tuple[str, ...] = ()) -> Column:
     return Column("category", values, levels.codes < 0, note=levels.note)
 
 
-def _read_text(strings: Strings) -> Column:
+def _read_text(strings: Strings, reading: Reading | None = None) -> Column:
     is_missing = is_in(strings.spellings, MISSING_MARKS)
-    text = pc.if_else(is_missing, "", strings.spellings).take(strings.codes)
-    return Column("text", text.to_pandas().array, is_missing[strings.codes])
+    text, note = pc.if_else(is_missing, "", strings.spellings), ""
+    reading = reading or Reading(form=SEGMENTED if needs_segmenting(text) else "")
+    if reading.form:
+        text, note = segment(text), "divided into words by its script"
+    values = text.take(strings.codes).to_pandas().array
+    return Column("text", values, is_missing[strings.codes], reading, note)
 
 
 def _parse_booleans(spellings: pa.Array) -> Parsed:
@@ -129,14 +199,13 @@ def _parse(kind: Kind, strings: Strings, parser: Callable[[pa.Array], Parsed]) -
     by_spelling = np.full(len(filled), np.nan)
     by_spelling[filled] = parsed.values
     values = by_spelling[strings.codes]
-    ambiguity = f"{parsed.ambiguous!r} {_AMBIGUITIES[kind]}" if parsed.ambiguous else ""
-    column = Column(kind, values, np.isnan(values), parsed.form, ambiguity=ambiguity)
+    column = Column(kind, values, np.isnan(values), parsed.reading, parsed.note, parsed.ambiguity)
     if not (failed := filled & np.isnan(by_spelling)).any():
         return column
     unparsed = int(strings.counts()[failed].sum())
     example = strings.spellings[int(failed.argmax())].as_py()[:40]
     more = f" and {unparsed - 1:,} more" if unparsed > 1 else ""
-    note = f"not a {kind}, so missing: {example!r}{more}"
+    note = joined(parsed.note, f"not a {kind}, so missing: {example!r}{more}")
     return replace(column, note=note, unparsed=unparsed, unparsed_spellings=int(failed.sum()))
 
 
@@ -168,6 +237,6 @@ def _is_free_text(strings: Strings) -> bool:
     if distinct <= MAX_LEVELS and (distinct <= FEW_NUMBERS or distinct * 2 <= filled):
         return False
     preview = strings.spellings[:_PREVIEW].to_pylist()
-    length = sum(len(spelling.split()) for spelling in preview) / len(preview)
+    length = sum(map(count_words, preview)) / len(preview)
     # Names of places and products are a few words long, but repeat.
     return length >= MIN_TEXT_WORDS * (1 if distinct * 2 > filled else 2)

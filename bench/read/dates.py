@@ -1,6 +1,8 @@
 """Dates and times of day, as numbers that a model can use."""
 
 import re
+from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -8,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bench.read.cells import Parsed, matching
+from bench.read.cells import INFERRED, Parsed, Reading, matching
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 DATE_PARTS = ("days", "month", "day", "weekday", "hour")
+POSIX_LAST_YEAR = 2068
+MAX_YEARS_AHEAD = 15  # a later two-digit year is taken to be in the past
 
 _DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
@@ -23,37 +27,44 @@ _CLOCK = (
     r" ?(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?"
 )
 _MOMENT = rf"(?i)^(?P<date>{_DATE})?(?:(?:^|t|,? +){_CLOCK})?$"
-_CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y")
-_ORDERED_FORMATS = {DAY_FIRST: ("%d-%m-%Y", "%d-%m-%y"), MONTH_FIRST: ("%m-%d-%Y", "%m-%d-%y")}
+_CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%b-%d-%Y")
+_ORDERED_FORMATS = {DAY_FIRST: ("%d-%m-%Y",), MONTH_FIRST: ("%m-%d-%Y",)}
 
 
 def could_be_date(spelling: str) -> bool:
     return re.match(_MOMENT, spelling, re.ASCII) is not None
 
 
-def parse_dates(spellings: pa.Array, usual_order: str = "") -> Parsed:
-    """Days since 1970, in one order of day and month: `usual_order` if either would do."""
+def parse_dates(spellings: pa.Array, reading: Reading = INFERRED) -> Parsed:
+    """Days since 1970, in one order of day and month: the reading's if either would do."""
+    if reading.extended:
+        spellings = pc.replace_substring_regex(spellings, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
     pieces = pc.extract_regex(spellings, _MOMENT)
     written = pc.dictionary_encode(pc.fill_null(pc.struct_field(pieces, "date"), ""))
     dates, codes = written.dictionary, written.indices.to_numpy()
     hours = _hours(pieces)
     if dates.to_pylist() == [""]:
-        return Parsed(hours / 24)
+        return Parsed(hours / 24, replace(reading, form=""))
     dashed = pc.replace_substring_regex(dates, r"[/., ]+", "-")
     dashed = pc.replace_substring_regex(dashed, r"(?i)([a-z]{3})[a-z]+", r"\1").to_pandas()
+    dashed, last_year, note = _with_centuries(dashed, reading.last_year)
     clear = _days(dashed, _CLEAR_FORMATS, np.full(len(dates), np.nan))
     readings = {order: _days(dashed, forms, clear) for order, forms in _ORDERED_FORMATS.items()}
     day_first, month_first = readings.values()
     margin = int(np.isnan(month_first).sum() - np.isnan(day_first).sum())
-    order = ambiguous = ""
+    order = ambiguity = ""
     if margin:
         order = DAY_FIRST if margin > 0 else MONTH_FIRST
     elif len(either_way := dates.filter(np.abs(day_first - month_first) > 0)):
         # Nobody puts the month first between dots.
-        order = DAY_FIRST if "." in either_way[0].as_py() else usual_order
-        ambiguous = "" if order else either_way[0].as_py()
+        order = DAY_FIRST if "." in either_way[0].as_py() else reading.form
+        if not order:
+            ambiguity = (
+                f"{either_way[0].as_py()!r} could have the day or the month first; save its dates "
+                "as 2024-01-31, or give it another type with --types"
+            )
     days = readings[order or DAY_FIRST][codes] + np.nan_to_num(hours) / 24
-    return Parsed(days, order, ambiguous)
+    return Parsed(days, replace(reading, form=order, last_year=last_year), ambiguity, note)
 
 
 def date_part(days: NDArray[np.float64], part: str) -> NDArray[np.float64]:
@@ -69,6 +80,31 @@ def date_part(days: NDArray[np.float64], part: str) -> NDArray[np.float64]:
     months = dates.astype("datetime64[M]")
     count = months.astype(np.int64) % 12 if part == "month" else (dates - months).astype(np.int64)
     return np.where(np.isnan(days), np.nan, count + 1.0)
+
+
+def _with_centuries(dashed: pd.Series, last_year: int) -> tuple[pd.Series, int, str]:
+    """The dates with four-digit years, the last year that two digits can mean, and a note."""
+    is_short = dashed.str.fullmatch(r"\d\d?-\w+-\d\d")
+    short = dashed[is_short].str[-2:].astype(int)
+    if not last_year:
+        full = dashed.str.extract(r"(\d{4})")[0].dropna().astype(int)
+        first, last = _shortest_span(short) if len(short) else (full.min(), full.max())
+        # Centred, so that new rows may be earlier or later.
+        last_year = int(first + last + 1) // 2 + 49 if len(short) or len(full) else POSIX_LAST_YEAR
+    years = last_year - (last_year - short) % 100
+    is_unusual = not years.between(POSIX_LAST_YEAR - 99, POSIX_LAST_YEAR).all()
+    note = f"two-digit years read as {years.min()} to {years.max()}" if is_unusual else ""
+    return dashed.mask(is_short, dashed[is_short].str[:-2] + years.astype(str)), last_year, note
+
+
+def _shortest_span(short: pd.Series) -> tuple[int, int]:
+    """The first and last of two-digit years: up to this year, unless they lie much closer so."""
+    now = date.today().year
+    years = np.unique(now - (now - short) % 100)
+    gaps = np.diff(years, append=years[0] + 100)
+    end = int(gaps.argmax()) if gaps.max() > gaps[-1] + 10 else -1
+    last = now + MAX_YEARS_AHEAD - (now + MAX_YEARS_AHEAD - years[end]) % 100
+    return last - 100 + gaps[end], last
 
 
 def _days(

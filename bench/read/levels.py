@@ -34,7 +34,11 @@ def text_levels(
     present = strings.spellings.filter(~is_missing).to_pylist()
     key = _level_key(known or present)
     preferred = {key(label): label for label in known}
-    return group_levels(strings, is_missing, [key(spelling) for spelling in spellings], preferred)
+    keys = [key(spelling) for spelling in spellings]
+    # A spreadsheet saves the code 05580 as 5580.
+    padded = {each.lstrip("0"): each for each in preferred if each.isdecimal()}
+    keys = [each if each in preferred else padded.get(each.lstrip("0"), each) for each in keys]
+    return group_levels(strings, is_missing, keys, preferred)
 
 
 def group_levels(

@@ -1,20 +1,21 @@
 """Numbers as people write them: decimal commas, thousands marks, currencies and units."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bench.read.cells import Parsed, matching
+from bench.read.cells import INFERRED, Parsed, Reading, is_exact, matching
+from bench.read.units import CURRENCY, in_one_unit, split_suffixes
 
-_CURRENCY = r"\s*(?:R\$|US\$|[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF)\b)\s*"
-_UNIT = r"^(?P<number>[-+]?[\d.,]*\d)(?P<unit> [a-zA-Zµ°][a-zA-Z/²³]{0,7})$"
 _SPACING = " '\u2019"
 # Spellings looked at in each column when judging a whole file or trying a short cut.
 _PREVIEW = 200
 _LARGEST = 1e150  # a variance of larger numbers would overflow
+_WHOLE, _EXACT = r"^[+-]?\d{1,36}$", pa.decimal128(37)
 
 
 def _pattern(decimal: str, grouping: str) -> str:
@@ -29,35 +30,85 @@ _PATTERNS = {mark: _pattern(mark, grouping) for mark, grouping in _GROUPING.item
 _TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
-def parse_numbers(spellings: pa.Array, usual_mark: Callable[[], str]) -> Parsed:
+def parse_numbers(
+    spellings: pa.Array, usual_mark: Callable[[], str], reading: Reading = INFERRED
+) -> Parsed:
     """Reads "1.234" and "1,234" as the other spellings suggest, or else by `usual_mark`."""
     if (plain := _parse_plain(spellings, ".") or _parse_plain(spellings, ",")) is not None:
-        return plain
-    bare, is_percent = _strip_symbols(_without_unit(spellings))
+        values, mark = plain
+        values = _less_offset(values, spellings, reading.offset)
+        return Parsed(values, replace(reading, form=mark, units=()))
+    numbers, suffixes = split_suffixes(spellings, reading)
+    bare = _strip_symbols(numbers)
+    if reading.extended:
+        bare = pc.replace_substring_regex(bare, "^([^-+]*\\d) ?-$|^\u2013(.+)$", r"-\1\2")
+    values, mark, ambiguity = _parse_marked(bare, usual_mark)
+    units, agree = in_one_unit(values, spellings, suffixes, reading)
+    note = f"{', '.join(units[1:4])} converted to {units[0]}" if units[1:] and agree else ""
+    if not agree:
+        first, second = (f"in {unit!r}" if unit else "with no unit" for unit in units[:2])
+        note = f"numbers {first} and {second} taken as one unit"
+        ambiguity = (
+            f"some numbers are {first} and some {second}; write them in one unit, or give --types "
+            "the type number to take them as one, or category"
+        )
+    values = _less_offset(finite(values), bare, reading.offset)
+    return Parsed(values, replace(reading, form=mark, units=units), ambiguity, note)
+
+
+def needed_offset(spellings: pa.Array, values: NDArray[np.float64]) -> int:
+    """A middling value, if different whole numbers became the same float in `values`; else 0."""
+    if is_exact(values):
+        return 0
+    is_whole = matching(spellings, _WHOLE)
+    whole = values[is_whole]
+    if len(np.unique(whole)) == len(pc.unique(spellings.filter(is_whole).cast(_EXACT))):
+        return 0
+    return int(np.sort(whole)[len(whole) // 2])
+
+
+def _less_offset(
+    values: NDArray[np.float64], spellings: pa.Array, offset: int
+) -> NDArray[np.float64]:
+    if not offset:
+        return values
+    is_whole, values = matching(spellings, _WHOLE), values - float(offset)
+    exact = pc.subtract(spellings.filter(is_whole).cast(_EXACT), pa.scalar(offset, _EXACT))
+    values[is_whole] = exact.cast(pa.float64()).to_numpy()
+    return values
+
+
+def _parse_marked(
+    bare: pa.Array, usual_mark: Callable[[], str]
+) -> tuple[NDArray[np.float64], str, str]:
+    """The values, their decimal mark, and why it is in doubt."""
     fits = {mark: matching(bare, pattern) for mark, pattern in _PATTERNS.items()}
     margin = int(fits["."].sum() - fits[","].sum())
-    mark = ambiguous = ""
+    mark = ambiguity = ""
     if margin:
         mark = "." if margin > 0 else ","
     if not mark and (either_way := matching(bare, _TWO_WAYS)).any():
         mark, example = usual_mark(), bare[int(either_way.argmax())].as_py()
         # Points alone are decimals, but 987 beside 1.234 suggests thousands.
         if not mark and ("," in example or matching(bare, r"^[+-]?[1-9]\d\d$").any()):
-            ambiguous = example
-    values = np.full(len(spellings), np.nan)
+            ambiguity = (
+                f"{example!r} could have a decimal mark or a thousands mark; save its numbers "
+                "without thousands marks, or give --types the type number if its decimal mark is "
+                "the point"
+            )
+    values = np.full(len(bare), np.nan)
     # The column's own mark goes last, to decide the spellings that fit both.
     for reading in (".", ",") if mark == "," else (",", "."):
         marks = f"[{_GROUPING[reading]}{_SPACING}]"
         digits = pc.replace_substring_regex(bare.filter(fits[reading]), marks, "")
         values[fits[reading]] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
-    values[is_percent] /= 100
-    return Parsed(finite(values), mark, ambiguous)
+    return values, mark, ambiguity
 
 
 def usual_decimal_mark(columns: Iterable[pa.Array], delimiter: str) -> str:
     """The mark that these columns' numbers show, else the one that goes with the delimiter."""
     previews = [column[:_PREVIEW] for column in columns]
-    bare, _ = _strip_symbols(pa.concat_arrays(previews) if previews else pa.array([], pa.string()))
+    bare = _strip_symbols(pa.concat_arrays(previews) if previews else pa.array([], pa.string()))
     # With two marks, a spelling could be an address, a version or a list.
     bare = bare.filter(~matching(bare, r"\..*\.[^,]*$|,.*,[^.]*$"))
     points, commas = (matching(bare, pattern) for pattern in _PATTERNS.values())
@@ -74,7 +125,7 @@ def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
-def _parse_plain(spellings: pa.Array, mark: str) -> Parsed | None:
+def _parse_plain(spellings: pa.Array, mark: str) -> tuple[NDArray[np.float64], str] | None:
     """The fast path, for bare numbers in which `mark` can only be the decimal mark."""
     if mark == "," and pc.any(pc.match_substring(spellings, ".")).as_py():
         return None
@@ -87,23 +138,12 @@ def _parse_plain(spellings: pa.Array, mark: str) -> Parsed | None:
     marked = spellings.filter(pc.match_substring(spellings, mark))
     if len(marked) and matching(marked[:_PREVIEW], _TWO_WAYS).all():
         return None
-    return Parsed(finite(values.to_numpy()), mark if len(marked) else "")
+    return finite(values.to_numpy()), mark if len(marked) else ""
 
 
-def _without_unit(spellings: pa.Array) -> pa.Array:
-    """Strips a unit, such as " kg", if most spellings have it and none has another."""
-    if not pc.any(pc.match_substring(spellings, " ")).as_py():
-        return spellings
-    units = pc.struct_field(pc.extract_regex(spellings, _UNIT), "unit").drop_null()
-    if len(units) * 2 <= len(spellings) or len(units.unique()) > 1:
-        return spellings
-    return pc.replace_substring_regex(spellings, _UNIT, r"\1")
-
-
-def _strip_symbols(spellings: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
-    """Spellings without currency and percent signs, and which had the latter."""
+def _strip_symbols(spellings: pa.Array) -> pa.Array:
+    """Spellings without currency and percent signs."""
     if not pc.all(pc.string_is_ascii(spellings)).as_py():
         spellings = pc.replace_substring(pc.utf8_normalize(spellings, "NFKD"), "\u2212", "-")
-    bare = pc.replace_substring_regex(spellings, rf"{_CURRENCY}|\s*%$", "")
-    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1")
-    return bare, pc.ends_with(spellings, "%").to_numpy(zero_copy_only=False)
+    bare = pc.replace_substring_regex(spellings, rf"\s*(?:{CURRENCY})\s*|\s*%$", "")
+    return pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1")

@@ -45,7 +45,7 @@ def check_rebuilt(recorded: DatasetInfo, rebuilt: DatasetInfo) -> str:
 def _definition(dataset: DatasetKey, e: Experiment) -> tuple[object, ...]:
     """The suite keys that decide a data set's rows and columns."""
     columns = dataset.target, e.splitter().column, set(e.drop), set(e.keep), set(e.features or ())
-    return columns, e.rows, e.clean, e.missing == "drop"
+    return columns, e.types, e.rows, e.clean, e.missing == "drop"
 
 
 def _type_change(was: ColumnUse, now: ColumnUse) -> tuple[str, str] | None:
@@ -54,7 +54,14 @@ def _type_change(was: ColumnUse, now: ColumnUse) -> tuple[str, str] | None:
     # An empty form says only that no cell showed one.
     if was.form and now.form and was.form != now.form:
         return f"{was.use} ({was.form})", f"{now.use} ({now.form})"
+    if _reading(was) != _reading(now) and was.note != now.note:
+        return was.use + (was.note and f" ({was.note})"), now.use + (now.note and f" ({now.note})")
     return None
+
+
+def _reading(use: ColumnUse) -> tuple[object, ...]:
+    """How a column was parsed. Where that made a difference, its note differs too."""
+    return use.form, use.sentinels, use.offset, use.last_year, use.extended
 
 
 def _outline(info: DatasetInfo, retyped: Retyped) -> tuple[object, ...]:

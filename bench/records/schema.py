@@ -71,8 +71,13 @@ class ColumnUse(Part, frozen=True):
     missing: int = 0
     levels: int | None = None
     # So that new rows, and the training rows in any later release, are read in the same way:
-    form: str = ""  # the decimal mark or date order
+    form: str = ""  # the decimal mark, the date order, or how text is divided
     values: tuple[str, ...] = ()  # a category's spellings, or a date's parts
+    units: tuple[str, ...] = ()  # as the cells had them; the values are in the first
+    sentinels: tuple[float, ...] = ()  # numbers that stand for a missing value
+    offset: int = 0  # taken from whole numbers that float64 could not tell apart
+    last_year: int = 2068  # of the hundred that two-digit years lie in
+    extended: bool = False  # forms such as 12-, 12kg, 1.2K and 20240131 are parsed
 
 
 class RowsDropped(Part, frozen=True):
@@ -139,6 +144,10 @@ class DatasetInfo(Record, frozen=True, kw_only=True, tag="dataset"):
     credit: str = ""
     profile: Profile | None = None
     outliers: OutlierSearch | None = None
+
+    @property
+    def target_use(self) -> ColumnUse:
+        return next(use for use in self.columns if use.use == "target")
 
 
 class SkippedExperiment(Record, frozen=True, tag="skipped"):

@@ -8,7 +8,8 @@ from bench.report.blocks import Cell, Table
 from bench.report.values import Value
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+# A signed number, or signs with nothing to work on.
+_INERT = re.compile(r"[+-][$€£]?[.,]?\d[\d.,]*([eE][+-]?\d+)?%?|[-+=@/ ]+", re.ASCII)
 
 
 def write_csv(table: Table, stream: TextIO) -> None:
@@ -17,8 +18,12 @@ def write_csv(table: Table, stream: TextIO) -> None:
 
 
 def as_text_cell(value: str) -> str:
-    """`value`, behind an apostrophe if a spreadsheet would run it as a formula."""
-    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    """`value`, behind an apostrophe if a spreadsheet would run it as a formula.
+
+    A formula that is already behind apostrophes gains one too, so that two values never merge.
+    """
+    bare = value.lstrip("'")
+    return f"'{value}" if _FORMULA.match(bare) and not _INERT.fullmatch(bare) else value
 
 
 def _raw(cell: Cell) -> object:

@@ -1,6 +1,6 @@
 """Changes to type inference, such as a later release might make."""
 
-from bench.dataset import cleaning, selection, target
+from bench.dataset import selection, target
 from bench.read.columns import infer_column, read_category
 
 
@@ -10,7 +10,7 @@ def numbers_become_categories(monkeypatch):
         is_few = column.kind == "number" and len(set(column.values[~column.missing])) < 10
         return read_category(cells) if is_few else column
 
-    for module in (cleaning, selection, target):
+    for module in (selection, target):
         monkeypatch.setattr(module, "infer_column", infer)
 
 

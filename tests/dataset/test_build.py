@@ -171,7 +171,7 @@ def test_the_record_is_small_and_survives_json(data, target):
 
 
 def test_formulas_are_guarded_and_numbers_are_not():
-    for formula in ("=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "-", "-1\n=2"):
+    for formula in ("=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "-1\n=2", "'=A", "''-a"):
         assert as_text_cell(formula) == f"'{formula}"
-    for plain in ("-1", "+1.5", "-1e-05", "-.5", "a=b", "", "<=50K"):
+    for plain in ("-1", "+1.5", "-1e-05", "-.5", "a=b", "", "<=50K", "-", "+", "+/-", "-5%", "'+"):
         assert as_text_cell(plain) == plain

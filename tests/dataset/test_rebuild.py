@@ -59,7 +59,7 @@ def test_the_rebuilt_table_equals_the_first(monkeypatch, case, retype):
 
 
 def test_the_task_and_the_missing_labels_are_the_recorded_ones(monkeypatch):
-    source = read_source(pd.DataFrame(PLAIN | {"y": ["1", "2", "3", "None"] * 15}))
+    source = read_source(pd.DataFrame(PLAIN | {"y": ["1", "2", "3", "NA"] * 15}))
     first = build_table(source, experiment(), "y").info
     monkeypatch.setattr(target, "MAX_INFERRED_CLASSES", 2)
     assert build_table(source, experiment(), "y").info.task == "regression" != first.task
@@ -76,13 +76,13 @@ def test_the_decimal_mark_is_the_recorded_one(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("retype", RETYPINGS)
 def test_shared_numbers_are_the_recorded_ones(monkeypatch, retype):
-    # `height` is an identifier only to a target that it sorts, and each target drops a number.
-    height = {"height": np.cumsum(RNG.integers(1, 900, ROWS))}
+    # `score` is an identifier only to a target that it sorts, and each target drops a number.
+    score = {"score": np.cumsum(RNG.integers(1, 900, ROWS))}
     targets = {"y": np.repeat(["a", "b"], 30), "z": np.repeat(["a", "b", "c"], 20)}
-    source = read_source(pd.DataFrame(height | PLAIN | targets))
+    source = read_source(pd.DataFrame(score | PLAIN | targets))
     wanted = experiment(("y", "z"), clean=Clean(drop_for={"y": ("rooms", "x"), "z": ("x",)}))
     first = shared_numbers(source, wanted)
-    assert list(first) == ["height", "x", "rooms"]
+    assert list(first) == ["score", "x", "rooms"]
     like = [build_table(source, wanted, name).info for name in targets]
     assert [info.columns[0].use for info in like] == ["unused", "unused"]
     retype(monkeypatch)

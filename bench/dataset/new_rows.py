@@ -1,0 +1,161 @@
+"""New rows as a run's features: read as its training rows were, and checked against them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bench.dataset.features import feature_frame, reading_of
+from bench.dataset.sentinels import is_missing_code
+from bench.dataset.table import FEATURE_USES, Table, first_features
+from bench.errors import InputError
+from bench.read.columns import Column, read_as, read_category
+from bench.read.phrases import counted, listed, spelt
+from bench.read.source import Source
+from bench.read.units import PERCENT, is_currency
+from bench.records.schema import ColumnUse, DatasetInfo
+
+# A column of blanks or new levels is refused in this many rows or more, if it is this unlikely.
+MIN_JUDGED_ROWS = 5
+MAX_CHANCE = 0.01
+
+
+def features_for(source: Source, table: Table) -> tuple[pd.DataFrame, list[str]]:
+    """Every row of `source`, in order, with the features of `table`; and notes for the user."""
+    uses = [use for use in table.info.columns if use.use in FEATURE_USES]
+    found = _locate(source, table.info, [use.name for use in uses])
+    trained = first_features(table.info.columns)
+    columns, notes = {}, list[str]()
+    for use in uses:
+        new = _NewColumn(source, found[use.name], use, table.features[trained[use.name]])
+        columns[use.name] = new.read()
+        notes += (f"in the column {new.name!r}, {note}" for note in new.notes)
+    return feature_frame(uses, columns), notes
+
+
+def _locate(source: Source, info: DatasetInfo, wanted: list[str]) -> dict[str, str]:
+    """The source's name for each wanted column."""
+    if not source.has_header:
+        every = [use.name for use in info.columns]
+        unlabelled = [use.name for use in info.columns if use.use != "target"]
+        for layout in (every, unlabelled, wanted):
+            if len(layout) == len(source.columns):
+                return dict(zip(layout, source.columns, strict=True))
+        raise InputError(
+            f"{source.name} has no header row and {len(source.columns)} columns; it needs a header "
+            f"or the {len(unlabelled)} columns of {info.source} other than the target, in order"
+        )
+    if absent := [repr(name) for name in wanted if not source.matches(name)]:
+        noun = "columns" if len(absent) > 1 else "column"
+        raise InputError(f"{source.name} lacks the {noun} {listed(absent, 10)}, used in training")
+    return {name: source.resolve(name) for name in wanted}
+
+
+class _NewColumn:
+    """One column of the new rows, beside its feature in training."""
+
+    def __init__(self, source: Source, name: str, use: ColumnUse, trained: pd.Series) -> None:
+        self.source, self.name, self.use, self.trained = source, name, use, trained
+        self.notes: list[str] = []
+
+    def read(self) -> Column:
+        column = self._category() if self.use.use == "category" else self._parsed()
+        rows = len(column.missing)
+        if column.missing.all():
+            if (
+                rows >= MIN_JUDGED_ROWS
+                and (self.use.missing / len(self.trained)) ** rows < MAX_CHANCE
+            ):
+                raise self._refusal(
+                    f"{self.use.use} values", "only blanks", "fill it, or train with --drop"
+                )
+            self.notes.append("every cell is blank")
+        return column
+
+    def _category(self) -> Column:
+        counts = self.trained.value_counts()
+        column = read_category(self.source.columns[self.name], tuple(counts.index))
+        new = (
+            pd.Series(column.values).value_counts().drop(counts.index[counts > 0], errors="ignore")
+        )
+        if rows := int(new.sum()):
+            levels = listed(map(repr, new.index), 3)
+            # The share of training rows with a level of their own is the chance of a new level.
+            chance = ((counts == 1).sum() / len(self.trained)) ** len(new)
+            if rows == (~column.missing).sum() >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
+                old = listed(map(repr, counts.index), 3)
+                remedy = "spell them as in training, or train with --drop"
+                raise self._refusal(old, f"only new levels, {levels},", remedy)
+            self.notes.append(
+                f"{counted(len(new), 'level')} not seen in training, in {counted(rows, 'row')}: "
+                f"{levels}"
+            )
+        return column
+
+    def _parsed(self) -> Column:
+        use, reading = self.use, reading_of(self.use)
+        if use.use == "number":  # new rows may be saved with another decimal mark
+            reading = replace(reading, form=self.source.decimal_mark() or use.form)
+        column = read_as(use.use, self.source.columns[self.name], reading)
+        if column.unparsed > (~pd.isna(column.values)).sum():
+            raise InputError(
+                f"the column {self.name!r} held {use.use}s{_in_units(use.units, '')} in training, "
+                f"but not in {self.source.name} ({column.note})"
+            )
+        if column.unparsed:
+            self.notes.append(column.note)
+        if use.use == "number" and not column.missing.all():
+            column = self._without_new_sentinels(column)
+            self._require_units(column)
+        # Units that were taken as one in training are so again.
+        if len(use.units) > 1 and len(column.reading.units) > 1:
+            return column
+        if column.ambiguity:
+            raise InputError(
+                f"in the column {self.name!r}, {column.ambiguity.partition(', or ')[0]}"
+            )
+        return column
+
+    def _without_new_sentinels(self, column: Column) -> Column:
+        """-9999 is missing though no training row had it."""
+        every, values = self.trained.dropna().to_numpy(), np.asarray(column.measured)
+        ends = {float(np.nanmin(values)), float(np.nanmax(values))}
+        if not len(every) or all(every.min() <= end <= every.max() for end in ends):
+            return column
+        rest = np.unique(every)
+        codes = [
+            e for e in ends if abs(e) >= 99 and len(rest) > 1 and is_missing_code(e, rest, every)
+        ]
+        self.notes += (f"{spelt(code)} is read as missing" for code in codes)
+        return column.with_sentinels((*column.reading.sentinels, *codes))
+
+    def _require_units(self, column: Column) -> None:
+        was, now = self.use.units, column.reading.units
+        if column.missing.all() or ({*now} <= {*was} and (now or not was)):
+            return
+        # A spreadsheet or a frame holds $5 as 5 and 12% as 0.12, so a sign may come or go.
+        if not (was and now) and len(units := was or now) == 1:
+            middle = np.nanmedian(column.measured)
+            fits = self._is_in_range(middle)
+            if is_currency(units[0]):
+                return
+            if units[0] == PERCENT:
+                fits &= not middle or not self._is_in_range(middle / 100 if was else middle * 100)
+            if fits and (was or units[0] == PERCENT):
+                self.notes.append(f"numbers{_in_units(now)} are taken for those{_in_units(was)}")
+                return
+        remedy = "write them as in training"
+        raise self._refusal(f"numbers{_in_units(was)}", f"numbers{_in_units(now)}", remedy)
+
+    def _is_in_range(self, value: float) -> bool:
+        return bool(self.trained.min() <= value <= self.trained.max())
+
+    def _refusal(self, was: str, now: str, remedy: str) -> InputError:
+        return InputError(
+            f"the column {self.name!r} held {was} in training, but has {now} in "
+            f"{self.source.name}; {remedy}"
+        )
+
+
+def _in_units(units: tuple[str, ...], none: str = " with no unit") -> str:
+    return f" in {' and '.join(map(repr, filter(None, units)))}" if units else none

@@ -1,0 +1,72 @@
+"""Codes that look like numbers: 05580, 250 beside V45, 1.1 beside 1.10, or 1, 2 and None."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from bench.read.cells import Strings, is_in, matching
+from bench.read.levels import MAX_LEVELS
+
+# A column with no more distinct numbers than this, and some words, may be a category: 1, 2, "3+".
+FEW_NUMBERS = 10
+NONE_WORDS = frozenset({"none", "nil"})
+MIN_NONE_SHARE = 0.05  # a rarer "None" is a program's word for a missing value
+MIN_LETTERED_SHARE = 0.005  # rarer ones are slips
+_NUMBERED = re.compile(r"\d+(?:\.(0|[1-9]\d*))?")
+
+
+def code_evidence(strings: Strings, values: NDArray[np.float64]) -> str:
+    """A spelling that shows the column to hold codes, or "". `values` has each one's number."""
+    counts, is_number = strings.counts(), ~np.isnan(values)
+    rows = counts[is_number].sum()
+    if np.count_nonzero(is_number) * 2 > rows:  # codes repeat
+        return ""
+    found = _padded(strings, counts, is_number) or _versions(strings, is_number)
+    if found or is_number.all():
+        return found
+    return _lettered(strings, counts * ~is_number) or _none(strings, counts, values[is_number])
+
+
+def _padded(strings: Strings, counts: NDArray[np.int64], is_number: NDArray[np.bool_]) -> str:
+    zeros = strings.spellings.filter(pc.starts_with(strings.spellings, "0"))
+    padded = (cell for cell in zeros[:200].to_pylist() if len(cell) > 1 and cell.isdecimal())
+    if not (example := next(padded, "")):
+        return ""
+    # Amounts and clock times are padded too, and one-hot columns would pool most of them.
+    if np.sort(counts[is_number])[-MAX_LEVELS:].sum() * 2 < counts[is_number].sum():
+        return ""
+    numbers = strings.spellings.filter(is_number)
+    return example if matching(numbers, r"^\d+$|^0\d").all() and int(example) else ""
+
+
+def _versions(strings: Strings, is_number: NDArray[np.bool_]) -> str:
+    """1.10 beside 1.1, where what follows the point counts up: 1.9, 1.10, 1.11, and never 1.05."""
+    tenths = strings.spellings.filter(pc.ends_with(strings.spellings, ".10")).to_pylist()
+    spellings = set(strings.spellings.filter(is_number).to_pylist()) if tenths else set()
+    if not (twins := [cell for cell in tenths if cell[:-1] in spellings]):
+        return ""
+    parts = [_NUMBERED.fullmatch(cell) for cell in spellings]
+    minors = {int(part[1] or 0) for part in parts if part}
+    is_count = all(parts) and (len(spellings) <= FEW_NUMBERS or max(minors) <= 10 + 2 * len(minors))
+    return twins[0] if is_count else ""
+
+
+def _lettered(strings: Strings, unparsed: NDArray[np.int64]) -> str:
+    is_code = matching(strings.spellings, r"^[A-Za-z]{1,3}-?\d[\w.]*$")
+    is_code |= matching(strings.spellings, r"^\d+[A-Za-z]\w?$") & (unparsed > 1)
+    counts = unparsed * is_code
+    if counts.sum() < max(2, MIN_LETTERED_SHARE * len(strings.codes)):
+        return ""
+    return str(strings.spellings[int(counts.argmax())])
+
+
+def _none(strings: Strings, counts: NDArray[np.int64], numbers: NDArray[np.float64]) -> str:
+    """A common "None" beside a few grades or stages. Beside 0 and 1 it is a missing answer."""
+    nones = counts * is_in(strings.spellings, NONE_WORDS)
+    if nones.sum() < max(2, MIN_NONE_SHARE * len(strings.codes)) or len(numbers) > 2 * FEW_NUMBERS:
+        return ""
+    if (numbers % 1).any() or set(numbers) == {0, 1}:
+        return ""
+    return str(strings.spellings[int(nones.argmax())])
