@@ -1,7 +1,12 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+import bench
+from bench.cli import app
 from bench.dataset.new_rows import features_for
 from bench.errors import InputError
 from bench.read.sources import read_source
@@ -74,3 +79,113 @@ def test_a_blank_line_of_a_lone_column_is_a_row(tmp_path):
 def test_rows_that_do_not_fit_name_the_cause(tmp_path, trained, text, cause):
     with pytest.raises(InputError, match=cause):
         new_rows(tmp_path, text, trained)
+
+
+def bills(seed, rows=60):
+    """A table as typed values, and as text with a target."""
+    rng = np.random.default_rng(seed)
+    values = pd.DataFrame(
+        {
+            "plan": rng.choice(["basic", "plus", "pro"], rows),
+            "area": rng.choice([1234, 5580, 94110], rows),
+            "member": rng.choice([True, False], rows),
+            "rate": rng.integers(0, 30, rows) / 100,
+            "mass": rng.integers(5, 60, rows),
+            "born": pd.Timestamp("1945") + pd.to_timedelta(rng.integers(20_000, size=rows), "D"),
+            "income": np.where(np.arange(rows) < 6, -9999, rng.normal(0, 900, rows).round(2)),
+        }
+    )
+    forms = {"area": "{:05}", "rate": "{:.0%}", "mass": "{} kg", "born": "{:%d/%m/%y}"}
+    text = values.apply(lambda column: column.map(forms.get(column.name, "{}").format))
+    return values, text.assign(bill=rng.normal(100, 9, rows) + values["mass"])
+
+
+VALUES, TEXT = bills(0)
+BILLS = table_of(TEXT, "bill")
+
+
+def checked(frame):
+    return features_for(read_source(frame), BILLS)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_training_file_in_another_form_gives_the_same_features(tmp_path, seed):
+    values, text = bills(seed)
+    text.to_csv(tmp_path / "text.csv", index=False)
+    values.to_parquet(tmp_path / "typed.parquet")
+    values.to_csv(tmp_path / "comma.csv", sep=";", decimal=",", date_format="%d.%m.%Y")
+    values.iloc[:, ::-1].to_csv(tmp_path / "american.tsv", sep="\t", date_format="%m/%d/%y")
+    shouted = text.assign(plan=text["plan"].str.upper(), member=values["member"] * 1)
+    shouted.to_csv(tmp_path / "shouted.csv", index=False, encoding="utf-16")
+    table = table_of(text, "bill")
+    for path in tmp_path.iterdir():
+        features, _ = features_for(read_source(path), table)
+        pd.testing.assert_frame_equal(features, table.features, obj=path.name)
+
+
+def test_two_digit_years_take_the_century_of_the_training_rows():
+    table = table_of(VALUES.assign(bill=TEXT["bill"]), "bill")
+    features, _ = features_for(read_source(VALUES.assign(born=TEXT["born"])), table)
+    pd.testing.assert_frame_equal(features, table.features)
+
+
+def test_each_row_alone_is_read_as_among_the_others():
+    for row in range(0, 60, 5):
+        features, _ = checked(TEXT.iloc[[row]])
+        assert features.astype(str).iloc[0].equals(BILLS.features.astype(str).iloc[row])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"rate": VALUES["rate"] * 100}, "'rate' held numbers in '%'.*with no unit"),
+        ({"mass": TEXT["mass"].str.replace("kg", "lb")}, "'mass'.*'kg'.*'lb'"),
+        ({"mass": ["5 g", *TEXT["mass"][1:]]}, "'mass'.*'kg' and 'g'"),
+        ({"mass": VALUES["mass"] * 1000}, "'mass'.*'kg'.*with no unit"),
+        ({"income": TEXT["rate"]}, "'income' held numbers with no unit.*'%'"),
+        ({"mass": ""}, "'mass'.*only blanks"),
+        ({"born": "NA"}, "'born'.*only blanks"),
+        ({"plan": None}, "'plan'.*only blanks"),
+        ({"plan": TEXT["plan"] + " plan"}, "'plan' held .*'pro'.*only new levels.*'pro plan'"),
+    ],
+)
+def test_a_column_in_another_form_is_refused(change, cause):
+    with pytest.raises(InputError, match=cause):
+        checked(TEXT.assign(**change))
+
+
+def test_one_row_cannot_lose_its_percent_sign():
+    with pytest.raises(InputError, match="'rate'"):
+        checked(TEXT[10:11].assign(rate="0.1"))
+
+
+def test_a_few_blanks_and_new_levels_are_ordinary_and_counted():
+    features, notes = checked(TEXT[10:13].assign(plan="gold", mass="", income=[1, 2, 99999]))
+    assert features[["mass", "income"]].isna().sum().tolist() == [3, 1]
+    assert notes == [
+        "in the column 'plan', 1 level not seen in training, in 3 rows: 'gold'",
+        "in the column 'mass', every cell is blank",
+        "in the column 'income', 99999 is read as missing",
+    ]
+    assert checked(TEXT)[1] == []
+
+
+def test_a_column_that_was_nearly_always_blank_may_be_blank():
+    table = table_of(with_target(x=[1.5, 2.5] + [None] * 98))
+    assert features_for(read_source(with_target(x=[None] * 20)), table)[0]["x"].isna().all()
+
+
+def test_the_command_keeps_labels_and_answers_alike_for_another_form(tmp_path):
+    labels = VALUES["plan"].map({"basic": "+", "plus": "=A", "pro": "'=A"})
+    TEXT.assign(bill=labels).to_csv(tmp_path / "train.csv", index=False)
+    VALUES.replace({"area": {1234: 7}}).to_parquet(tmp_path / "new.parquet")
+    run = {"models": "tree", "pca": "none", "backend": "cpu", "jobs": 1, "quiet": True}
+    bench.run(data=tmp_path / "train.csv", target="bill", out=tmp_path / "run", **run)
+    same, other = (
+        CliRunner().invoke(app, ["predict", str(tmp_path / "run"), str(tmp_path / name)])
+        for name in ("train.csv", "new.parquet")
+    )
+    expected = labels.map({"+": "+", "=A": "'=A", "'=A": "''=A"})
+    assert pd.read_csv(io.StringIO(same.stdout))["bill"].tolist() == expected.tolist()
+    assert (same.stderr, other.stdout) == ("", same.stdout)
+    assert "'area', 1 level not seen in training" in other.stderr

@@ -168,8 +168,9 @@ def test_retyping_does_not_excuse_a_change_that_the_records_show(monkeypatch):
     assert [same_data(load_run(Path(n)), SOLD, new, SOLD) for n in ("1-resumed", "2")] == [None] * 2
 
 
-def test_the_same_file_with_other_columns_is_other_data():
-    new = sweep("houses.toml", "new", models="dummy", drop="garden")
+@pytest.mark.parametrize("option", [{"drop": "garden"}, {"types": "rooms=category"}])
+def test_the_same_file_with_other_columns_is_other_data(option):
+    new = sweep("houses.toml", "new", models="dummy", **option)
     assert [same_data(load_run(Path(n)), SOLD, new, SOLD) for n in ("1-resumed", "2")] == [None] * 2
 
 

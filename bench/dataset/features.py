@@ -44,7 +44,7 @@ def with_reading(use: ColumnUse, reading: Reading) -> ColumnUse:
     if reading.offset:
         notes.append(f"counted from {reading.offset}")
     if reading.sentinels:
-        codes = listed(spelt(value + reading.offset) for value in reading.sentinels)
+        codes = "a far value" if reading.offset else listed(map(spelt, reading.sentinels))
         notes.append(f"{codes} read as missing, which --types can overrule")
     fields = vars(reading) | {"last_year": reading.last_year or POSIX_LAST_YEAR}
     return replace(use, note=joined(*notes), **fields)

@@ -18,6 +18,7 @@ from bench.records.schema import ColumnUse, DatasetInfo
 # A column of blanks or new levels is refused in this many rows or more, if it is this unlikely.
 MIN_JUDGED_ROWS = 5
 MAX_CHANCE = 0.01
+MAX_SIZE_RATIO = 2  # of the medians, for numbers that have lost their unit; a kilogram is 2.2 lb
 
 
 def features_for(source: Source, table: Table) -> tuple[pd.DataFrame, list[str]]:
@@ -110,7 +111,7 @@ class _NewColumn:
         # Units that were taken as one in training are so again.
         if len(use.units) > 1 and len(column.reading.units) > 1:
             return column
-        if column.ambiguity:
+        if column.ambiguity:  # its second remedy, --types, is for training
             raise InputError(
                 f"in the column {self.name!r}, {column.ambiguity.partition(', or ')[0]}"
             )
@@ -135,20 +136,21 @@ class _NewColumn:
             return
         # A spreadsheet or a frame holds $5 as 5 and 12% as 0.12, so a sign may come or go.
         if not (was and now) and len(units := was or now) == 1:
-            middle = np.nanmedian(column.measured)
-            fits = self._is_in_range(middle)
             if is_currency(units[0]):
                 return
-            if units[0] == PERCENT:
-                fits &= not middle or not self._is_in_range(middle / 100 if was else middle * 100)
-            if fits and (was or units[0] == PERCENT):
+            if (was or units == (PERCENT,)) and self._has_usual_size(column, units == (PERCENT,)):
                 self.notes.append(f"numbers{_in_units(now)} are taken for those{_in_units(was)}")
                 return
         remedy = "write them as in training"
         raise self._refusal(f"numbers{_in_units(was)}", f"numbers{_in_units(now)}", remedy)
 
-    def _is_in_range(self, value: float) -> bool:
-        return bool(self.trained.min() <= value <= self.trained.max())
+    def _has_usual_size(self, column: Column, is_percent: bool) -> bool:
+        """Whether the numbers are as large as in training. A few cannot tell 1% from 100%."""
+        new, old = pd.Series(column.measured).dropna(), self.trained
+        if len(new) < MIN_JUDGED_ROWS:
+            return not is_percent and bool(new.between(old.min(), old.max()).all())
+        ratio = new[new != 0].abs().median() / old[old != 0].abs().median()
+        return bool(1 / MAX_SIZE_RATIO <= ratio <= MAX_SIZE_RATIO)
 
     def _refusal(self, was: str, now: str, remedy: str) -> InputError:
         return InputError(

@@ -14,6 +14,7 @@ from bench.read.phrases import spelt
 # How far from the other values a sentinel lies, as a multiple of their range.
 FAR = 20
 FAR_FOR_A_CODE = 2  # a cap or the end of a long tail is nearer
+FAR_FOR_A_NEGATIVE_CODE = 0.5
 MAX_AT_AN_END = 4  # surveys have several, such as 97, 98 and 99
 MIN_LONE_CODE = 999  # a shorter one must repeat, as it may be a measurement
 _CODE = re.compile(r"-[1789]|-?(9+[6-9]|77+|88+|9\.9+|99+\.(9+|25)|3276[78]|65535|214748364[78])")
@@ -59,12 +60,13 @@ def is_missing_code(value: float, rest: NDArray[np.float64], every: NDArray[np.f
         return False
     if value < 0 and rest[0] >= 0:
         return value < -1 or (rest[0] > 0 and len(rest) > FEW_NUMBERS)
-    if (distance := _distance(value, rest)) <= FAR_FOR_A_CODE or -10 < value < 0:
-        return False
+    distance = _distance(value, rest)
+    if value < 0:
+        return value < -10 and distance > FAR_FOR_A_NEGATIVE_CODE
     # Prices end in 9, and amounts that are mostly 0 have a long tail.
     are_prices = len(rest) > 2 and all(spelt(number).endswith("9") for number in rest[-3:])
     has_long_tail = len(rest) > FEW_NUMBERS and np.count_nonzero(every == 0) * 2 > len(every)
-    return distance > FAR or value < 0 or not (are_prices or has_long_tail)
+    return distance > (FAR if are_prices or has_long_tail else FAR_FOR_A_CODE)
 
 
 def _is_code(value: float) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bench.read.cells import Strings, is_in, matching
+from bench.read.cells import MISSING_WORDS, Strings, is_in, matching
 from bench.read.levels import MAX_LEVELS
 
 # A column with no more distinct numbers than this, and some words, may be a category: 1, 2, "3+".
@@ -19,26 +19,27 @@ _NUMBERED = re.compile(r"\d+(?:\.(0|[1-9]\d*))?")
 
 def code_evidence(strings: Strings, values: NDArray[np.float64]) -> str:
     """A spelling that shows the column to hold codes, or "". `values` has each one's number."""
-    counts, is_number = strings.counts(), ~np.isnan(values)
-    rows = counts[is_number].sum()
-    if np.count_nonzero(is_number) * 2 > rows:  # codes repeat
+    is_number = ~np.isnan(values)
+    if np.count_nonzero(is_number) * 2 > len(strings.codes):  # codes repeat
         return ""
-    found = _padded(strings, counts, is_number) or _versions(strings, is_number)
-    if found or is_number.all():
+    found = _padded(strings, is_number) or _versions(strings, is_number)
+    if found or is_in(strings.spellings.filter(~is_number), MISSING_WORDS - NONE_WORDS).all():
         return found
+    counts = strings.counts()
     return _lettered(strings, counts * ~is_number) or _none(strings, counts, values[is_number])
 
 
-def _padded(strings: Strings, counts: NDArray[np.int64], is_number: NDArray[np.bool_]) -> str:
+def _padded(strings: Strings, is_number: NDArray[np.bool_]) -> str:
     zeros = strings.spellings.filter(pc.starts_with(strings.spellings, "0"))
-    padded = (cell for cell in zeros[:200].to_pylist() if len(cell) > 1 and cell.isdecimal())
+    padded = (cell for cell in zeros[:200].to_pylist() if cell.isdecimal() and cell.strip("0"))
     if not (example := next(padded, "")):
         return ""
     # Amounts and clock times are padded too, and one-hot columns would pool most of them.
-    if np.sort(counts[is_number])[-MAX_LEVELS:].sum() * 2 < counts[is_number].sum():
+    counts = np.sort(strings.counts()[is_number])
+    if counts[-MAX_LEVELS:].sum() * 2 < counts.sum():
         return ""
     numbers = strings.spellings.filter(is_number)
-    return example if matching(numbers, r"^\d+$|^0\d").all() and int(example) else ""
+    return example if matching(numbers, r"^\d+$|^0\d").all() else ""
 
 
 def _versions(strings: Strings, is_number: NDArray[np.bool_]) -> str:

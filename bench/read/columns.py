@@ -155,7 +155,7 @@ def _infer_numbers(strings: Strings, usual_mark: Callable[[], str]) -> Column | 
     numbers = _parse("number", strings, lambda text: _numbers(text, usual_mark, None, extended))
     if not _mostly_parsed(numbers):
         return None
-    values, units = np.empty(len(strings.spellings)), numbers.reading.units
+    values, units = np.full(len(strings.spellings), np.nan), numbers.reading.units
     values[strings.codes] = numbers.values
     if len(units) > 1 and numbers.ambiguity:
         is_measured = names_a_measure(units) or (values % 1 > 0).any()

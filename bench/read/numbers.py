@@ -15,6 +15,7 @@ _SPACING = " '\u2019"
 # Spellings looked at in each column when judging a whole file or trying a short cut.
 _PREVIEW = 200
 _LARGEST = 1e150  # a variance of larger numbers would overflow
+_OTHER_MINUS = "^([^-+]*\\d) ?-$|^\u2013(.+)$"  # after the number, or an en dash
 _WHOLE, _EXACT = r"^[+-]?\d{1,36}$", pa.decimal128(37)
 
 
@@ -34,16 +35,18 @@ def parse_numbers(
     spellings: pa.Array, usual_mark: Callable[[], str], reading: Reading = INFERRED
 ) -> Parsed:
     """Reads "1.234" and "1,234" as the other spellings suggest, or else by `usual_mark`."""
-    if (plain := _parse_plain(spellings, ".") or _parse_plain(spellings, ",")) is not None:
-        values, mark = plain
-        values = _less_offset(values, spellings, reading.offset)
-        return Parsed(values, replace(reading, form=mark, units=()))
-    numbers, suffixes = split_suffixes(spellings, reading)
-    bare = _strip_symbols(numbers)
-    if reading.extended:
-        bare = pc.replace_substring_regex(bare, "^([^-+]*\\d) ?-$|^\u2013(.+)$", r"-\1\2")
-    values, mark, ambiguity = _parse_marked(bare, usual_mark)
-    units, agree = in_one_unit(values, spellings, suffixes, reading)
+    bare, units, agree = spellings, tuple[str, ...](), True
+    if plain := _parse_plain(spellings, ".") or _parse_plain(spellings, ","):
+        (values, mark), ambiguity = plain, ""
+    elif not matching(spellings, r"[^\d.,' +-]|-$").any():  # the search for units is slow
+        values, mark, ambiguity = _parse_marked(spellings, usual_mark)
+    else:
+        numbers, suffixes = split_suffixes(spellings, reading)
+        bare = _strip_symbols(numbers)
+        if reading.extended:
+            bare = pc.replace_substring_regex(bare, _OTHER_MINUS, r"-\1\2")
+        values, mark, ambiguity = _parse_marked(bare, usual_mark)
+        units, agree = in_one_unit(values, spellings, suffixes, reading)
     note = f"{', '.join(units[1:4])} converted to {units[0]}" if units[1:] and agree else ""
     if not agree:
         first, second = (f"in {unit!r}" if unit else "with no unit" for unit in units[:2])
@@ -138,7 +141,7 @@ def _parse_plain(spellings: pa.Array, mark: str) -> tuple[NDArray[np.float64], s
     marked = spellings.filter(pc.match_substring(spellings, mark))
     if len(marked) and matching(marked[:_PREVIEW], _TWO_WAYS).all():
         return None
-    return finite(values.to_numpy()), mark if len(marked) else ""
+    return values.to_numpy(), mark if len(marked) else ""
 
 
 def _strip_symbols(spellings: pa.Array) -> pa.Array:

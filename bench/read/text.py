@@ -30,7 +30,7 @@ def needs_segmenting(spellings: pa.Array) -> bool:
 
 
 def segment(spellings: pa.Array) -> pa.Array:
-    """Text with no spaces as its overlapping pairs of characters, which stand in for words.
+    """Text with no spaces as its characters and their pairs, which stand in for words.
 
     Combining vowel signs go, as the vectorizer would end a word at each.
     """
@@ -40,4 +40,4 @@ def segment(spellings: pa.Array) -> pa.Array:
 
 def _pairs(run: re.Match[str]) -> str:
     # The underscore makes a word of a lone character.
-    return f" {' '.join(map(str.__add__, run[0], run[0][1:] + '_'))} "
+    return f" {'_ '.join(run[0])}_ {' '.join(map(str.__add__, run[0], run[0][1:]))} "

@@ -36,8 +36,9 @@ def split_suffixes(spellings: pa.Array, reading: Reading) -> tuple[pa.Array, pa.
     written = set(suffixes.drop_null().unique().to_pylist())
     is_usual = suffixes.null_count * 2 < len(spellings)
     if reading.extended:
-        # With no space before it, an unknown word is part of a code: 12A, 3rd.
-        is_usual &= all(word[0] == " " or _unit(word) in _QUANTITY for word in written)
+        # With no space before it, an unknown word is a code (12A), unless all have it (88mph).
+        unknown = [word for word in written if word[0] not in " °" and _unit(word) not in _QUANTITY]
+        is_usual &= not unknown or (len(written) == 1 and len(unknown[0]) > 1)
         is_usual |= written <= _MAGNITUDES.keys() and written != {"B"}
     else:
         is_usual &= len(written) == 1
@@ -73,8 +74,9 @@ def in_one_unit(
     is_percent = pc.ends_with(spellings, PERCENT).to_numpy(zero_copy_only=False)
     values[is_percent] /= 100
     if reading.extended and units == (PERCENT,):
-        # Beside percentages 0.12 is a fraction, but 12 may have lost its sign.
-        unsigned = np.abs(values) > max(1, np.nanmax(np.abs(values[is_percent])))
+        # Beside percentages 0.12 is a fraction, but 12 may have lost its sign. 999 is a sentinel.
+        size = np.abs(values)
+        unsigned = (size > max(1, np.nanmax(size[is_percent]))) & (size < 999)
         if unsigned.any():
             values[unsigned] /= 100
             return (PERCENT, ""), False

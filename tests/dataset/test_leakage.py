@@ -29,6 +29,8 @@ MEASUREMENTS = {
     "age": RNG.integers(18, 90, ROWS),
     "sorted price": np.sort(RNG.choice(10**5, ROWS, replace=False)) + 200_000,
     "store_id": RNG.integers(5, size=ROWS),
+    "harvest": np.arange(1821, 1821 + ROWS),
+    "DayOfYear": np.arange(ROWS),
 }
 
 
@@ -60,6 +62,9 @@ IS_A = SHUFFLED == "a"
 GIVE_AWAYS = {
     "a copy": (np.where(IS_A, "closed", "open"), SHUFFLED),
     "a copy with a slip": (IS_A ^ (np.arange(ROWS) == 7), SHUFFLED),
+    "a copy with 2.5% of slips": (IS_A ^ (np.arange(ROWS) % 40 == 0), SHUFFLED),
+    "mostly filled for one class": (np.where(IS_A ^ (np.arange(ROWS) < 8), NOISE, np.nan), IS_A),
+    "a remark for one class": ([f"left on day {n}" * a for n, a in enumerate(IS_A.tolist())], IS_A),
     "a finer category": ([f"{label}{n % 9}" for n, label in enumerate(SHUFFLED)], SHUFFLED),
     "a threshold": (NOISE, NOISE > 0.5),
     "bands": (NOISE, np.digitize(NOISE, [-1, 0, 1])),

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 from bench.dataset import target
 from bench.dataset.build import build_table, shared_numbers
 from bench.errors import InputError
 from bench.read.source import Source
 from bench.read.sources import read_source
+from bench.records.schema import ColumnUse
 from bench.splits import Split
 from bench.suite.schema import Clean, Filter
 from tests.dataset.making import experiment, save, table_of
@@ -42,6 +44,12 @@ CASES = {
         {"tick": RNG.choice(["x", "x", "x", ""], ROWS)},
         {"missing": "drop"},
     ),
+    "sentinels": ({"x": [-999] * 5 + [*PLAIN["x"][5:]], "y": [*PLAIN["x"][:-2], 9999, 9999]}, {}),
+    "a sentinel among classes": ({"y": RNG.choice([0, 1, -999], ROWS)}, {}),
+    "units": ({"x": [f"{n}{'kg' if n % 3 else 'g'}" for n in RNG.integers(1, 99, ROWS)]}, {}),
+    "large integers": ({name: RNG.integers(40, size=ROWS) + 10**18 for name in "xy"}, {}),
+    "two-digit years": ({"when": [f"31/01/{year}" for year in range(30, 90)]}, {}),
+    "declared types": ({}, {"types": {"rooms": "category", "id": "number", "town": "text"}}),
     "a split column": ({"part": ["train", "test"] * 30}, {"split": Split(column="part")}),
 }
 
@@ -64,6 +72,26 @@ def test_the_task_and_the_missing_labels_are_the_recorded_ones(monkeypatch):
     monkeypatch.setattr(target, "MAX_INFERRED_CLASSES", 2)
     assert build_table(source, experiment(), "y").info.task == "regression" != first.task
     assert build_table(source, experiment(), "y", like=first).info == first
+
+
+@pytest.mark.parametrize(
+    ("cells", "use", "first"),
+    [
+        (["-9999", "-9999", *map(str, range(58))], "number", -9999),
+        (["1.5-", *map(str, range(59))], "number", np.nan),
+        (["5 g", *["7 kg"] * 20, *map(str, range(39))], "number", np.nan),
+        ([str(10**18 + n % 30) for n in range(ROWS)], "number", 1e18),
+        ([f"31/01/{year}" for year in range(30, 90)], "date", 21_945),
+        (["很 好吃 的菜"] * 59 + ["不"], "text", "很 好吃 的菜"),
+    ],
+)
+def test_a_record_with_no_marks_is_read_as_format_1_was(cells, use, first):
+    source = read_source(pd.DataFrame({"x": cells, "y": ["a", "b"] * 30}))
+    info = build_table(source, experiment(types={"x": use}), "y").info
+    bare = ColumnUse(name="x", use=use, values=("days",) if use == "date" else ())
+    like = replace(info, columns=(bare, info.columns[1]))
+    features = build_table(source, experiment(), "y", like=like).features
+    np.testing.assert_equal(features.iloc[0].tolist(), [first])
 
 
 def test_the_decimal_mark_is_the_recorded_one(tmp_path, monkeypatch):

@@ -7,7 +7,10 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
 
+from bench.errors import InputError
+from bench.preprocess.words import fit_words
 from bench.read.dates import date_part, parse_dates
 from bench.read.levels import MAX_LEVELS
 from bench.read.numbers import parse_numbers
@@ -58,6 +61,12 @@ def test_infinities_in_a_frame_are_missing():
         ["1 day", "1 week"],
         ["$", "$$"],
         ["1.2.10", "1.3.11"],
+        ["01234", "10001", "94110"],
+        [*map(str, range(250, 290)), "V45"],
+        ["1.1", "1.10", "1.2"],
+        ["1", "2", "3", "None"],
+        ["14K", "18K"],
+        ["1", "1-", "2", "2-"],
     ],
     ids=" ".join,
 )
@@ -160,6 +169,99 @@ def test_formatted_numbers(cells, expected):
     assert typed(cells * 2)[1].tolist() == expected * 2
 
 
+AMOUNTS = np.random.default_rng(0).uniform(1, 900, 60).round(1)
+
+
+def written(*forms, values=AMOUNTS):
+    return [forms[row % len(forms)].format(value) for row, value in enumerate(values)]
+
+
+@pytest.mark.parametrize(
+    ("forms", "factors"),
+    [
+        (["{}", "{}-", "\u2013{}"], [1, -1, -1]),
+        (["${}-", "{} USD"], [-1, 1]),
+        (["{} kg", "{}Kgs", "{} g"], [1, 1, 0.001]),
+        (["{} months", "{} month", "{} years"], [1, 1, 12]),
+        (["${}K", "${}M", "${}"], [1e3, 1e6, 1]),
+        (["{}mph"], [1]),
+    ],
+)
+def test_signs_and_units_give_one_scale(forms, factors):
+    np.testing.assert_allclose(typed(written(*forms))[1], AMOUNTS * np.resize(factors, 60))
+
+
+@pytest.mark.parametrize(
+    ("forms", "named"),
+    [
+        (["{} kg", "{} km"], "'kg' and some in 'km'"),
+        (["${}", "€{}"], r"'\$' and some in '€'"),
+        (["{}%", "{}"], "'%' and some with no unit"),
+    ],
+)
+def test_units_that_cannot_be_converted_stop_the_run_until_declared(forms, named):
+    with pytest.raises(InputError, match=f"'x'.*{named}.*--types"):
+        typed(written(*forms, values=np.repeat(AMOUNTS, 2)))
+    assert "taken as one unit" in typed(written(*forms), types={"x": "number"})[0].note
+
+
+@pytest.mark.parametrize("forms", [("{}A", "{}B"), ("{} A", "{} B"), ("{} Oak", "{} Elm")])
+def test_seats_and_addresses_have_no_unit(forms):
+    assert typed(written(*forms, values=np.arange(120) % 30))[0].use == "category"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        written("{:06.0f}"),
+        written("{:.1f}", "{:.2f}", "{:.2f}", values=np.arange(400) % 80 / 10),
+        ["0", "1", "None"] * 20,
+    ],
+    ids=["padded amounts", "mixed decimals", "a missing answer"],
+)
+def test_numbers_that_resemble_codes_stay_numbers(cells):
+    assert typed(cells)[0].use == "number"
+
+
+def test_postal_codes_are_known_by_name():
+    table = table_of(with_target(ZipCode=[94110, 10001] * 9, income_by_zip=[94110, 10001] * 9))
+    assert [use.use for use in table.info.columns[2:]] == ["category", "number"]
+
+
+@pytest.mark.parametrize("start", [10**18, -(10**18), 2**63, 10**25])
+def test_large_integers_keep_their_differences(start):
+    steps = np.random.default_rng(0).integers(30, size=90)
+    whole = [start + step for step in steps.tolist()]
+    for cells in whole, list(map(str, whole)):
+        np.testing.assert_array_equal(np.diff(typed(cells)[1]), np.diff(steps))
+
+
+@pytest.mark.parametrize("years", [range(1940, 2002), range(2015, 2036), range(1920, 1990, 7)])
+@pytest.mark.parametrize("form", ["%m/%d/%y", "%d-%b-%y"])
+def test_two_digit_years_lie_together(years, form):
+    dates = [datetime(year, 1, 31) for year in years]
+    days = parse_dates(pa.array([date.strftime(form) for date in dates])).values
+    assert days.tolist() == [(date - datetime(1970, 1, 1)).days for date in dates]
+
+
+@pytest.mark.parametrize(
+    ("filler", "good", "bad"),
+    [
+        (["产品", "今天", "包装", "快递"], "满意", "糟糕"),
+        (["この", "映画は", "とても", "です"], "面白い", "つまらない"),
+        (["อาหาร", "ร้านนี้", "วันนี้", "มาก"], "อร่อย", "แย่"),
+    ],
+    ids=["Chinese", "Japanese", "Thai"],
+)
+def test_text_with_no_spaces_has_words_that_carry_over(filler, good, bad):
+    rng = np.random.default_rng(0)
+    posts = ["".join(rng.permutation([*rng.choice(filler, 6), word])) for word in [good, bad] * 30]
+    use, text = typed(posts)
+    assert use.use == "text"
+    words, y = fit_words(text[:40]).transform(text), np.arange(60) % 2
+    assert LogisticRegression(C=100).fit(words[:40], y[:40]).score(words[40:], y[40:]) == 1
+
+
 @quick
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1), st.sampled_from([",.", ".,", " ,"]))
 def test_grouped_numbers_read_back(cents, marks):
@@ -186,6 +288,6 @@ def test_any_cells_give_one_of_the_three_kinds_or_an_ambiguity(cells):
     try:
         _, feature = typed(cells)
     except ValueError as error:
-        assert "could have" in str(error)
+        assert "--types" in str(error)
     else:
         assert feature is None or feature.dtype.name in ("float64", "category")
