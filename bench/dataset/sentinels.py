@@ -31,10 +31,15 @@ def find_sentinels(column: Column) -> tuple[float, ...]:
     def repeats(value: float) -> bool:
         return bool(value and np.count_nonzero(values == value) > 1)
 
-    if not any(_is_code(end) or repeats(end) for end in (np.nanmin(values), np.nanmax(values))):
+    ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    has_code = any(map(_is_code, ends))
+    if not has_code and not any(map(repeats, ends)):
         return ()
     distinct = np.sort(pd.unique(values))
     distinct = distinct[~np.isnan(distinct)]
+    inner = distinct[MAX_AT_AN_END:-MAX_AT_AN_END]
+    if not has_code and (len(inner) < 2 or max(_distance(end, inner) for end in ends) <= FAR):
+        return ()
 
     def is_sentinel(value: float, rest: NDArray[np.float64]) -> bool:
         if is_missing_code(value, rest, values):

@@ -22,8 +22,14 @@ def code_evidence(strings: Strings, values: NDArray[np.float64]) -> str:
     is_number = ~np.isnan(values)
     if np.count_nonzero(is_number) * 2 > len(strings.codes):  # codes repeat
         return ""
-    found = _padded(strings, is_number) or _versions(strings, is_number)
-    if found or is_in(strings.spellings.filter(~is_number), MISSING_WORDS - NONE_WORDS).all():
+    found = ""
+    if matching(strings.spellings, r"^0\d|\.10$").any():
+        found = _padded(strings, is_number) or _versions(strings, is_number)
+    if (
+        found
+        or is_number.all()
+        or is_in(strings.spellings.filter(~is_number), MISSING_WORDS - NONE_WORDS).all()
+    ):
         return found
     counts = strings.counts()
     return _lettered(strings, counts * ~is_number) or _none(strings, counts, values[is_number])

@@ -87,10 +87,11 @@ def _with_centuries(dashed: pd.Series, last_year: int) -> tuple[pd.Series, int, 
     is_short = dashed.str.fullmatch(r"\d\d?-\w+-\d\d")
     short = dashed[is_short].str[-2:].astype(int)
     if not last_year:
-        full = dashed.str.extract(r"(\d{4})")[0].dropna().astype(int)
-        first, last = _shortest_span(short) if len(short) else (full.min(), full.max())
+        full = pc.extract_regex(pa.array(dashed), r"(?P<year>\d{4})").drop_null()
+        full = pc.struct_field(full, "year").cast(pa.int64()).to_numpy()
+        span = _shortest_span(short) if len(short) else full
         # Centred, so that new rows may be earlier or later.
-        last_year = int(first + last + 1) // 2 + 49 if len(short) or len(full) else POSIX_LAST_YEAR
+        last_year = int(np.min(span) + np.max(span) + 1) // 2 + 49 if len(span) else POSIX_LAST_YEAR
     years = last_year - (last_year - short) % 100
     is_unusual = not years.between(POSIX_LAST_YEAR - 99, POSIX_LAST_YEAR).all()
     note = f"two-digit years read as {years.min()} to {years.max()}" if is_unusual else ""

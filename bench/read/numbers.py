@@ -43,7 +43,7 @@ def parse_numbers(
     else:
         numbers, suffixes = split_suffixes(spellings, reading)
         bare = _strip_symbols(numbers)
-        if reading.extended:
+        if reading.extended and matching(bare, "-$|^\u2013").any():
             bare = pc.replace_substring_regex(bare, _OTHER_MINUS, r"-\1\2")
         values, mark, ambiguity = _parse_marked(bare, usual_mark)
         units, agree = in_one_unit(values, spellings, suffixes, reading)

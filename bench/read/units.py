@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bench.read.cells import Reading
+from bench.read.cells import Reading, matching
 
 PERCENT = "%"
 CURRENCY = r"R\$|US\$|[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF)\b"
@@ -31,6 +31,9 @@ _ALIASES |= {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h",
 
 def split_suffixes(spellings: pa.Array, reading: Reading) -> tuple[pa.Array, pa.Array]:
     """Each spelling without its suffix, and the suffix, if the column's suffixes are units."""
+    none = spellings, pa.nulls(len(spellings), spellings.type)
+    if not matching(spellings, "[a-zA-Zµ°/²³]$").any():
+        return none
     pattern = _SUFFIXED_EXTENDED if reading.extended else _SUFFIXED
     suffixes = pc.struct_field(pc.extract_regex(spellings, pattern), "unit")
     written = set(suffixes.drop_null().unique().to_pylist())
@@ -44,7 +47,7 @@ def split_suffixes(spellings: pa.Array, reading: Reading) -> tuple[pa.Array, pa.
         is_usual &= len(written) == 1
     if written and (is_usual or set(map(_unit, written)) <= set(reading.units)):
         return pc.replace_substring_regex(spellings, pattern, r"\1"), suffixes
-    return spellings, pa.nulls(len(spellings), spellings.type)
+    return none
 
 
 def in_one_unit(
