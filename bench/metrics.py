@@ -22,6 +22,9 @@ Rate: TypeAlias = Literal["precision", "recall", "f1"]
 Average: TypeAlias = Literal["macro", "balanced", "positive"]
 
 MAX_CONFUSION_CLASSES = 50
+# A prediction this many times the largest true value has diverged: the truth is lost in rounding
+# its error.
+DIVERGED = 2.0**53
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,12 @@ class Outcome:
     positive: int | None = None
     y_score: Array | None = None  # a column for each class, higher where it is likelier
     repeats: Array | None = None  # row i stands for this many equal rows
+
+    @classmethod
+    def of_counts(cls, confusion: Array, positive: int | None) -> "Outcome":
+        """From a confusion matrix, with a row for each cell."""
+        truth, predicted = confusion.nonzero()
+        return cls(truth, predicted, len(confusion), positive, repeats=confusion[truth, predicted])
 
     @cached_property
     def confusion(self) -> Array | None:
@@ -64,6 +73,24 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Baseline:
+    """The way to score best on a metric while ignoring the features."""
+
+    description: str
+    # Its prediction for every row. Without one it guesses, and scores 1 over the number of classes.
+    constant: Callable[[Outcome], float] | None = None
+
+
+# Guessing with shares q gives a class of share p a precision of p and a recall of q. So macro
+# precision and recall are 1/k for any q, and macro F1 is greatest, also 1/k, where q is p.
+_GUESSING = Baseline("guessing each class in proportion")
+_COMMONEST = Baseline("always predicting the commonest class", lambda o: int(o.counts[1].argmax()))
+_POSITIVE = Baseline("always predicting the positive class", lambda o: o.positive or 0)
+_MEAN = Baseline("always predicting the mean", lambda o: o.truth.mean(dtype=np.float64))
+_MEDIAN = Baseline("always predicting the median", lambda o: float(np.median(o.truth)))
+
+
+@dataclass(frozen=True)
 class Metric:
     name: str
     label: str
@@ -71,6 +98,7 @@ class Metric:
     value: Callable[[Outcome], float | None]  # None where it is undefined
     # Each row's, up to a constant. Without it there are no intervals or ties, so no ranking by it.
     influence: Callable[[Outcome], Array] | None
+    baseline: Baseline | None = None  # each metric that can rank has one
     higher_is_better: bool = True  # a perfect score is then 1, and otherwise 0
     needs: Literal["predicted", "y_score"] = "predicted"
     needs_positive: bool = False  # it is for two classes only
@@ -150,6 +178,7 @@ def _class_metric(name: str, label: str, rate: Rate, average: Average) -> Metric
         "classification",
         partial(_averaged, rate, average),
         partial(_averaged_influence, rate, average),
+        _POSITIVE if average == "positive" else _GUESSING,
         needs_positive=average == "positive",
         always_shown=average == "macro",
         headline=(rate, average) == ("f1", "macro"),
@@ -188,9 +217,12 @@ def _r2_influence(outcome: Outcome) -> Array:
 
 
 def _error_metric(
-    name: str, value: Callable[[Outcome], float], influence: Callable[[Outcome], Array]
+    name: str,
+    value: Callable[[Outcome], float],
+    influence: Callable[[Outcome], Array],
+    baseline: Baseline,
 ) -> Metric:
-    shown = Metric(name, name.upper(), "regression", value, influence, always_shown=True)
+    shown = Metric(name, name.upper(), "regression", value, influence, baseline, always_shown=True)
     return replace(shown, higher_is_better=False, in_target_units=True, headline=True)
 
 
@@ -203,6 +235,7 @@ METRICS: Mapping[str, Metric] = {
             "classification",
             _accuracy,
             _accuracy_influence,
+            _COMMONEST,
             always_shown=True,
             headline=True,
             effective_rows=lambda outcome: outcome.counts[1].sum(),
@@ -214,14 +247,20 @@ METRICS: Mapping[str, Metric] = {
         _class_metric("positive_precision", "positive precision", "precision", "positive"),
         _class_metric("positive_recall", "positive recall", "recall", "positive"),
         _class_metric("positive_f1", "positive F1", "f1", "positive"),
-        Metric("r2", "R²", "regression", _r2, _r2_influence, always_shown=True, headline=True),
+        Metric(
+            "r2", "R²", "regression", _r2, _r2_influence, _MEAN, always_shown=True, headline=True
+        ),
         _error_metric(
             "rmse",
             lambda o: sqrt(o.mean_squared_error),
             lambda o: o.errors**2 / (2 * len(o.errors) * sqrt(o.mean_squared_error) or 1),
+            _MEAN,
         ),
         _error_metric(
-            "mae", lambda o: np.abs(o.errors).mean(), lambda o: np.abs(o.errors) / len(o.errors)
+            "mae",
+            lambda o: np.abs(o.errors).mean(),
+            lambda o: np.abs(o.errors) / len(o.errors),
+            _MEDIAN,
         ),
         Metric("roc_auc", "ROC AUC", "classification", _roc_auc, None, needs="y_score"),
     )
@@ -243,7 +282,8 @@ def score(
 ) -> tuple[dict[str, float], Array | None]:
     """Every metric that is defined, and the confusion matrix as `Outcome` gives it.
 
-    Raises ValueError unless there is one prediction for each row, and each class is a known code.
+    Raises ValueError unless there is one prediction for each row, each class is a known code, and
+    no number has diverged.
     """
     truth, predicted = np.ravel(truth), np.ravel(predicted)
     if len(truth) != len(predicted):
@@ -252,6 +292,8 @@ def score(
         return {}, None
     if classes:
         truth, predicted = _codes(truth, classes), _codes(predicted, classes)
+    else:
+        _check_not_diverged(truth, predicted)
     outcome = Outcome(truth, predicted, classes, positive, y_score)
     task = "classification" if classes else "regression"
     with np.errstate(over="ignore", invalid="ignore"):
@@ -262,6 +304,15 @@ def score(
         }
     defined = {name: float(v) for name, v in values.items() if v is not None and isfinite(v)}
     return defined, outcome.confusion
+
+
+def _check_not_diverged(truth: Array, predicted: Array) -> None:
+    furthest = float(predicted[np.abs(predicted).argmax()])  # NaN, if there is one
+    if not abs(furthest) <= DIVERGED * max(float(np.abs(truth).max()), 1):
+        raise ValueError(
+            f"it diverged: it predicted {furthest:.3g} for a target that runs from "
+            f"{truth.min():.3g} to {truth.max():.3g}"
+        )
 
 
 def _codes(labels: Array, classes: int) -> Array:

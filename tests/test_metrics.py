@@ -73,12 +73,21 @@ def test_every_metric_of_the_schema_applies_somewhere():
     [
         ([], [], set()),
         ([1], [3], {"rmse", "mae"}),
-        ([1, 2], [1, np.nan], set()),
-        ([1, 1], [1, np.inf], set()),
     ],
 )
 def test_undefined_scores_are_absent(truth, predicted, defined):
     assert set(score(np.array(truth), np.array(predicted), 0, None)[0]) == defined
+
+
+@pytest.mark.parametrize("wild", [1e300, -1e150, 1e20, np.inf, np.nan])
+def test_a_prediction_that_diverged_is_refused(wild):
+    with pytest.raises(ValueError, match=r"it diverged: it predicted .* from 1 to 2"):
+        score(np.array([1, 2]), np.array([1, wild]), 0, None)
+
+
+def test_large_numbers_alone_have_not_diverged():
+    assert score(np.array([1e30, 3e30]), np.array([1e30, 3e30]), 0, None)[0]["r2"] == 1
+    assert score(np.zeros(2), np.full(2, 1e6), 0, None)[0]["mae"] == 1e6
 
 
 @pytest.mark.parametrize("predicted", [[0, 2], [0, -1], [0, 0.5], [0, np.nan], ["a", "b"], [0]])

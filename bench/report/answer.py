@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from bench.metrics import METRICS
 from bench.report import wording
 from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
 from bench.report.values import Value, seconds
+from bench.stats.baseline import against_baseline
 from bench.stats.choice import Choice
 from bench.stats.summary import STEPS, Result
 
@@ -24,10 +26,10 @@ def answer(found: Findings) -> Iterator[Inline]:
     yield _best(found, choice)
     if sum(map(len, found.families.values())) > 1:
         yield _recommended(found, choice) if choice.tested else UNTESTED
-    if choice.baseline and found.families:
-        words = f"The baseline, which ignores the features, scores {found.score(choice.baseline)}."
-        doubt = Bold("The winner is not shown to be better than the baseline.")
-        yield (doubt, words) if choice.beats_baseline is False else words
+    if choice.inconclusive:
+        yield _inconclusive(found, choice)
+    if choice.baseline is not None and found.families:
+        yield _baseline(found, choice)
     if budget:
         left_out = wording.counted(len(choice.over_budget), "configuration")
         yield Bold(f"Budget: {budget}."), f"It leaves out {left_out}."
@@ -80,13 +82,38 @@ def _recommended(found: Findings, choice: Choice) -> Inline:
     )
 
 
+def _inconclusive(found: Findings, choice: Choice) -> Inline:
+    named = (f"{found.label(r)} at {found.score(r)}" for r in choice.inconclusive)
+    return (
+        f"Inconclusive, so not recommended: {wording.listed(named, 3)}. The difference from the "
+        "best is too uncertain to call either real or small."
+    )
+
+
+def _baseline(found: Findings, choice: Choice) -> Inline:
+    score, way = Value("score", choice.baseline, found.metric), METRICS[found.metric].baseline
+    words = f"The baseline, which ignores the features, scores {score}"
+    if way and choice.dummy and str(dummy := found.score(choice.dummy)) != str(score):
+        words += f" by {way.description}; the dummy scores {dummy}"
+    if choice.beats_baseline is None:
+        return f"{words}. Testing the winner's lead needs predictions that this run does not have."
+    who = "In the search, the winner" if found.finals else "The winner"
+    doubt = Bold(f"{who} is not shown to be better than the baseline.")
+    return f"{words}." if choice.beats_baseline else (doubt, f"{words}.")
+
+
 def _final(found: Findings, seed: int) -> Inline:
     if seed not in found.finals:
         lead = Bold("The final hold-out has not been scored,")
         return lead, "so these are the search's own scores."
     first, scores = found.finals[seed], found.all_finals.scores(found.metric)
     rest = f"That is the search's winner, {found.label(first)}, on rows that the search never saw."
+    if against := against_baseline(found.run, first, found.metric):
+        verdict = "better" if against.beaten else "not shown to be better"
+        score = Value("score", against.score, found.metric)
+        rest += f" There it is {verdict} than the baseline, which scores {score}."
     if len(scores) > 1:
         extremes = Value("interval", (min(scores), max(scores)), found.metric)
-        rest += f" Over {len(scores)} hold-outs, each with its own search, it runs from {extremes}."
+        searches = f"{len(scores)} hold-outs, each with its own search"
+        rest += f" Over {searches}, the winner's score runs from {extremes}."
     return Bold(f"Final hold-out: {found.metric_name} {found.score(first)}."), rest

@@ -23,8 +23,8 @@ def top_results(found: Findings, max_models: int) -> list[Result]:
     for result in choice.ranked:
         if len(shown) < MIN_ROWS:
             shown.add(result)
-    ordered = [result for result in choice.ranked if result in shown or result is choice.baseline]
-    return [*ordered, *(result for result in choice.over_budget if result is choice.baseline)]
+    ordered = [result for result in choice.ranked if result in shown or result is choice.dummy]
+    return [*ordered, *(result for result in choice.over_budget if result is choice.dummy)]
 
 
 def leaderboard(found: Findings, results: Iterable[Result], columns: Sequence[str]) -> Table:
@@ -59,7 +59,9 @@ def _verdict(choice: Choice, result: Result) -> str:
         words.append("recommended")
     elif result in choice.tied:
         words.append("tied")
-    if result is choice.baseline:
+    elif result in choice.inconclusive:
+        words.append("inconclusive")
+    if result is choice.dummy:
         words.append("baseline")
     elif result.stage < choice.best.stage:
         words.append(f"out after stage {result.stage + 1}")

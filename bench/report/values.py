@@ -76,7 +76,7 @@ def times(ratio: float) -> str:
 def _score(value: float, metric: str) -> str:
     """Four decimals; errors, which are in the target's units, get five significant digits."""
     wide = METRICS[metric].in_target_units or abs(value) >= 100
-    return number(value, 5) if wide else f"{value:.4f}"
+    return number(value, 5) if wide else f"{value:z.4f}"
 
 
 def _change(change: float) -> str:

@@ -31,6 +31,9 @@ def dataset_warnings(found: Findings) -> list[str]:
     warnings = list(found.info.warnings)
     if any(result.status in ("failed", "timeout") for result in found.results):
         warnings.append(f"Of {counted(len(found.results), 'configuration')}, {outcomes(found)}.")
+    if found.choice and found.unscored:
+        names = listed(map(found.label, found.unscored), 4)
+        warnings.append(f"Not ranked, since {found.metric_name} is undefined: {names}.")
     if found.choice:
         named = dict.fromkeys([found.choice.best, found.choice.recommended])
         stopped = [r for r in named if any("did not converge" in note for note in r.notes)]

@@ -26,6 +26,8 @@ class Analysis:
         self.results = summary.last_stages(self.searched)
         # The ok results, best first, whatever their rows and cost.
         self.ordered = self.ranking.order(self.results)
+        # Those that ran, but on whose test rows the metric is undefined.
+        self.unscored = [r for r in self.results if r.status == "ok" and not r.scores(self.metric)]
         # The row counts; several make a scaling sweep.
         self.sizes = sorted({result.config.rows for result in self.results})
         # Each model's ranked results, best first, without the baseline.

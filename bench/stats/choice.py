@@ -5,12 +5,22 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from bench.errors import InputError, unknown
-from bench.metrics import RANKING_METRICS, metrics_for
+from bench.metrics import METRICS, RANKING_METRICS, metrics_for
 from bench.records.run import Run
 from bench.records.schema import DatasetKey
 from bench.stats import summary
+from bench.stats.baseline import AgainstBaseline, against_baseline
 from bench.stats.summary import STEPS, Ranking, Result, Step
 from bench.stats.uncertainty import ALPHA, Estimate, interval, paired_differences
+
+# The difference that a test finds 95 times in 100 between two independent scores, in widths of
+# either's 95% interval: (1.96 + 1.645) * sqrt(2) / (2 * 1.96).
+DETECTABLE_WIDTHS = 1.3
+# A tied model keeps at least this share of the best's lead over the baseline, as is usual in a
+# test of non-inferiority.
+LEAD_KEPT = 0.5
+# A difference this small is always close: in a score from 0 to 1, or as a share of an error.
+NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True)
@@ -35,10 +45,14 @@ class Choice:
     ranking: Ranking
     ranked: tuple[Result, ...]  # ok and within the budget, best first, the baseline among them
     best: Result  # the baseline only if nothing else is ranked
-    tied: tuple[Result, ...]  # with the best, which comes first; never the baseline beside it
+    # Not shown to be worse than the best, which comes first, and shown to be within the margin.
+    tied: tuple[Result, ...]
+    inconclusive: tuple[Result, ...]  # shown to be neither worse nor within the margin
+    margin: float  # in the metric's units
     # The quickest of those tied even with no allowance for many, and within the best's interval.
     recommended: Result
-    baseline: Result | None
+    dummy: Result | None
+    baseline: float | None  # the best score without the features or, if unknown, the dummy's
     beats_baseline: bool | None  # None if unknown
     over_budget: tuple[Result, ...]
     tested: bool  # if False, ties are unknown and `tied` has only equal scores
@@ -56,23 +70,30 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
     if not (within := set(ranked)):
         return None
     best, *rivals = _models(ranked) or ranked[:1]
-    baseline = next((r for r in finished if r.is_baseline), None)
+    dummy = next((r for r in finished if r.is_baseline), None)
+    against = against_baseline(run, best, ranking.metric, _tries([best, *rivals]))
+    baseline = against.score if against else dummy.mean(ranking.metric) if dummy else None
     # Those dropped at an earlier stage were not scored on the best's splits.
     rivals = [r for r in rivals if r.stage == best.stage]
-    lead, *behind = paired_differences(run, best, [baseline or best, *rivals], ranking.metric)
+    behind = paired_differences(run, best, rivals, ranking.metric)
     standing = _not_shown_worse(behind)
-    tied = {r: d for r, d in zip(rivals, behind, strict=True) if d and d in standing}
-    # A test with little power ties far worse models, so the best's interval caps the difference.
-    margin = _worse_margin(run, best, ranking)
-    close = (best, *(r for r, d in tied.items() if d.p_value > ALPHA / 2 and d.value <= margin))
+    not_worse = {r: d for r, d in zip(rivals, behind, strict=True) if d and d in standing}
+    score, bounds = best.mean(ranking.metric) or 0, interval(run, best, ranking.metric)
+    margin = _margin(ranking, score, bounds, baseline)
+    tied = {r: d for r, d in not_worse.items() if d.upper_bound <= margin}
+    reach = abs(bounds[0 if ranking.sign > 0 else 1] - score) if bounds else inf
+    close = (best, *(r for r, d in tied.items() if d.p_value > ALPHA / 2 and d.value <= reach))
     return Choice(
         ranking=ranking,
         ranked=tuple(ranked),
         best=best,
         tied=(best, *tied),
+        inconclusive=tuple(r for r in not_worse if r not in tied),
+        margin=margin,
         recommended=min(close, key=lambda r: sum(r.seconds.values())),
+        dummy=dummy,
         baseline=baseline,
-        beats_baseline=_beats(ranking, best, baseline, lead, len({Estimate(0, 0), *behind})),
+        beats_baseline=_beats(ranking, best, dummy, against),
         over_budget=tuple(r for r in finished if r not in within),
         tested=None not in behind,
         corrected=len(best.cases) > 1 and bool(run.experiment(dataset).splitter().overlap),
@@ -121,21 +142,28 @@ def _not_shown_worse(behind: Sequence[Estimate | None]) -> set[Estimate]:
     return {Estimate(0, 0), *p_values}
 
 
-def _worse_margin(run: Run, best: Result, ranking: Ranking) -> float:
-    """How far the best's interval extends on the worse side."""
-    bounds = interval(run, best, ranking.metric)
-    if bounds is None:
-        return inf
-    worse = bounds[0] if ranking.sign > 0 else bounds[1]
-    return abs(worse - (best.mean(ranking.metric) or 0))
+def _margin(
+    ranking: Ranking, score: float, bounds: tuple[float, float] | None, baseline: float | None
+) -> float:
+    """How far behind the best a model may be, and still be tied.
+
+    What these test rows can detect is judged from the best's own interval, which an erratic rival
+    cannot widen. Few rows detect little, so the lead over the baseline caps it.
+    """
+    detectable = DETECTABLE_WIDTHS * (bounds[1] - bounds[0]) if bounds else 0
+    lead = inf if baseline is None else ranking.sign * (score - baseline)
+    negligible = NEGLIGIBLE * (score if METRICS[ranking.metric].in_target_units else 1)
+    return max(min(detectable, (1 - LEAD_KEPT) * lead), negligible)
+
+
+def _tries(results: Sequence[Result]) -> int:
+    """How many could have won by luck, at any stage. Those with the same predictions count once."""
+    return len({tuple(c.arrays.get("predicted", r) for c in r.cases) for r in results})
 
 
 def _beats(
-    ranking: Ranking, best: Result, baseline: Result | None, lead: Estimate | None, tries: int
+    ranking: Ranking, best: Result, dummy: Result | None, against: AgainstBaseline | None
 ) -> bool | None:
-    """Whether the best beats the baseline, with Bonferroni's correction for the tries."""
-    if baseline is None:
-        return None
-    if lead is not None:
-        return lead.p_value * tries <= ALPHA
-    return False if ranking.score(best) <= ranking.score(baseline) else None
+    if dummy and ranking.score(best) <= ranking.score(dummy):
+        return False
+    return against.beaten if against else None

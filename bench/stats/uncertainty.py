@@ -36,14 +36,18 @@ class Estimate:
 
         return float(stdtr(self.dof, -self.value / self.stderr))
 
-    @property
-    def quantile(self) -> float:
-        """The half-width of its interval, in standard errors."""
+    def quantile(self, tail: float = ALPHA / 2) -> float:
+        """The number of standard errors that leaves `tail` beyond it."""
         if self.dof == inf:
-            return NormalDist().inv_cdf(1 - ALPHA / 2)
+            return NormalDist().inv_cdf(1 - tail)
         from scipy.special import stdtrit
 
-        return float(stdtrit(self.dof, 1 - ALPHA / 2))
+        return float(stdtrit(self.dof, 1 - tail))
+
+    @property
+    def upper_bound(self) -> float:
+        """The one-sided 95% bound."""
+        return self.value + self.quantile(ALPHA) * self.stderr
 
 
 def interval(run: Run, result: Result, metric: str) -> tuple[float, float] | None:
@@ -52,15 +56,12 @@ def interval(run: Run, result: Result, metric: str) -> tuple[float, float] | Non
     if not scores or not METRICS[metric].influence:
         return None
     first = next(case for case in result.cases if metric in case.scores)
-    outcome = _outcome_of(run, first)
-    variance = None
-    if outcome:
-        repeats = 1 if outcome.repeats is None else outcome.repeats
-        variance = float((METRICS[metric].influences(outcome) ** 2 * repeats).sum())
-    estimate = _over_splits(scores, variance, _overlap(run, first))
+    outcome = outcome_of(run, first)
+    variance = variance_of(METRICS[metric].influences(outcome), outcome) if outcome else None
+    estimate = over_splits(scores, variance, overlap_of(run, first))
     if estimate is None:
         return None
-    value, margin = estimate.value, estimate.quantile * estimate.stderr
+    value, margin = estimate.value, estimate.quantile() * estimate.stderr
     effective_rows, is_score = METRICS[metric].effective_rows, METRICS[metric].higher_is_better
     if not effective_rows:
         # Errors are positive and skewed, so their interval is symmetric in the logarithm.
@@ -81,7 +82,7 @@ def paired_differences(
     """How far each result is behind `best`, on the splits that both have; None if unknown."""
     ahead = {case.fold: case for case in best.cases if metric in case.scores}
     first = next(iter(ahead.values()))
-    info, stored, overlap = run.datasets[first.dataset], predictions_of(run), _overlap(run, first)
+    info, stored, overlap = run.datasets[first.dataset], predictions_of(run), overlap_of(run, first)
     truth, sign = stored.truth(first), METRICS[metric].sign
 
     def influences(case: Case) -> Array | None:
@@ -100,20 +101,22 @@ def paired_differences(
         if leading is not None and (theirs := influences(shared[0])) is not None:
             # Taken about 0, not the observed difference: for accuracy this is McNemar's test.
             variance = float(np.square(leading - theirs).sum()) + leads[0] ** 2 / len(leading)
-        return _over_splits(leads, variance, overlap)
+        return over_splits(leads, variance, overlap)
 
     leading = influences(first)
     return [difference(other) for other in others]
 
 
-def _outcome_of(run: Run, case: Case) -> Outcome | None:
+def variance_of(influences: Array, outcome: Outcome) -> float:
+    """Over test sets, from the influence of each of the outcome's rows."""
+    return float((influences**2 * (1 if outcome.repeats is None else outcome.repeats)).sum())
+
+
+def outcome_of(run: Run, case: Case) -> Outcome | None:
     """The outcome from the case's confusion matrix or predictions; None without either."""
     info = run.datasets[case.dataset]
     if case.confusion:
-        confusion = np.array(case.confusion)
-        rows, columns = confusion.nonzero()
-        repeats = confusion[rows, columns]
-        return Outcome(rows, columns, len(info.classes), info.positive, repeats=repeats)
+        return Outcome.of_counts(np.array(case.confusion), info.positive)
     stored = predictions_of(run)
     truth, predicted = stored.truth(case), stored.predicted(case)
     if truth is None or predicted is None:
@@ -121,7 +124,7 @@ def _outcome_of(run: Run, case: Case) -> Outcome | None:
     return Outcome(truth, predicted, len(info.classes), info.positive)
 
 
-def _over_splits(
+def over_splits(
     values: Sequence[float], of_rows: float | None, overlap: float | None
 ) -> Estimate | None:
     """The mean of `values`, given one split's variance over test sets and the splits' overlap."""
@@ -137,7 +140,7 @@ def _over_splits(
     return Estimate(mean, sqrt(between * (1 / splits + overlap)), dof)
 
 
-def _overlap(run: Run, case: Case) -> float | None:
+def overlap_of(run: Run, case: Case) -> float | None:
     """Test rows over training rows; None if every split has the same test rows."""
     return run.experiment(case.dataset).splitter(final=case.fold.phase == "final").overlap
 

@@ -6,6 +6,7 @@ from bench.records.schema import End, Fold, SkippedExperiment
 from bench.report.answer import selection_bias
 from bench.report.blocks import Bold
 from bench.report.leaderboard import leaderboard, top_results
+from bench.report.sections.grid_tables import grid_tables
 from bench.report.sections.selection import holdouts
 from bench.report.warnings import dataset_warnings, run_warnings
 from bench.suite.schema import Holdout, Select
@@ -52,6 +53,38 @@ def test_a_budget_changes_the_answer(tmp_path):
 def test_says_when_the_winner_is_no_better_than_the_baseline(tmp_path):
     run = with_baseline(tmp_path).add("tree", wrong(98)).save()
     assert "not shown to be better than the baseline" in answer_of(run, rank_by="accuracy")
+
+
+def test_guessing_is_the_baseline_where_it_beats_the_dummy(tmp_path):
+    words = answer_of(with_baseline(tmp_path).add("tree", wrong(98)).save())
+    assert "The winner is not shown to be better than the baseline." in words
+    assert "0.5000 by guessing each class in proportion; the dummy scores 0.3333." in words
+
+
+def test_the_hold_out_is_set_against_the_baseline(tmp_path):
+    for mistakes, verdict in (20, "better"), (98, "not shown to be better"):
+        made = MadeUpRun(tmp_path / verdict, select=Select(holdout=Holdout(seeds=(7,))))
+        made.add("svm", wrong(10), fold=Fold(holdout=7))
+        made.add("svm", wrong(mistakes), fold=Fold(phase="final", holdout=7))
+        assert f"it is {verdict} than the baseline, which scores 0.5000" in answer_of(made.save())
+
+
+def test_a_wide_interval_is_called_inconclusive(tmp_path):
+    truth = np.linspace(0, 1, 200)
+    made = MadeUpRun(tmp_path, classes=0).add("tree", truth + 0.1, truth)
+    run = made.add("linear", truth + 9 * (truth == 0), truth, fit_s=(0.1,)).save()
+    assert "Inconclusive, so not recommended: linear at -3.8" in answer_of(run)
+    found = found_in(run)
+    assert leaderboard(found, top_results(found, 9), ["verdict"]).rows == [
+        ["best"],
+        ["inconclusive"],
+    ]
+
+
+def test_a_row_with_no_score_is_still_shown(tmp_path):
+    run = MadeUpRun(tmp_path).add("tree").add("mlp", scores={}).save()
+    assert "mlp: 1 configuration, best macro F1 n/a" in shown(grid_tables, run)[0]
+    assert dataset_warnings(found_in(run)) == ["Not ranked, since macro F1 is undefined: mlp."]
 
 
 def test_each_hold_out_shows_its_own_winner(tmp_path):

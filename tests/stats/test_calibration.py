@@ -47,7 +47,7 @@ def test_one_split(tmp_path, shares, metric, count):
     rng = np.random.default_rng(0)
     truth, (predicted,) = equal_models(rng, shares, 500_000, 1)
     true_score = score(truth, predicted, len(shares), 1 if shares == TWO else None)[0][metric]
-    different = covered = 0
+    different = tied = covered = 0
     for trial in range(TRIALS):
         truth, predictions = equal_models(rng, shares, 500, count)
         made = MadeUpRun(tmp_path / str(trial), classes=len(shares))
@@ -55,11 +55,15 @@ def test_one_split(tmp_path, shares, metric, count):
             made.add(f"model{index}", predicted, truth)
         run = made.save()
         choice = choose(run, DATASET, Question(metric))
-        different += (count - len(choice.tied)) / (count - 1)
+        different += (count - len(choice.tied) - len(choice.inconclusive)) / (count - 1)
+        tied += (len(choice.tied) - 1) / (count - 1)
         first = next(result for result in choice.ranked if result.config.model == "model0")
         low, high = interval(run, first, metric)
         covered += low <= true_score <= high
-    print(f"called different {different / TRIALS:.1%}, covered {covered / TRIALS:.1%}")
+    print(f"called different {different / TRIALS:.1%}, tied {tied / TRIALS:.1%}")
+    print(f"covered {covered / TRIALS:.1%}")
+    # The best of many is lucky, so fewer of the rest are shown to be close to it.
+    assert tied / TRIALS >= (0.9 if count == 2 else 0.75)
     assert 0.02 <= different / TRIALS <= 0.08
     assert 0.92 <= covered / TRIALS <= 0.98
 
@@ -75,7 +79,7 @@ def nearest_centroid(features, labels, train, test):
 )
 def test_several_splits(tmp_path, splits, predictions):
     """Two learners on equally telling features, fitted on overlapping rows."""
-    rng, different = np.random.default_rng(0), 0
+    rng, different, tied = np.random.default_rng(0), 0, 0
     for trial in range(TRIALS):
         labels = rng.integers(2, size=600)
         views = rng.normal(size=(2, 600, 5)) + labels[:, None] / 2
@@ -85,6 +89,8 @@ def test_several_splits(tmp_path, splits, predictions):
             for index, features in enumerate(views):
                 predicted = nearest_centroid(features, labels, train, test)
                 made.add(f"model{index}", predicted, labels[test], fold=Fold(seed=seed))
-        different += len(choose(made.save(predictions=predictions), DATASET).tied) < 2
-    print(f"called different {different / TRIALS:.1%}")
+        choice = choose(made.save(predictions=predictions), DATASET)
+        different += len(choice.tied) + len(choice.inconclusive) < 2
+        tied += len(choice.tied) == 2
+    print(f"called different {different / TRIALS:.1%}, tied {tied / TRIALS:.1%}")
     assert 0.02 <= different / TRIALS <= 0.08

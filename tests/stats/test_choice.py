@@ -33,15 +33,17 @@ def test_recommends_the_cheapest_of_the_tied(made):
     assert models(choice.ranked) == ["svm", "tree", "knn", "dummy"]
     assert choice.best.config == summary.winner(run, DATASET, None).config
     assert models(choice.tied) == ["svm", "tree"]
-    assert models([choice.recommended, choice.baseline]) == ["tree", "dummy"]
+    assert models([choice.recommended, choice.dummy]) == ["tree", "dummy"]
     assert choice.beats_baseline is True
     assert choice.tested and not choice.corrected
 
 
 def test_a_model_tied_only_by_the_allowance_is_not_recommended(tmp_path):
-    made = MadeUpRun(tmp_path).add("svm").add("knn", mistaken(TRUTH, range(4)), fit_s=(0.1,))
+    made = MadeUpRun(tmp_path).add("svm", mistaken(TRUTH, range(20)))
+    made.add("knn", mistaken(TRUTH, range(24)), fit_s=(0.1,))
     for wrong in 1, 2, 3:
-        made.add("tree", mistaken(TRUTH, range(wrong)), params={"n": wrong}, fit_s=(1 / wrong,))
+        predicted = mistaken(TRUTH, range(20 + wrong))
+        made.add("tree", predicted, params={"n": wrong}, fit_s=(1 / wrong,))
     choice = choose(made.save(), DATASET, Question("accuracy"))
     assert "knn" in models(choice.tied)
     assert choice.recommended.config.params == {"n": 3}
@@ -54,12 +56,33 @@ def test_a_far_worse_model_is_not_recommended_for_want_of_power(tmp_path):
         made.add("svm", truth + noise / 50, truth, fold=Fold(index=index))
         made.add("tree", truth + noise * error, truth, fold=Fold(index=index), fit_s=(0.1,))
     choice = choose(made.save(), DATASET)
-    assert (models(choice.tied), models([choice.recommended])) == (["svm", "tree"], ["svm"])
+    assert (models(choice.tied), models([choice.recommended])) == (["svm"], ["svm"])
+    assert models(choice.inconclusive) == ["tree"]
+
+
+@pytest.mark.parametrize("metric", ["r2", "rmse", "mae"])
+@pytest.mark.parametrize("error", [30, 100, 1e4, 1e12])
+def test_one_wild_prediction_makes_no_tie(tmp_path, metric, error):
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    close, wild = truth + noise / 3, truth + noise / 3 + error * (np.arange(200) == 7)
+    made = MadeUpRun(tmp_path, classes=0).add("tree", close, truth)
+    choice = choose(made.add("linear", wild, truth, fit_s=(0.1,)).save(), DATASET, Question(metric))
+    assert models([*choice.tied, choice.recommended]) == ["tree", "tree"]
+
+
+@pytest.mark.parametrize(("rows", "tied"), [(20, False), (2000, True)])
+def test_few_test_rows_make_no_tie(tmp_path, rows, tied):
+    truth = np.arange(rows) % 2
+    made = MadeUpRun(tmp_path).add("svm", mistaken(truth, range(rows // 10)), truth)
+    made.add("tree", mistaken(truth, range(rows - rows // 10 - 2, rows)), truth, fit_s=(0.1,))
+    choice = choose(made.save(), DATASET)
+    assert models(choice.inconclusive) == ([] if tied else ["tree"])
+    assert models([choice.recommended]) == ["tree" if tied else "svm"]
 
 
 def test_without_predictions_ties_are_unknown(made):
     choice = choose(made.save(predictions=False), DATASET)
-    assert (models(choice.tied), choice.tested, choice.beats_baseline) == (["svm"], False, None)
+    assert (models(choice.tied), choice.tested, choice.beats_baseline) == (["svm"], False, True)
 
 
 def test_a_budget_sets_models_aside(made):
@@ -98,7 +121,7 @@ def test_a_lucky_winner_does_not_beat_the_baseline(tmp_path):
         made.add("tree", rng.integers(2, size=200), params={"random_state": index})
     run = made.save()
     choice = choose(run, DATASET, Question("accuracy"))
-    assert paired_differences(run, choice.best, [choice.baseline], "accuracy")[0].p_value < 0.1
+    assert paired_differences(run, choice.best, [choice.dummy], "accuracy")[0].p_value < 0.1
     assert choice.beats_baseline is False
     assert choice.recommended.config.model == "tree"
 

@@ -32,7 +32,7 @@ def speed_against_score(found: Findings) -> Blocks:
         [point(result) for result in results if not result.is_baseline],
         {step: list(map(point, kept)) for step, kept in frontiers.items()},
         ringed,
-        baseline=point(choice.baseline).score if choice.baseline else None,
+        baseline=choice.baseline,
         y_label=wording.capital(wording.ranked_by(ranking)),
         sign=ranking.sign,
     )

@@ -14,7 +14,8 @@ MIN_ROWS = 30  # of each model
 
 
 def grid_tables(found: Findings) -> Blocks:
-    if not found.ordered:
+    results = [*found.ordered, *found.unscored]
+    if not results:
         return
     yield (
         "Best first. Scores are means ± one standard deviation over the splits. A time is the "
@@ -24,7 +25,7 @@ def grid_tables(found: Findings) -> Blocks:
     )
     run = found.run
     total = sum(len({case.config.key for case in run.cases(dataset)}) for dataset in run.datasets)
-    for model, ranked in by_model(found.ordered).items():
+    for model, ranked in by_model(results).items():
         limit = max(MAX_ROWS * len(ranked) // total, MIN_ROWS)
         blocks = list(_table(found, ranked[:limit]))
         if len(ranked) > limit:

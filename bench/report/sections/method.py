@@ -68,8 +68,9 @@ def _tie_test(found: Findings) -> str:
         )
     return (
         f"Tied means not shown to be worse by {test} at the {ALPHA:.0%} level for each model, "
-        "allowing for the best having been picked from many. The one recommended must pass even "
-        "without that allowance, and score within the best's interval."
+        "allowing for the best having been picked from many, and shown at that level to be "
+        f"within {Value('score', choice.margin, found.metric)} of it. The one recommended must "
+        "pass even without that allowance, and score within the best's interval."
     )
 
 

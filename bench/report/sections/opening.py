@@ -9,7 +9,7 @@ from bench.report.findings import Findings
 from bench.report.leaderboard import leaderboard, top_results
 from bench.report.sections.data import rows_used
 from bench.report.sections.method import splits
-from bench.report.values import ABSENT, Value
+from bench.report.values import Value
 from bench.report.warnings import dataset_warnings, outcomes
 
 MAX_MODELS = 15
@@ -51,7 +51,7 @@ def _row(found: Findings) -> list[Cell]:
     if choice is None:
         return [name, "no answer", "", *notes, "", "", "", rows]
     if choice.beats_baseline is False:
-        notes.append("no better than the baseline")
+        notes.append("not shown to be better than the baseline")
     if final := found.finals.get(found.experiment.holdout_seeds[0]):
         notes.append(f"final hold-out {found.score(final)}")
     cheapest = "the best" if choice.recommended is choice.best else found.label(choice.recommended)
@@ -62,6 +62,6 @@ def _row(found: Findings) -> list[Cell]:
         wording.joined("; ", *notes),
         found.metric_name,
         found.score(choice.best),
-        found.score(choice.baseline) if choice.baseline else ABSENT,
+        Value("score", choice.baseline, found.metric),
         rows,
     ]

@@ -13,7 +13,7 @@ from bench.stats.summary import Result
 def top_models(found: Findings) -> Blocks:
     if found.choice is None:
         return
-    info, baseline = found.info, found.choice.baseline
+    info, baseline = found.info, found.choice.dummy
     metrics = [m for m in SEARCH_METRICS if METRICS[m].applies_to(info.task, len(info.classes))]
     results = [*found.finalists, baseline] if baseline else found.finalists
     rows: list[list[Cell]]
