@@ -31,9 +31,11 @@ def run(
         raise unknown("option", name, names)
     progress, results = (Console(stderr=e, quiet=quiet, highlight=False) for e in (True, False))
     runs = run_and_report(Options(suite=suite, **options), progress, results)
+    from bench.report.frames import results_frame  # after the run, which starts its workers first
+
     if not runs[-1].finished:
         raise KeyboardInterrupt(f"the partial run is in {runs[-1].folder}")
-    return _results(runs)
+    return results_frame(runs)
 
 
 def run_and_report(options: "Options", messages: "Console", results: "Console") -> "list[Run]":
@@ -53,8 +55,10 @@ def run_and_report(options: "Options", messages: "Console", results: "Console") 
 
 
 def load(run: "str | Path | pd.DataFrame") -> "pd.DataFrame":
-    """The rows of a run's results.csv, made from its records."""
-    return _results(_runs(run))
+    """The rows of a run's results.csv, made from its records; for a frame, those that it has."""
+    from bench.report.frames import selected
+
+    return selected(run).frame()
 
 
 def compare(
@@ -66,36 +70,21 @@ def compare(
     """Each later run against the first, a row for each configuration.
 
     `attrs["tripped"]` names the rows that tripped a gate. With `out`, the pages are written too.
+    A configuration that was filtered out of any frame is left out of the comparison.
     """
     import pandas as pd
 
     from bench.report.comparison.gate import tripped_lines
     from bench.report.csv_tables import comparison_rows
+    from bench.report.frames import runs_to_compare
     from bench.report.publish import write_comparison
     from bench.stats.comparison.compare import compare_runs
     from bench.stats.comparison.gates import Gates
 
-    loaded = [one for given in runs for one in _runs(given)]
-    comparison = compare_runs(loaded, Gates(fail_if_slower, fail_if_worse))
+    loaded, left_out = runs_to_compare(runs)
+    comparison = compare_runs(loaded, Gates(fail_if_slower, fail_if_worse), left_out)
     if out is not None:
         write_comparison(comparison, Path(out))
     frame = pd.DataFrame(comparison_rows(comparison))
     frame.attrs["tripped"] = tripped_lines(comparison)
-    return frame
-
-
-def _runs(given: "str | Path | pd.DataFrame") -> "list[Run]":
-    from bench.records.store import load_run
-
-    folders = [given] if isinstance(given, str | Path) else given.attrs["folders"]
-    return [load_run(Path(folder)) for folder in folders]
-
-
-def _results(runs: "list[Run]") -> "pd.DataFrame":
-    import pandas as pd
-
-    from bench.report.csv_tables import result_rows
-
-    frame = pd.DataFrame([row for one in runs for row in result_rows(one)])
-    frame.attrs["folders"] = [str(one.folder.resolve()) for one in runs]
     return frame

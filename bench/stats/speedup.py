@@ -62,6 +62,11 @@ class Speedup:
     def noticeable(self) -> bool:
         return abs(self.before_s - self.after_s) >= MIN_DIFFERENCE_S
 
+    @property
+    def shown_close(self) -> bool:
+        low, high = self.interval
+        return low > 1 / SAME_WITHIN and high < SAME_WITHIN
+
     def direction(self, tests: int = 1) -> Literal["faster", "slower"] | None:
         """Whether the later time is significantly faster or slower. Nothing else decides that.
 
@@ -79,8 +84,7 @@ class Speedup:
             return "same" if abs(log(self.ratio)) < log(SAME_WITHIN) else "inconclusive"
         if direction := self.direction(self.tests):
             return direction
-        low, high = self.interval
-        return "same" if low > 1 / SAME_WITHIN and high < SAME_WITHIN else "inconclusive"
+        return "same" if self.shown_close else "inconclusive"
 
     def inverse(self) -> "Speedup":
         return replace(self, before_s=self.after_s, after_s=self.before_s)

@@ -16,6 +16,7 @@ from bench.records.schema import Case, Config, DatasetKey, Status
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 Step: TypeAlias = Literal["fit", "predict"]
+ResultKey: TypeAlias = tuple[DatasetKey, Hashable]  # with Config.key
 
 STEPS: tuple[Step, ...] = ("fit", "predict")
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
@@ -31,6 +32,10 @@ class Result:
         self.is_baseline = self.config.model == BASELINE
         whole: Status = "ok" if len(cases) >= folds_wanted else "skipped"
         self.status: Status = min(whole, *(case.status for case in cases), key=_WORST_FIRST.index)
+
+    @property
+    def key(self) -> ResultKey:
+        return self.cases[0].dataset, self.config.key
 
     @property
     def notes(self) -> list[str]:

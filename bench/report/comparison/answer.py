@@ -10,14 +10,18 @@ from bench.report.wording import capital, counted, first_few, listed, metric_nam
 from bench.stats.comparison.changes import distinct, mean_speedup
 from bench.stats.comparison.compare import Contrast, missed_gpu
 from bench.stats.comparison.crowding import CROWDED
-from bench.stats.speedup import Speedup
-from bench.stats.summary import BASELINE, STEPS, grouped
+from bench.stats.speedup import MIN_DIFFERENCE_S
+from bench.stats.summary import BASELINE, STEPS, Step, grouped
 
 
 def answer(each: Contrast) -> list[Block]:
     speeds = _by_model(each) if each.across_backends else _by_row(each)
     findings = [_means(each), *speeds, _sizes(each), _scores(each), _unmatched(each), _wall(each)]
-    return [Notice(list(_warnings(each))), Bold(_headline(each)), Bullets(findings)]
+    return [
+        Notice(list(_warnings(each))),
+        (Bold(_headline(each)), _remedy(each)),
+        Bullets(findings),
+    ]
 
 
 def _warnings(each: Contrast) -> Iterator[str]:
@@ -46,20 +50,27 @@ def _warnings(each: Contrast) -> Iterator[str]:
 
 def _headline(each: Contrast) -> str:
     baseline, name = each.names
-    if not each.finished:
-        return f"No configuration finished in both {baseline} and {name}."
-    if each.across_backends and all(pair.cpu_both for pair in each.finished):
+    if all(pair.config.model == BASELINE for pair in each.finished):
+        which = "Only the dummy" if each.finished else "No configuration"
+        return f"{which} finished in both {baseline} and {name}."
+    if not each.averaged and each.across_backends:
         return "Every configuration that both runs finished ran on the CPU: no speed-up is claimed."
-    pairs = each.averaged or each.finished
-    fit, predict = (mean_speedup(pairs, step, transfer=each.across_backends) for step in STEPS)
     if each.across_backends:
         baseline, name = _on_backend(baseline, each.before), _on_backend(name, each.after)
         ending = ", transfers included"
     else:
         slower = sum(any(s.verdict == "slower" for s in p.speedups.values()) for p in each.pairs)
         ending = f", with {counted(slower, 'configuration')} clearly slower" if slower else ""
-    paces = f"fits {_pace(fit)} and predicts {_pace(predict)} on average"
-    return f"Against {baseline}, {name} {paces}{ending}."
+    paces = {step: _pace(each, step) for step in STEPS}
+    known = listed(f"{step}s {pace}" for step, pace in paces.items() if pace)
+    unknown = " or ".join(f"{step}s" for step, pace in paces.items() if not pace)
+    if not known:
+        ending = "" if each.across_backends else ending
+        return (
+            f"These timings cannot tell whether {name} is faster or slower than {baseline}{ending}."
+        )
+    doubt = f" The timings cannot tell whether it {unknown} faster or slower." if unknown else ""
+    return f"Against {baseline}, {name} {known} on average{ending}.{doubt}"
 
 
 def _on_backend(name: str, run: Run) -> str:
@@ -67,10 +78,30 @@ def _on_backend(name: str, run: Run) -> str:
     return f"the {backend.upper()}" if name == backend else f"{name} ({backend.upper()})"
 
 
-def _pace(speedup: Speedup | None) -> str:
-    if speedup is None:
-        return "in an unknown time"
-    return f"{times(speedup.factor)} {way}" if (way := speedup.direction()) else "about as fast"
+def _pace(each: Contrast, step: Step) -> str:
+    """How the step's mean time changed; empty if the timings cannot tell."""
+    transfer = each.across_backends
+    mean = mean_speedup(each.averaged, step, transfer=transfer)
+    ratios = (pair.claimed(step, transfer=transfer) for pair in each.averaged)
+    if mean is None or all(ratio.verdict == "inconclusive" for ratio in ratios if ratio):
+        return ""
+    if way := mean.direction():
+        return f"{times(mean.factor)} {way}"
+    return "about as fast" if mean.shown_close else ""
+
+
+def _remedy(each: Contrast) -> str:
+    """How to find out what the headline cannot tell."""
+    unknown = [step for step in STEPS if not _pace(each, step)]
+    ratios = [ratio for pair in each.averaged for step in unknown if (ratio := pair.claimed(step))]
+    if not ratios:
+        return ""
+    if not any(ratio.noticeable for ratio in ratios):
+        return (
+            f"To find out, run both on more rows: these times are under {seconds(MIN_DIFFERENCE_S)}"
+            " apart, which more --repeats cannot settle."
+        )
+    return "To find out, run both again with more --repeats or rows, or on a quieter machine."
 
 
 def _means(each: Contrast) -> str:

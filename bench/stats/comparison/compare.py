@@ -1,6 +1,6 @@
 """Comparing later runs with a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import product
 
@@ -14,17 +14,19 @@ from bench.stats.comparison.gates import Gates
 from bench.stats.comparison.pairs import Pair, match, match_datasets
 from bench.stats.speedup import Speedup
 from bench.stats.steps import step_speedups
-from bench.stats.summary import BASELINE, STEPS, Step, grouped, varied_fields
+from bench.stats.summary import BASELINE, STEPS, ResultKey, Step, grouped, varied_fields
 
 
 class Contrast:
     """One later run against the baseline. `names` are those of their folders."""
 
-    def __init__(self, before: Run, after: Run, names: tuple[str, str]) -> None:
+    def __init__(
+        self, before: Run, after: Run, names: tuple[str, str], left_out: Collection[ResultKey]
+    ) -> None:
         self.before, self.after, self.names = before, after, names
         # The question is then which engine is faster, not whether a change is.
         self.across_backends = across = _gpu_engines(before) != _gpu_engines(after)
-        pairs = match(before, after, names)
+        pairs = match(before, after, names, left_out)
         # For each run, the share of its timed work that was spent without a core.
         self.waiting = [waiting_share(p.sides[side] for p in pairs if p.sides) for side in (0, 1)]
         crowded = max(self.waiting) > CROWDED
@@ -71,13 +73,16 @@ class Comparison:
         self.tripped = [(each, p) for each in contrasts for p in each.pairs if gates.trips(p)]
 
 
-def compare_runs(runs: Sequence[Run], gates: Gates) -> Comparison:
+def compare_runs(
+    runs: Sequence[Run], gates: Gates, left_out: Collection[ResultKey] = ()
+) -> Comparison:
     """Each later run against the first. Raises InputError for different data or nothing shared."""
     if len(runs) < 2:
         raise InputError("compare needs two or more runs; the first is the baseline")
     first, *names = _names(runs)
     later = zip(runs[1:], names, strict=True)
-    return Comparison(tuple(Contrast(runs[0], run, (first, name)) for run, name in later), gates)
+    contrasts = [Contrast(runs[0], run, (first, name), left_out) for run, name in later]
+    return Comparison(contrasts, gates)
 
 
 def missed_gpu(run: Run) -> bool:

@@ -1,6 +1,6 @@
 """Matching two runs' data sets and configurations."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -11,7 +11,16 @@ from bench.records.identity import same_data
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetInfo, DatasetKey, Status
 from bench.stats.speedup import Speedup
-from bench.stats.summary import Result, Step, first_search, grouped, ranking, results
+from bench.stats.summary import (
+    BASELINE,
+    Result,
+    ResultKey,
+    Step,
+    first_search,
+    grouped,
+    ranking,
+    results,
+)
 from bench.suite.schema import Experiment
 
 
@@ -52,6 +61,9 @@ class Pair:
             return self.before, self.after
         return None
 
+    def is_among(self, keys: Collection[ResultKey]) -> bool:
+        return any(side.key in keys for side in (self.before, self.after) if side)
+
     def change(self, metric: str) -> float | None:
         """The score after, less the score before."""
         before, after = (side.mean(metric) for side in self.sides) if self.sides else (None, None)
@@ -71,8 +83,10 @@ class Pair:
         return self.speedups[step].plus(*moves) if any(moves) else self.speedups[step]
 
 
-def match(before: Run, after: Run, names: tuple[str, str]) -> list[Pair]:
-    """Every configuration of either run. Raises InputError if the runs cannot be compared."""
+def match(
+    before: Run, after: Run, names: tuple[str, str], left_out: Collection[ResultKey]
+) -> list[Pair]:
+    """Every other configuration of either run. Raises InputError if they cannot be compared."""
     partners = match_datasets(before, after)
     refusal = f"cannot compare {names[0]} with {names[1]}"
     for ours, theirs in partners.items():
@@ -86,9 +100,16 @@ def match(before: Run, after: Run, names: tuple[str, str]) -> list[Pair]:
         if dataset not in partners.values():
             metric = ranking(after, dataset).metric
             pairs += [Pair(dataset, r.config, metric, None, r) for r in results(after, dataset)]
-    if not any(pair.before and pair.after for pair in pairs):
+    pairs = [pair for pair in pairs if not pair.is_among(left_out)]
+    models = {pair.config.model for pair in pairs if pair.before and pair.after}
+    if not models:
         shared = "configuration" if partners else "data set and target"
         raise InputError(f"{refusal}: they have no {shared} in common")
+    if models == {BASELINE}:
+        raise InputError(
+            f"{refusal}: they have only the dummy in common, which does no work; run both with "
+            "the same models, parameters, PCA sizes and rows"
+        )
     return pairs
 
 

@@ -121,6 +121,33 @@ def test_refuses_runs_that_cannot_be_compared(cpu, tmp_path, other, model, messa
         compare(cpu.add("knn"), MadeUpRun(tmp_path / "b", **other).add(model))
 
 
+def test_the_dummy_alone_is_no_comparison(cpu, gpu):
+    with pytest.raises(InputError, match="only the dummy in common"):
+        compare(cpu.add("dummy").add("knn"), gpu.add("dummy").add("svm"))
+    assert "Only the dummy finished" in words(compare(cpu, gpu.add("knn", status="failed")))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ((1.0, 1.01, 0.99), (1.0, 1.02, 0.98), "fits about as fast and predicts about as fast"),
+        ((1.0, 0.6, 1.7), (1.5, 0.8, 2.4), "slower than cpu. To find out, run both again with"),
+        ((1e-4,) * 5, (9e-4,) * 5, "slower than cpu. To find out, run both on more rows"),
+        ((1e-4,), (1.1e-4,), "cannot tell"),
+    ],
+)
+def test_about_as_fast_needs_evidence(cpu, tmp_path, before, after, expected):
+    cpu.add("knn", fit_s=before, predict_s=before)
+    said = words(compare(cpu, MadeUpRun(tmp_path / "b").add("knn", fit_s=after, predict_s=after)))
+    assert expected in said
+    assert ("cannot tell" in said) != ("about as fast" in said)
+
+
+def test_one_step_may_be_clear_and_the_other_not(cpu, tmp_path):
+    said = words(compare(cpu.add("knn"), MadeUpRun(tmp_path / "b").add("knn", fit_s=(0.2,))))
+    assert "b fits 5.00x faster on average. The timings cannot tell whether it predicts" in said
+
+
 def test_a_renamed_suite_still_matches(cpu, tmp_path):
     renamed = MadeUpRun(tmp_path / "b", dataset=DatasetKey(experiment="new", target="label"))
     assert (
