@@ -141,7 +141,7 @@ def test_new_type_inference_changes_no_prediction(name, retype, monkeypatch):
 @pytest.mark.parametrize("retype", RETYPINGS)
 def test_new_type_inference_gives_the_same_data_and_names_the_column(retype, monkeypatch):
     retype(monkeypatch)
-    new = sweep("houses.toml", "new", models="dummy")
+    new = sweep("houses.toml", "new", models="tree")
     for name in "1-resumed", "2":
         old = load_run(Path(name))
         assert same_data(old, SOLD, old, SOLD) == {}

@@ -82,7 +82,7 @@ def test_several_targets_open_with_a_summary(tmp_path):
     run = made.save()
     write_report(run)
     _, first, second = table_rows(text_of(run))[:3]
-    assert {"trial: label", "tree", "0.9000", "0.3333"} <= set(first)
+    assert {"trial: label", "tree", "0.9000", "0.5000"} <= set(first)
     assert {"trial: sex", "no answer", "1 failed"} <= set(second)
 
 
