@@ -7,6 +7,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
+from backends.installing import install_command
 from backends.interface import Backend, Device, EngineUnavailableError, SetupCounts
 from backends.transfer import upload
 
@@ -85,11 +86,12 @@ def _remedy() -> str:
         if capability < CUDA_13_MIN_CAPABILITY and cp.cuda.nvrtc.getVersion()[0] >= 13:
             return (
                 "CUDA 13 does not support compute capability {}.{}: ".format(*capability)
-                + 'pip uninstall cupy-cuda13x, then pip install ".[cupy-cu12]"'
+                + f"pip uninstall cupy-cuda13x, then {install_command('cupy-cu12')} "
+                + "(the cupy-cu12 extra)"
             )
     return (
-        "check that nvidia-smi shows the GPU free, and install the extra for the CUDA version that "
-        'it shows: pip install ".[cupy]" for 13, or ".[cupy-cu12]" for 12'
+        "check that nvidia-smi shows the GPU free, and install CuPy for the CUDA version that it "
+        f"shows: {install_command('cupy')} for 13, or {install_command('cupy-cu12')} for 12"
     )
 
 
@@ -104,7 +106,7 @@ def _require_driver() -> None:
             raise EngineUnavailableError("no NVIDIA driver was found") from None
         raise EngineUnavailableError(
             f"CUDA cannot start with this driver, which is for CUDA {driver // 1000} ({error}); "
-            "check nvidia-smi, and that the installed extra is for that CUDA version"
+            "check nvidia-smi, and that the installed CuPy is for that CUDA version"
         ) from None
 
 

@@ -1,6 +1,7 @@
-"""Errors that the user can mend, each with its exit status."""
+"""Errors that the user can mend, and their wording."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 
 
@@ -20,6 +21,10 @@ class DataUnavailableError(InputError):
     """A data set must be downloaded and cannot be. A study skips that experiment."""
 
 
+class WorkersLostError(ChildProcessError):
+    """No worker can be started or reached any more. A sweep ends with what it has."""
+
+
 def unknown(kind: str, name: object, choices: Iterable[str], where: str = "") -> InputError:
     """An error for a name that is not among `choices`, which offers the nearest of them."""
     spellings = {choice.casefold(): choice for choice in choices}
@@ -33,4 +38,12 @@ def unknown(kind: str, name: object, choices: Iterable[str], where: str = "") ->
 
 def describe(error: BaseException) -> str:
     """One line, fit for a row's note."""
-    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:500]
+    text = type(error).__name__
+    with suppress(Exception):  # a user's own exception may fail to describe itself
+        text += f": {error}"
+    return encodable(" ".join(text.split()).removesuffix(":"))[:500]
+
+
+def encodable(text: str) -> str:
+    """With escapes for what UTF-8 cannot hold, such as the stray bytes of a file's name."""
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -17,7 +17,7 @@ MAY_IMPORT = {
     "errors": set(),
     "options": set(),
     "resources": {"errors"},
-    "workers": {"errors"},
+    "workers": {"backends", "errors"},
     "read": BASE,
     "metrics": BASE,
     "splits": BASE | {"read"},
@@ -33,7 +33,7 @@ MAY_IMPORT = {
     "export": RUNNING | {"runner"},
     "predict": RUNNING | {"stats", "runner", "export"},
 }
-INTERFACES = {"api", "cli", "doctor", "__init__", "__main__"}
+INTERFACES = {"api", "cli", "doctor", "startup", "__init__", "__main__"}
 PRESENTATION = {"rich", "matplotlib", "typer", "csv"}
 SOURCES = sorted(p for package in ("bench", "backends") for p in (ROOT / package).rglob("*.py"))
 

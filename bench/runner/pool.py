@@ -48,4 +48,5 @@ def _cluster(address: str) -> Iterator[Executor]:
         for worker, versions in executor.on_every_worker(machine.library_versions).items():
             for name, version in versions.items() - ours.items():
                 raise InputError(f"the Dask worker {worker} has {name} {version}, not {ours[name]}")
+        executor.start_workers()
         yield executor

@@ -1,6 +1,6 @@
 """Worker processes on this machine, sharing arrays through mapped files."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
@@ -10,6 +10,7 @@ from time import monotonic
 
 import cloudpickle
 
+from bench.errors import WorkersLostError
 from bench.workers.process import GONE, WorkerProcess
 from bench.workers.scratch import Scratch
 from bench.workers.tasks import Deadline, Ended, Failure, Task
@@ -28,10 +29,15 @@ class _Slot:
 
 
 class LocalExecutor:
-    """Up to `jobs` tasks at once. A worker that dies or overruns costs its task and is replaced."""
+    """Up to `jobs` tasks at once. A worker that dies or overruns costs its task and is replaced.
 
-    def __init__(self, jobs: int, cores: int, preload: Sequence[str]) -> None:
-        self._jobs, self._cores, self._preload = jobs, cores, preload
+    Workers do not inherit the environment variables in `unset`.
+    """
+
+    def __init__(
+        self, jobs: int, cores: int, preload: Sequence[str], unset: Collection[str] = ()
+    ) -> None:
+        self._jobs, self._cores, self._preload, self._unset = jobs, cores, preload, unset
         self.scratch = Scratch()
         self._slots: dict[WorkerProcess, _Slot] = {}
         self._events: SimpleQueue[tuple[WorkerProcess, object]] = SimpleQueue()
@@ -40,7 +46,7 @@ class LocalExecutor:
         """Early, so that their imports overlap the parent's work."""
         while len(self._slots) < min(wanted, self._jobs):
             worker = WorkerProcess(
-                self._preload, self.scratch.new_path(), lambda *e: self._events.put(e)
+                self._preload, self.scratch.new_path(), lambda *e: self._events.put(e), self._unset
             )
             self._slots[worker] = _Slot()
 
@@ -125,7 +131,7 @@ class LocalExecutor:
             slot.ready = True
         elif event == GONE:
             if not slot.ready:
-                raise ChildProcessError(f"a worker could not start: {worker.cause_of_death()}")
+                raise WorkersLostError(f"a worker could not start: {worker.cause_of_death()}")
             yield from self._lose(worker, Failure("failed", worker.cause_of_death()))
 
     def _lose(

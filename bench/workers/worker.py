@@ -3,29 +3,30 @@
 Requests and events are pickles on standard input and output, between our own processes only.
 """
 
-import ctypes
 import gc
 import os
 import pickle
-import signal
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from bench.errors import describe
+from bench.workers.accelerators import active_accelerator, remove_accelerators
+from bench.workers.descendants import kill_with_descendants
 from bench.workers.tasks import Ended, Failure, Keep
+from bench.workers.threads import limit_threads
 
 READY = "ready"
-_PR_SET_PDEATHSIG = 1
+# Ends whatever the interpreter printed as it started, such as a sitecustomize.py's banner.
+EVENTS_FOLLOW = b"fitbench worker events follow\n"
 
 
 def main() -> None:
-    if sys.platform == "linux":  # this holds even while a model keeps the interpreter locked
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     requests, events = _take_pipes()
     inbox: SimpleQueue[tuple[bytes, str | None, str, int]] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox.put), daemon=True).start()
@@ -34,21 +35,29 @@ def main() -> None:
         events.write(pickle.dumps(event))
         events.flush()
 
+    events.write(EVENTS_FOLLOW)
     gc.disable()
-    for module in sys.argv[1:]:
+    if preload := sys.argv[1:]:
+        remove_accelerators()  # before anything takes a name from scikit-learn
+    for module in preload:
         import_module(module)
     gc.freeze()  # or a full collection, tens of milliseconds, lands in some fit's time
     gc.enable()
     send(READY)
     while True:
-        send(_run(*inbox.get(), send))
+        ended = _run(*inbox.get(), send)
+        # A user's model may have turned one on, which the next case must not inherit.
+        send(replace(ended, worker_broken=True) if active_accelerator() else ended)
 
 
 def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Move them aside, so that a model that prints or reads cannot corrupt them."""
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":  # a forked pool that held them open would hide this worker's death
+        os.register_at_fork(after_in_child=lambda: [os.dup2(nothing, p.fileno()) for p in pipes])
     return pipes
 
 
@@ -57,7 +66,8 @@ def _listen(requests: BinaryIO, deliver: Callable[[Any], None]) -> None:
         while True:
             deliver(pickle.load(requests))
     finally:
-        os._exit(0)  # the parent is gone
+        kill_with_descendants(os.getpid())  # the parent is gone
+        os._exit(0)
 
 
 def _run(
@@ -68,7 +78,7 @@ def _run(
     kept = None
     try:
         function, job = _unpickled(call)
-        _limit_threads(threads, len(sys.modules))
+        limit_threads(threads)
         for event in function(shared and _load(shared), job, threads):
             if isinstance(event, Failure):
                 return Ended(event)
@@ -97,19 +107,6 @@ def _load(path: str) -> object:
     import joblib
 
     return joblib.load(path, mmap_mode="r")  # all workers share the same pages
-
-
-@lru_cache(maxsize=1)
-def _limit_threads(threads: int, modules_loaded: int) -> None:
-    """Only when either changes: a new import may have brought a thread pool of its own."""
-    _thread_pools(modules_loaded).limit(limits=threads)
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,40 @@
+"""Holding the numerical libraries in a worker to a number of threads."""
+
+import ctypes
+import platform
+import sys
+from functools import lru_cache
+from typing import Any
+
+_ACCELERATE = "/System/Library/Frameworks/Accelerate.framework/Accelerate"
+# From this version, Accelerate can be switched between one thread and all while it runs.
+_SWITCHABLE_MACOS = 15
+
+
+def limit_threads(threads: int) -> None:
+    _limit(threads, len(sys.modules))
+
+
+def thread_variables() -> dict[str, str]:
+    """For a new worker's environment: the only limit that an older Accelerate takes."""
+    return {"VECLIB_MAXIMUM_THREADS": "1"} if 0 < _macos_version() < _SWITCHABLE_MACOS else {}
+
+
+@lru_cache(maxsize=1)
+def _limit(threads: int, modules_loaded: int) -> None:
+    """Only when either changes: a new import may have brought a thread pool of its own."""
+    _thread_pools(modules_loaded).limit(limits=threads)
+    if _macos_version() >= _SWITCHABLE_MACOS:  # threadpoolctl does not know Accelerate
+        ctypes.CDLL(_ACCELERATE).BLASSetThreading(int(threads == 1))
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _macos_version() -> int:
+    """0 on any other system."""
+    return int(platform.mac_ver()[0].partition(".")[0] or 0)
