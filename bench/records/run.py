@@ -20,6 +20,9 @@ from bench.records.schema import (
 )
 from bench.suite.schema import Experiment, Suite
 
+# Begins the reason of an attempt that could not go on; the cause follows.
+FAILED = "failed: "
+
 
 @dataclass
 class Run:
@@ -29,6 +32,7 @@ class Run:
     versions: dict[str, str] = field(default_factory=dict)  # of all that any attempt used
     wall_s: float = 0  # of every attempt that was not killed, up to its report
     finished: bool = False  # its last attempt ran to the end
+    failure: str | None = None  # why that could not go on, if it was not the user who stopped it
     datasets: dict[DatasetKey, DatasetInfo] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
     fresh_failures: list[Case] = field(default_factory=list)  # of its last attempt, timeouts too
@@ -57,10 +61,12 @@ class Run:
                 self.starts.append(record)
                 self.versions |= record.versions
                 self.suites.append(msgspec.convert(record.suite, Suite))
-                self.finished, self.fresh_failures = False, []
+                self.finished, self.failure, self.fresh_failures = False, None, []
             case End():
                 self.wall_s += record.wall_s
                 self.finished = record.reason == "finished"
+                if record.reason.startswith(FAILED):
+                    self.failure = record.reason.removeprefix(FAILED)
 
     @property
     def start(self) -> Start:

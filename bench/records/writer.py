@@ -1,5 +1,6 @@
 """Writing a run folder, so that a kill or a full disk loses nothing that had finished."""
 
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
@@ -9,12 +10,12 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from bench.errors import InputError
+from bench.records.ownership import RUN_FILES, check_replaceable, check_unused
 from bench.records.run import Run
 from bench.records.schema import AnyRecord
 from bench.records.store import PREDICTIONS, RECORDS, StoredArray, load_run, whole_lines
 
-_LOCK = ".lock"
-_RENDERED = ("report.md", "results.csv")
+_LOCK = ".fitbench.lock"
 
 
 class RunWriter:
@@ -39,7 +40,7 @@ class RunWriter:
             path = self.run.folder / name
             self._files[name] = self._closing.enter_context(FileIO(path, "a"))
             self._files[name].truncate(_whole_length(path))
-        line = msgspec.json.encode(value) + b"\n"
+        line = _line(value)
         while line:
             line = line[self._files[name].write(line) :]
 
@@ -57,14 +58,20 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
             raise InputError(f"cannot write to {folder}: {error.strerror}") from None
         closing.callback(_tidy, folder)
         closing.enter_context(lock)
+        check_replaceable(folder, RUN_FILES)
         records = folder / RECORDS
-        if records.exists() and _whole_length(records):
-            run = load_run(folder)
-        elif taken := [name for name in _RENDERED if (folder / name).exists()]:
-            raise InputError(f"{folder} already has a {taken[0]}; choose another --out")
-        else:
-            run = Run(folder)
-        yield RunWriter(run, closing)
+        resumes = records.is_file() and _whole_length(records)
+        if not resumes:  # such as a report whose records are gone
+            check_unused(folder, [name for name in RUN_FILES if name != RECORDS])
+        yield RunWriter(load_run(folder) if resumes else Run(folder), closing)
+
+
+def _line(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value) + b"\n"
+    except UnicodeEncodeError:  # a lone surrogate, from a path or a user's model
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))
+        return text.encode("utf-8", "replace") + b"\n"
 
 
 def _whole_length(path: Path) -> int:

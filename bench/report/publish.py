@@ -6,12 +6,19 @@ from pathlib import Path
 from rich.console import Console
 
 from bench.errors import InputError
+from bench.records.ownership import (
+    COMPARISON,
+    COMPARISON_FILES,
+    REPORT,
+    RESULTS,
+    SUMMARY,
+    check_replaceable,
+)
 from bench.records.run import Run
 from bench.report.blocks import Table
 from bench.report.comparison.page import CSV, comparison_page, comparison_summary
-from bench.report.csv_out import write_csv
 from bench.report.csv_tables import RESULT_COLUMNS, comparison_rows, result_rows
-from bench.report.markdown import write_markdown
+from bench.report.files import replacing
 from bench.report.page import page
 from bench.report.progress import TerminalProgress
 from bench.report.terminal import show_comparison, show_results
@@ -19,11 +26,6 @@ from bench.resources import new_report_folder
 from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison, compare_runs
 from bench.stats.comparison.gates import Gates
-
-REPORT = "report.md"
-RESULTS = "results.csv"
-COMPARISON = "comparison.md"
-SUMMARY = "summary.md"
 
 
 def publish_runs(runs: Sequence[Run], console: Console, progress: TerminalProgress) -> None:
@@ -54,9 +56,12 @@ def publish_comparison(
 
 def write_report(run: Run, question: Question = Question()) -> Path:
     """Writes report.md, its pictures and results.csv, in place of any earlier ones."""
+    check_replaceable(run.folder, [REPORT, RESULTS])
     rows = [list(row.values()) for row in result_rows(run)]
-    _write_table(Table(RESULT_COLUMNS, rows), run.folder / RESULTS)
-    write_markdown(page(run, question), run.folder / REPORT)
+    with replacing(run.folder) as files:
+        files.add_table(RESULTS, Table(RESULT_COLUMNS, rows))
+    with replacing(run.folder) as files:  # apart, so that Ctrl-C while drawing leaves the table
+        files.add_page(REPORT, page(run, question), prefix="plot")
     return run.folder / REPORT
 
 
@@ -64,14 +69,11 @@ def write_comparison(comparison: Comparison, folder: Path) -> Path:
     """Returns the page's path. Replaces the files of an earlier comparison, and no others."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _write_table(Table.of(comparison_rows(comparison)), folder / CSV)
-        write_markdown(comparison_summary(comparison), folder / SUMMARY, prefix="summary", level=3)
-        write_markdown(comparison_page(comparison), folder / COMPARISON, prefix="comparison")
+        check_replaceable(folder, COMPARISON_FILES)
+        with replacing(folder) as files:
+            files.add_table(CSV, Table.of(comparison_rows(comparison)))
+            files.add_page(COMPARISON, comparison_page(comparison), prefix="comparison")
+            files.add_page(SUMMARY, comparison_summary(comparison), prefix="summary", level=3)
     except OSError as error:
         raise InputError(f"cannot write the comparison to {folder}: {error.strerror}") from None
     return folder / COMPARISON
-
-
-def _write_table(table: Table, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(table, file)

@@ -10,12 +10,14 @@ from uuid import uuid4
 import msgspec
 
 from backends.user_code import sent_by_value
+from bench.errors import WorkersLostError
 from bench.measure.clock import RepeatBudget
 from bench.options import Options
 from bench.read.sources import BUILT_IN
 from bench.records import machine
+from bench.records.ownership import COMPARISON_FILES, check_replaceable
 from bench.records.resume import check_resumable
-from bench.records.run import Run
+from bench.records.run import FAILED, Run
 from bench.records.schema import FORMAT_VERSION, End, SkippedExperiment, Start
 from bench.records.writer import RunWriter, open_run
 from bench.resources import new_report_folder
@@ -31,7 +33,7 @@ from bench.workers.tasks import Executor
 
 
 def run_suite(options: Options, executor: Executor, progress: Progress) -> list[Run]:
-    """A run for each backend; if interrupted, the last is not `finished`.
+    """A run for each backend; if stopped early, the last is not `finished`.
 
     All the input is checked, for every backend, before anything is written.
     """
@@ -42,13 +44,16 @@ def run_suite(options: Options, executor: Executor, progress: Progress) -> list[
     attempts = [_Attempt(resolved, each, executor, progress) for each in platforms]
     root = Path(options.out) if options.out else new_report_folder(resolved.suite.name)
     folders = [root / name for name in options.backends] if len(attempts) > 1 else [root]
+    if len(attempts) > 1:
+        check_replaceable(root, COMPARISON_FILES)
     runs = []
     with ExitStack() as stack:
         writers = [stack.enter_context(open_run(folder)) for folder in folders]
-        for dataset in attempts[0].datasets:
-            progress.dataset_ready(dataset.table.info)
         for attempt, writer in zip(attempts, writers, strict=True):
-            attempt.start(writer)
+            attempt.check(writer.run)
+        for info in attempts[0].infos:
+            progress.dataset_ready(info)
+        for attempt, writer in zip(attempts, writers, strict=True):
             attempt.sweep(writer, shared_s)
             runs.append(writer.run)
             if not writer.run.finished:
@@ -71,15 +76,19 @@ class _Attempt:
             self.datasets += make_datasets(e, sources[e.name], executor, platform.engines)
         check_datasets(self.datasets, resolved)
         self.platform = verified(platform, sweep_checks(self.datasets), executor, progress)
+        self.infos = [dataset.table.info for dataset in self.datasets]
         self.setup_s = monotonic() - began
 
-    def start(self, writer: RunWriter) -> None:
-        """Writes the opening records, unless the folder holds a run that these must not join."""
-        run, platform, resolved = writer.run, self.platform, self.resolved
+    def check(self, run: Run) -> None:
+        """Refuses a folder that holds a run which this attempt must not join."""
+        check_resumable(run, self._start(run), self.resolved.suite, self.infos)
+
+    def _start(self, run: Run) -> Start:
+        platform, resolved = self.platform, self.resolved
         options, stored_suite = resolved.options, msgspec.to_builtins(resolved.suite)
         for experiment in stored_suite["experiments"]:
             experiment["data"] = _relative(experiment["data"], run.folder)
-        start = Start(
+        return Start(
             format_version=FORMAT_VERSION,
             run_id=run.start.run_id if run.starts else uuid4().hex,
             commit=machine.git_commit(),
@@ -95,14 +104,12 @@ class _Attempt:
             fallback=platform.fallback,
             cluster=bool(options.scheduler),
         )
-        infos = [dataset.table.info for dataset in self.datasets]
-        check_resumable(run, start, resolved.suite, infos)
-        skipped = (SkippedExperiment(*each) for each in resolved.unavailable.items())
-        writer.add(start, *infos, *skipped)
 
     def sweep(self, writer: RunWriter, shared_s: float) -> None:
         """`shared_s` is the time of the set-up that every backend shares."""
         began, reason, resolved = monotonic(), "finished", self.resolved
+        skipped = (SkippedExperiment(*each) for each in resolved.unavailable.items())
+        writer.add(self._start(writer.run), *self.infos, *skipped)
         if self.platform.fallback:
             self.progress.no_gpu(self.platform.fallback)
         self.progress.sweep_started()
@@ -115,6 +122,8 @@ class _Attempt:
                 scheduler.sweep(self.datasets)
         except KeyboardInterrupt:
             reason = "interrupted"
+        except WorkersLostError as error:
+            reason = f"{FAILED}{error}"
         writer.add(End(wall_s=shared_s + self.setup_s + monotonic() - began, reason=reason))
 
 

@@ -1,6 +1,7 @@
 """The page as a whole, and its files."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -46,11 +47,13 @@ def test_every_picture_is_linked_and_small(full_run):
 
 
 def test_a_plain_report_has_one_picture_and_removes_only_its_own_stale_ones(tmp_path):
+    run = with_baseline(tmp_path).add("tree", wrong(9)).save()
+    write_report(run)
     for name in ("plot-old.png", "plot-mine.png", "mine.png"):
-        (tmp_path / name).touch()
-    (tmp_path / "report.md").write_text("![](plot-old.png) ![](mine.png)")
+        shutil.copy(tmp_path / "plot-frontier.png", tmp_path / name)
+    (tmp_path / "report.md").write_text(text_of(run) + "![](plot-old.png) ![](mine.png)", "utf-8")
     with matplotlib.rc_context({"text.usetex": True, "figure.facecolor": "black"}):
-        write_report(with_baseline(tmp_path).add("tree", wrong(9)).save())
+        write_report(run)
     names = {path.name for path in tmp_path.glob("*.png")}
     assert names == {"plot-frontier.png", "plot-mine.png", "mine.png"}
 

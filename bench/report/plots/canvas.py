@@ -16,6 +16,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from bench.errors import encodable
 from bench.report.values import number
 from bench.report.wording import one_line, shortened
 
@@ -37,12 +38,12 @@ def series(index: int) -> dict[str, Any]:
 
 def text(words: object, width: int = 28) -> str:
     """A user's name or label, on one line of at most `width` characters."""
-    return shortened(one_line(str(words)), width)
+    return shortened(one_line(encodable(str(words))), width)
 
 
 def wrapped(words: str, width: int, *, lines: int) -> str:
     """A user's name or label, on up to `lines` lines."""
-    parts = textwrap.wrap(one_line(words), width)
+    parts = textwrap.wrap(one_line(encodable(words)), width)
     if len(parts) > lines:
         short = text(words, width * lines)
         parts = [short[start : start + width] for start in range(0, len(short), width)]
@@ -71,7 +72,7 @@ def panels(
     """Panels of `size`, each with margins left, below and above; the rest are the figure's."""
     columns = min(columns, count)
     cell_width, cell_height = left + size[0], below + size[1] + above
-    labels = [label for label, _ in legend]
+    labels = [encodable(label) for label, _ in legend]
     width = indent + columns * cell_width + (text_px(labels) + 60 if legend else right)
     height = ceil(count / columns) * cell_height + footer
     figure = Figure(figsize=(width / DPI, height / DPI), dpi=DPI)

@@ -1,0 +1,61 @@
+"""Telling the files that fitbench wrote from a user's own of the same name.
+
+It goes by their content, so that it holds for a copied folder and for every release's files.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from bench.errors import InputError
+from bench.records.store import PREDICTIONS, RECORDS
+
+REPORT, RESULTS = "report.md", "results.csv"
+COMPARISON, SUMMARY, COMPARISON_TABLE = "comparison.md", "summary.md", "comparison.csv"
+RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS)
+COMPARISON_FILES = (COMPARISON, SUMMARY, COMPARISON_TABLE)
+
+# How each begins, even after a kill.
+_BEGINNINGS = {
+    RECORDS: rb'{\s*"record":\s*"start",\s*"format_version":',
+    PREDICTIONS: rb'\["[0-9a-f]{24}",\s*"[<>|][a-z]\d+",',
+    RESULTS: rb"experiment,target,model,params,pca,rows,backend,engine,threads,status,note,",
+    COMPARISON_TABLE: rb"baseline,run,experiment,target,model,params,",
+}
+_MAX_LINE_BYTES = 1 << 16
+# What each page always holds.
+_LANDMARKS = {
+    REPORT: rb"(?m)^## Hardware and software\s+(- \*\*|\|)",
+    COMPARISON: rb"\[comparison\.csv\]\(comparison\.csv\) has every figure",
+}
+
+
+def check_replaceable(folder: Path, names: Iterable[str]) -> None:
+    """Refuses if any of these files holds something that fitbench did not write."""
+    check_unused(folder, [name for name in names if not _is_ours(folder / name)])
+
+
+def check_unused(folder: Path, names: Iterable[str]) -> None:
+    """Refuses if any of these files holds anything."""
+    for path in (folder / name for name in names):
+        if path.is_symlink() or (path.exists() and (path.stat().st_size or not path.is_file())):
+            raise InputError(
+                f"{folder} already has a {path.name} that this would overwrite; move that file, "
+                "or choose another --out"
+            )
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    if path.name in _LANDMARKS:
+        return bool(re.search(_LANDMARKS[path.name], path.read_bytes()))
+    if path.name == SUMMARY:  # it has the title of the page beside it, two levels down
+        page = path.with_name(COMPARISON)
+        return _is_ours(page) and _first_line(path) == b"##" + _first_line(page)
+    return bool(re.match(_BEGINNINGS[path.name], _first_line(path)))
+
+
+def _first_line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.readline(_MAX_LINE_BYTES).rstrip()

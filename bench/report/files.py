@@ -1,0 +1,57 @@
+"""Putting rendered files in a folder: each whole or not at all, and none over a user's own."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TextIO
+
+from bench.report.blocks import Block, Table
+from bench.report.csv_out import write_csv
+from bench.report.markdown import Markdown
+
+# A picture with a palette, which plotting libraries do not save, or a tree's Graphviz text.
+_OUR_ATTACHMENT = re.compile(rb"\x89PNG.{21}\x03|digraph tree \{", re.DOTALL)
+
+
+@dataclass
+class NewFiles:
+    folder: Path
+    drafts: Path
+    superseded: set[Path] = field(default_factory=set)
+
+    def add_table(self, name: str, table: Table) -> None:
+        with self._open(name) as file:
+            write_csv(table, file)
+
+    def add_page(self, name: str, block: Block, *, prefix: str, level: int = 1) -> None:
+        """With its charts and attachments, whose names start with `prefix` and avoid the user's."""
+        earlier = set(_attachments(self.folder / name, prefix))
+        self.superseded |= earlier
+        # In lower case, which many file systems do not tell from upper.
+        taken = {path.name.lower() for path in self.folder.iterdir() if path not in earlier}
+        with self._open(name) as file:
+            file.write(Markdown(self.drafts, prefix, level, taken).render(block) + "\n")
+
+    def _open(self, name: str) -> TextIO:
+        return (self.drafts / name).open("w", encoding="utf-8", errors="replace", newline="")
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[NewFiles]:
+    """The files that are added take their places at the end, unless there is an error."""
+    with TemporaryDirectory(prefix=".fitbench-", dir=folder) as drafts:
+        yield (files := NewFiles(folder, Path(drafts)))
+        placed = {draft.replace(folder / draft.name) for draft in list(files.drafts.iterdir())}
+        for path in files.superseded - placed:
+            path.unlink()
+
+
+def _attachments(page: Path, prefix: str) -> Iterator[Path]:
+    """The files that were written with the page, and that nothing else has since replaced."""
+    text = page.read_text("utf-8", "replace") if page.is_file() else ""
+    for name in re.findall(rf"\]\(({prefix}-[a-z0-9-]+\.(?:png|dot))\)", text):
+        if (path := page.with_name(name)).is_file() and _OUR_ATTACHMENT.match(path.read_bytes()):
+            yield path
