@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-import psutil
 from scipy import sparse
 
 from backends.interface import Layout
+from bench.resources import available_memory
 
 
 def arrange(matrix: Any, layout: Layout) -> Any:
@@ -16,7 +16,7 @@ def arrange(matrix: Any, layout: Layout) -> Any:
         return sparse.csc_matrix(matrix)
     if sparse.issparse(matrix):
         needed = matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize
-        if needed > psutil.virtual_memory().available / 2:
+        if needed > available_memory() / 2:
             raise MemoryError(f"it needs dense input, which would take {needed / 1e9:,.1f} GB")
         return matrix.toarray(layout)
     arranged = np.asarray(matrix, order=layout)

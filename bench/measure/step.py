@@ -1,7 +1,6 @@
 """A preprocessing step that runs on an engine, and is timed as a model is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from math import inf
 from typing import Any, TypeAlias
 
 from scipy import sparse
@@ -17,11 +16,16 @@ from bench.workers.tasks import Deadline
 
 Action: TypeAlias = Callable[..., Sequence[Any]]
 
+# Every case of a fold waits for its preparation, which a timeout meant for one must not cut short.
+PREPARATION_TIMEOUTS = 5
+MIN_PREPARATION_TIMEOUT_S = 30
+
 
 def step_deadline(engines: Sequence[EngineSpec], timeout_s: float) -> Deadline:
-    """A step that hangs on a GPU can go to the next engine. On the CPU there is none to go to."""
-    is_last = next_for_steps(engines) is engines[-1]
-    return Deadline(inf if is_last else max(timeout_s, COMPILE_TIMEOUT_S))
+    """From the timeout of one case. A step that hangs on a GPU goes to the next engine."""
+    if next_for_steps(engines) is engines[-1]:
+        return Deadline(max(PREPARATION_TIMEOUTS * timeout_s, MIN_PREPARATION_TIMEOUT_S))
+    return Deadline(max(timeout_s, COMPILE_TIMEOUT_S))
 
 
 class Step:

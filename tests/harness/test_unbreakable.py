@@ -2,19 +2,34 @@
 
 import json
 import random
+import shutil
 import signal
 import sys
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 
 import bench
+from backends.engines import REFERENCE
+from bench.measure import step
 from bench.predict import PredictOptions, predict
 from bench.records.store import load_run
-from tests.harness.commands import QUIET, command, results, searched, start, unruly_suite, wait_for
+from bench.workers.local import LocalExecutor
+from bench.workers.tasks import Task
+from tests.harness.commands import (
+    QUIET,
+    ROOT,
+    command,
+    results,
+    searched,
+    start,
+    unruly_suite,
+    wait_for,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
 RUN = ("run", "--backend", "cpu", "--out", "run", "--suite")
@@ -25,20 +40,30 @@ def rerun(suite, **options):
     return bench.run(suite, backend="cpu", quiet=True, **{"out": "run", **options})
 
 
+def children():
+    return list(map(int, Path("children.pid").read_text().split()))
+
+
+def all_ended(pids):
+    statuses = (p.info["status"] for p in psutil.process_iter(["status"]) if p.pid in pids)
+    return set(statuses) <= {"zombie"}
+
+
 def times_recorded(folder):
     return Counter(json.dumps([c["config"], c["fold"].get("index", 0)]) for c in searched(folder))
 
 
 def test_a_misbehaving_model_costs_only_its_own_case(here):
-    deeds = ["segfault", "killed", "exit", "hang", "print", "scribble", "hog", "nothing"]
+    deeds = ["segfault", "killed", "exit", "garble", "hang", "print", "scribble", "hog", "nothing"]
     out, err = command(*RUN, unruly_suite(f"deed = {deeds}"), "--timeout", 3, status=1)
     rows = results("run").query("model != 'dummy'")
     rows = rows.set_index(rows["params"].map(lambda params: json.loads(params)["deed"]))
-    assert rows["status"][deeds].tolist() == ["failed"] * 3 + ["timeout"] + ["ok"] * 4
+    assert rows["status"][deeds].tolist() == ["failed"] * 4 + ["timeout"] + ["ok"] * 4
     assert "Segmentation fault" in rows["note"]["segfault"]
     assert "memory" in rows["note"]["killed"]
     assert "status 7" in rows["note"]["exit"]
-    assert rows["accuracy"][deeds[4:]].nunique() == 1
+    assert rows["note"]["garble"] == r"RuntimeError: caf\udce9 \ud800"
+    assert rows["accuracy"][deeds[5:]].nunique() == 1
     assert set(rows["engine"]) == {"unruly"}
     assert "noise" not in out + err
     assert not psutil.pid_exists(int(Path("worker.pid").read_text()))
@@ -50,9 +75,8 @@ def test_the_timeout_leaves_out_start_up(here):
     assert set(rerun(unruly_suite("depth = 2"), timeout=0.5)["status"]) == {"ok"}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs the kernel's parent-death signal")
-def test_a_folder_in_use_is_refused_and_no_worker_outlives_its_parent(here):
-    suite = unruly_suite("deed = 'hang'")
+def test_a_folder_in_use_is_refused_and_no_process_outlives_a_killed_run(here):
+    suite = unruly_suite("deed = 'breed'")
     with start(*RUN, suite) as parent:
         try:
             wait_for(Path("worker.pid").exists)
@@ -62,7 +86,41 @@ def test_a_folder_in_use_is_refused_and_no_worker_outlives_its_parent(here):
         finally:
             parent.kill()
     assert workers
-    wait_for(lambda: all(not w.is_running() or w.status() == "zombie" for w in workers), 10)
+    wait_for(lambda: all_ended([*(worker.pid for worker in workers), *children()]), 20)
+
+
+@pytest.mark.parametrize(
+    ("deed", "timeout", "status", "note"),
+    [
+        ("abandon", 60, "failed", "exit status 9"),
+        pytest.param("breed", 2, "timeout", "killed after 2 s", marks=pytest.mark.slow),
+    ],
+)
+def test_a_lost_worker_takes_its_children_along(here, deed, timeout, status, note):
+    row = rerun(unruly_suite(f"deed = '{deed}'"), timeout=timeout, jobs=1).iloc[-1]
+    assert row["status"] == status and note in row["note"]
+    wait_for(lambda: all_ended(children()), 20)
+
+
+def test_preparation_that_hangs_is_ended(monkeypatch):
+    def prepare(*_):
+        yield deadline
+        time.sleep(300)
+
+    assert step.step_deadline([REFERENCE], 0.5).seconds == 30
+    assert step.step_deadline([REFERENCE], 900).seconds == 4500
+    monkeypatch.setattr(step, "MIN_PREPARATION_TIMEOUT_S", 0)
+    deadline = step.step_deadline([REFERENCE], 0.02)
+    with closing(LocalExecutor(1, 1, ())) as executor:
+        ((_, ended),) = executor.run([Task(prepare, None, None)])
+    assert ended.failure.status == "timeout"
+
+
+def test_every_backend_s_folder_is_checked_before_the_first_sweep(here):
+    shutil.copytree(ROOT / "tests/stored_runs/2", "run/auto")
+    with pytest.raises(bench.InputError, match="auto holds a run with another suite"):
+        bench.run(unruly_suite("depth = 2"), backend="cpu,auto", out="run", jobs=1, quiet=True)
+    assert not Path("run/cpu/records.jsonl").exists()
 
 
 def test_ctrl_c_writes_the_partial_report_and_the_run_resumes(here):
