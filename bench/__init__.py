@@ -1,7 +1,23 @@
 """fitbench: time tabular models beside their scores, on the GPU or the CPU."""
 
-from bench.api import compare, load, run
-from bench.errors import InputError
+# Nothing is imported until it is used, not even `typing`: `python -m bench` runs this file while a
+# user's own typing.py or random.py would still take the library's place.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from bench.api import compare, load, run
+    from bench.errors import InputError
 
 __all__ = ["InputError", "compare", "load", "run"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'bench' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("bench.errors" if name == "InputError" else "bench.api"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
-import atexit
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -11,11 +9,13 @@ import typer
 
 from bench.errors import InputError
 from bench.options import DEFAULT_SUITE, Options
+from bench.startup import INTERRUPTED, interrupt, run_command
+from bench.workers.accelerators import remove_accelerators
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-FAILED, INTERRUPTED = 1, 130
+FAILED = 1
 
 app = typer.Typer(
     help="fitbench: time tabular models beside their scores, on the GPU or the CPU.",
@@ -68,12 +68,13 @@ def run(
     from bench.api import run_and_report
     from bench.stats.summary import has_failures
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, interrupt)
     runs = run_and_report(options, _console(stderr=True), _console())
     if not runs[-1].finished:
         folder = runs[0].folder.parent if "," in backend else runs[0].folder
-        print(f"Interrupted. The same command with --out {folder} resumes.", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED)
+        cause = f"error: {runs[-1].failure}" if runs[-1].failure else "Interrupted"
+        print(f"{cause}. The same command with --out {folder} resumes.", file=sys.stderr)
+        raise typer.Exit(FAILED if runs[-1].failure else INTERRUPTED)
     raise typer.Exit(FAILED if any(map(has_failures, runs)) else 0)
 
 
@@ -125,6 +126,7 @@ def predict_rows(
     backend: Annotated[str | None, _option("NAME", "Default: the run's.")] = None,
 ) -> None:
     """Refit a run's winner and write its predictions as CSV to standard output."""
+    remove_accelerators()  # the model is refitted in this process
     from contextlib import redirect_stdout
 
     from bench.predict import PredictOptions, predict
@@ -158,12 +160,10 @@ def doctor() -> None:
 
 
 def main() -> None:
-    # Imports and records make millions of lasting objects. Scanning them again and again, and
-    # once more at exit, would take a fifth of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    run_command(_dispatch)
+
+
+def _dispatch() -> None:
     try:
         app(prog_name="python -m bench" if sys.argv[0].endswith("__main__.py") else None)
     except InputError as error:

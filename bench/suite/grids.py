@@ -1,8 +1,9 @@
 """From a grid as written to the settings that it stands for."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 from itertools import product
-from math import prod
+from math import log10, prod
 from typing import Any
 
 import msgspec
@@ -12,6 +13,8 @@ from bench.errors import InputError, unknown
 from bench.suite.schema import Count, Grid, Positive, Section
 
 MAX_CASES = 1_000_000
+# Of a range, so that its width is still a finite float.
+MAX_BOUND = 1e300
 
 
 class Range(Section, frozen=True, rename={"first": "from", "last": "to"}):
@@ -36,8 +39,9 @@ def expand(grid: Grid | tuple[Grid, ...]) -> list[dict[str, Any]]:
 
 def check_size(count: int, what: str) -> None:
     if count > MAX_CASES:
+        shown = f"{count:,}" if count < 10**15 else f"about 1e{log10(count):.0f}"
         raise InputError(
-            f"{count:,} {what} are more than the limit of {MAX_CASES:,}; use coarser grids or "
+            f"{shown} {what} are more than the limit of {MAX_CASES:,}; use coarser grids or "
             "fewer splits"
         )
 
@@ -70,10 +74,15 @@ def _range(name: str, written: Mapping[str, Any]) -> list[Any]:
         raise InputError(f"the range of {name!r} needs from <= to, and a positive step or a count")
     if span.log and not (span.count and span.first > 0):
         raise InputError(f"the logarithmic range of {name!r} needs a count and from > 0")
-    count = span.count or int((span.last - span.first) / step + 1e-9) + 1
-    check_size(count, f"values of {name!r}")
-    last = span.last if span.count else span.first + step * (count - 1)
-    values = (np.geomspace if span.log else np.linspace)(span.first, last, count)
-    tidy = [float(f"{value:.10g}") for value in values]  # 0.3, not 0.30000000000000004
+    if max(-span.first, span.last, step) > MAX_BOUND:
+        raise InputError(f"the range of {name!r} needs numbers within ±{MAX_BOUND:g}")
     written_whole = all(isinstance(number, int) for number in (span.first, span.last, step))
+    steps = Fraction(span.last - span.first) / Fraction(step)  # a float could overflow
+    count = span.count or int(steps + (0 if written_whole else Fraction(1e-9))) + 1
+    check_size(count, f"values of {name!r}")
+    if written_whole and not span.count:  # exactly, however many digits
+        return [span.first + step * index for index in range(count)]
+    last = span.last if span.count else span.first + step * (count - 1)
+    values = (np.geomspace if span.log else np.linspace)(float(span.first), float(last), count)
+    tidy = [float(f"{value:.10g}") for value in values]  # 0.3, not 0.30000000000000004
     return list(map(int, tidy)) if written_whole and all(v.is_integer() for v in tidy) else tidy

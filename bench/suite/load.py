@@ -1,5 +1,6 @@
 """Finding a suite by name or path, and reading it."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +11,14 @@ from msgspec import inspect
 from msgspec.structs import replace
 
 from bench import resources
-from bench.errors import InputError, unknown
+from bench.errors import InputError, encodable, unknown
 from bench.read.sources import BUILT_IN
 from bench.suite.schema import Experiment, Suite
 
 # In a folder, this file holds the study's title and the keys that its experiments share.
 STUDY_FILE = "study.toml"
+# Tables and lists within each other. A grid of tuples needs 7.
+MAX_NESTING = 20
 
 
 def shipped() -> list[str]:
@@ -35,7 +38,7 @@ def load_suite(name: str | Path) -> Suite:
     experiments = tuple(_experiment(file, shared) for file in files)
     if path.is_file():
         title = experiments[0].title
-    stem = path.resolve().stem
+    stem = encodable(path.resolve().stem)
     return Suite(name=stem, title=str(title or stem), experiments=experiments)
 
 
@@ -63,19 +66,32 @@ def _find(name: str) -> Path:
 
 
 def _read(file: Path) -> dict[str, Any]:
+    too_deep = InputError(f"{file} nests tables or lists more than {MAX_NESTING} deep")
     try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
+        written = tomllib.loads(file.read_text("utf-8-sig"))
+    except RecursionError:
+        raise too_deep from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8, as TOML must be; save it as UTF-8") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"{file} cannot be read as TOML: {error}") from None
+    if not _nests_within(written, MAX_NESTING):
+        raise too_deep
+    return written
+
+
+def _nests_within(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    inner = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_nests_within(each, levels - 1) for each in inner)
 
 
 def _experiment(file: Path, shared: Mapping[str, Any]) -> Experiment:
-    experiment = convert({"name": file.stem, **shared, **_read(file)}, str(file))
+    experiment = convert({"name": encodable(file.stem), **shared, **_read(file)}, str(file))
     if experiment.data in BUILT_IN:
         return experiment
-    return replace(experiment, data=str(file.parent / Path(experiment.data).expanduser()))
+    return replace(experiment, data=str(file.parent / os.path.expanduser(experiment.data)))
 
 
 def _check_keys(written: Any, expected: inspect.Type, path: str) -> None:

@@ -48,6 +48,12 @@ SUITES = [
     (TREE + "grid = { max_depth = { from = 9, to = 1 } }", "from <= to"),
     (TREE + "grid = { max_depth = { form = 1, to = 9 } }", "'from'"),
     (TREE + "grid = { max_depth = { from = 1, to = 1_000_000_000 } }", "more than the limit"),
+    (TREE + "grid = { ccp_alpha = { from = -1e308, to = 1e308 } }", "numbers within"),
+    (TREE + "grid = { ccp_alpha = { from = 0, to = 1e9, step = 1e-320 } }", "about 1e329 values"),
+    (TREE + f"grid = {{ max_depth = {{ from = 1, to = {10**400}, count = 2 }} }}", "within"),
+    pytest.param(TREE + f"grid = {{ max_depth = {'9' * 5000} }}", "as TOML", id="5000 digits"),
+    pytest.param(TREE + f"grid.x = {'[' * 5000}{']' * 5000}", "20 deep", id="5000 lists"),
+    pytest.param(TREE + f"grid{'.x' * 500} = 1", "20 deep", id="500 tables"),
     (TREE + "grid = { ccp_alpha = inf }", "not a finite number"),
     ("[[models]]\nname = 'unruly:Unruly'\ngrid = { dept = 1 }", "'depth'"),
     ("[[models]]\nname = 'unruly:Lenient'\ngrid = { any = 1, dept = 1 }", "'dept'.*'depth'"),
@@ -80,7 +86,8 @@ def test_the_command_exits_2_with_that_line(here):
     assert "'svm'" in err
 
 
-def test_someone_elses_report_is_not_overwritten(here):
-    Path("report.md").write_text("mine")
-    refused("already has a report.md", data="boston", out=".")
-    assert Path("report.md").read_text() == "mine"
+def test_someone_elses_comparison_is_noticed_before_any_sweep(here):
+    Path("summary.md").write_text("mine")
+    refused("already has a summary.md", data="boston", backend="cpu,auto", out=".")
+    assert Path("summary.md").read_text() == "mine"
+    assert not Path("cpu").exists()
