@@ -12,8 +12,8 @@ from bench.report.blocks import Block, Table
 from bench.report.csv_out import write_csv
 from bench.report.markdown import Markdown
 
-# A picture with a palette, which plotting libraries do not save, or a tree's Graphviz text.
-_OUR_ATTACHMENT = re.compile(rb"\x89PNG.{21}\x03|digraph tree \{", re.DOTALL)
+# Ours have a palette, which plotting libraries do not save.
+_OUR_PICTURE = re.compile(rb"\x89PNG.{21}\x03", re.DOTALL)
 
 
 @dataclass
@@ -50,8 +50,9 @@ def replacing(folder: Path) -> Iterator[NewFiles]:
 
 
 def _attachments(page: Path, prefix: str) -> Iterator[Path]:
-    """The files that were written with the page, and that nothing else has since replaced."""
+    """The files that were written with the page, less any picture that another has replaced."""
     text = page.read_text("utf-8", "replace") if page.is_file() else ""
-    for name in re.findall(rf"\]\(({prefix}-[a-z0-9-]+\.(?:png|dot))\)", text):
-        if (path := page.with_name(name)).is_file() and _OUR_ATTACHMENT.match(path.read_bytes()):
+    for name in re.findall(rf"\]\(({prefix}-[a-z0-9-]+\.[a-z]+)\)", text):
+        path = page.with_name(name)
+        if path.is_file() and (path.suffix != ".png" or _OUR_PICTURE.match(path.read_bytes())):
             yield path

@@ -1,6 +1,7 @@
 """Finding a suite by name or path, and reading it."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,7 +30,9 @@ def shipped() -> list[str]:
 def load_suite(name: str | Path) -> Suite:
     """A shipped suite, one experiment of it ("study/experiment"), a file or a folder."""
     path = _find(str(name))
-    files = [path] if path.is_file() else sorted(set(path.glob("*.toml")) - {path / STUDY_FILE})
+    # Not hidden ones, such as those that macOS adds to an archive and an editor's locks.
+    listed = set(path.glob("[!.]*.toml")) - {path / STUDY_FILE}
+    files = [path] if path.is_file() else sorted(listed)
     if not files:
         raise InputError(f"{path} holds no .toml file with an experiment")
     study = files[0].with_name(STUDY_FILE)
@@ -68,11 +71,17 @@ def _find(name: str) -> Path:
 def _read(file: Path) -> dict[str, Any]:
     too_deep = InputError(f"{file} nests tables or lists more than {MAX_NESTING} deep")
     try:
-        written = tomllib.loads(file.read_text("utf-8-sig"))
+        written = tomllib.loads(text := file.read_text("utf-8-sig"))
     except RecursionError:
         raise too_deep from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8, as TOML must be; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        shown = ""
+        if line := re.search(r"at line (\d+)", str(error)):
+            # Escaped, which shows a no-break space or a curly quote for what it is.
+            shown = ": " + ascii(text.split("\n")[int(line[1]) - 1][:80])
+        raise InputError(f"{file} cannot be read as TOML: {error}{shown}") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{file} cannot be read as TOML: {error}") from None
     if not _nests_within(written, MAX_NESTING):
@@ -108,6 +117,8 @@ def _check_keys(written: Any, expected: inspect.Type, path: str) -> None:
             for key, value in written.items():
                 _check_keys(value, item, f"{path}.{key}")
         case inspect.LiteralType(values=choices), str() if written not in choices:
+            if written.strip().isdecimal():
+                raise InputError(f"{written!r} {where} is text; write a number without quotes")
             raise unknown("value", written, map(str, choices), where)
         case inspect.StructType(fields=fields), dict():
             types = {field.name: field.type for field in fields}

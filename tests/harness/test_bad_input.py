@@ -58,6 +58,8 @@ SUITES = [
     ("[[models]]\nname = 'unruly:Unruly'\ngrid = { dept = 1 }", "'depth'"),
     ("[[models]]\nname = 'unruly:Lenient'\ngrid = { any = 1, dept = 1 }", "'dept'.*'depth'"),
     (TREE + "grid = { class_weight = { '>50' = 2 } }", "unknown class '>50'.*'>50K'"),
+    ("scale =\xa0'max'\n" + TREE, r"line 4.*scale =\\xa0"),
+    ("pca = ['2']\n" + TREE, "'2' in pca is text"),
     ("[[models]\n", "cannot be read as TOML"),
     ("", "missing required field `models`"),
 ]

@@ -84,3 +84,14 @@ def test_a_users_copy_comes_before_the_shipped_suite(tmp_path, monkeypatch):
     )
     for name in ("census", "census/grids", "census/grids.toml"):
         assert load_suite(name).experiments[0].data == "boston"
+
+
+def test_hidden_files_in_a_study_s_folder_are_not_experiments(tmp_path):
+    (tmp_path / "a.toml").write_text('data = "boston"\ntarget = "MEDV"\nmodels = [{name = "tree"}]')
+    (tmp_path / "._a.toml").write_bytes(b"\x00\x05\x16\x07\xff")
+    assert [experiment.name for experiment in load_suite(tmp_path).experiments] == ["a"]
+
+
+def test_a_range_of_large_whole_numbers_is_exact():
+    settings = expand({"seed": {"from": 10**12 + 1, "to": 10**12 + 2}})
+    assert settings == [{"seed": 10**12 + 1}, {"seed": 10**12 + 2}]
