@@ -19,7 +19,7 @@ def _demote_working_folder() -> None:
     A project's checkout stays ahead of installed packages, so that its own revision is measured.
     """
     here = sys.path[0]
-    if sys.flags.safe_path or here != os.getcwd():
+    if sys.flags.safe_path or not os.path.isdir(here) or not os.path.samefile(here, os.curdir):
         return
 
     def holds(*names: str) -> bool:

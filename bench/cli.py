@@ -140,6 +140,7 @@ def predict_rows(
     with redirect_stdout(sys.stderr):  # a model may print
         predictions = predict(load_run(run), file, options, progress)
     write_csv(Table(list(predictions), list(predictions.itertuples(index=False))), sys.stdout)
+    sys.stdout.flush()  # here, where a full disk is reported
 
 
 @app.command("list")

@@ -47,10 +47,15 @@ def interrupt(number: int, _frame: object) -> None:
 class _Output(io.FileIO):
     """A reader that leaves early, as `head` does, costs neither the run nor its exit status."""
 
+    failed = False  # any other error is raised once, and not again as Python exits
+
     def write(self, data: Any) -> int:
         try:
-            return super().write(data)
-        except BrokenPipeError:
+            return len(data) if self.failed else super().write(data)
+        except OSError as error:
+            self.failed = True
+            if not isinstance(error, BrokenPipeError):
+                raise
             return len(data)
 
 

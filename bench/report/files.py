@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +12,10 @@ from bench.report.blocks import Block, Table
 from bench.report.csv_out import write_csv
 from bench.report.markdown import Markdown
 
-# Ours have a palette, which plotting libraries do not save.
-_OUR_PICTURE = re.compile(rb"\x89PNG.{21}\x03", re.DOTALL)
+# Our pictures have a palette, which plotting libraries do not save. Earlier releases' are unsigned.
+_PALETTE = re.compile(rb"\x89PNG.{21}\x03", re.DOTALL)
+_SIGNATURE = re.compile(rb"tEXtSoftware\0fitbench|\Adigraph tree \{\s+node \[shape=box\];")
+_HEAD_BYTES = 1024
 
 
 @dataclass
@@ -31,7 +33,8 @@ class NewFiles:
         earlier = set(_attachments(self.folder / name, prefix))
         self.superseded |= earlier
         # In lower case, which many file systems do not tell from upper.
-        taken = {path.name.lower() for path in self.folder.iterdir() if path not in earlier}
+        named = (path for path in self.folder.iterdir() if path.name.lower().startswith(prefix))
+        taken = {path.name.lower() for path in named if not (path in earlier or _is_signed(path))}
         with self._open(name) as file:
             file.write(Markdown(self.drafts, prefix, level, taken).render(block) + "\n")
 
@@ -49,10 +52,17 @@ def replacing(folder: Path) -> Iterator[NewFiles]:
             path.unlink()
 
 
+def _is_signed(path: Path) -> bool:
+    """Whether it is one of ours, even if the page that showed it is gone."""
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_SIGNATURE.search(file.read(_HEAD_BYTES)))
+    return False
+
+
 def _attachments(page: Path, prefix: str) -> Iterator[Path]:
     """The files that were written with the page, less any picture that another has replaced."""
     text = page.read_text("utf-8", "replace") if page.is_file() else ""
     for name in re.findall(rf"\]\(({prefix}-[a-z0-9-]+\.[a-z]+)\)", text):
         path = page.with_name(name)
-        if path.is_file() and (path.suffix != ".png" or _OUR_PICTURE.match(path.read_bytes())):
+        if path.is_file() and (path.suffix != ".png" or _PALETTE.match(path.read_bytes())):
             yield path

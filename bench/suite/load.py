@@ -62,7 +62,7 @@ def _find(name: str) -> Path:
     root = resources.folder("suites")
     places = [Path(), root] if name.partition("/")[0] in shipped() else [Path()]
     for path in (place / spelling for place in places for spelling in (name, f"{name}.toml")):
-        if path.is_file() or any(path.glob("*.toml")):
+        if os.path.isfile(path) or (os.path.isdir(path) and any(path.glob("*.toml"))):
             return path.parent if path.name == STUDY_FILE else path
     parts = (f"{file.parent.name}/{file.stem}" for file in root.glob("*/*.toml") if "/" in name)
     raise unknown("suite", name, [*shipped(), *parts], "(and no such file, or folder of them)")

@@ -12,6 +12,7 @@ TREE = '[[models]]\nname = "tree"\n'
 OPTIONS = [
     ({"suite": "quik"}, "unknown suite 'quik'.*'quick'"),
     ({"suite": "census/svn"}, "unknown suite.*census/"),
+    ({"suite": "x" * 300}, "unknown suite"),
     ({"backend": "gup"}, "unknown backend 'gup'.*'gpu'"),
     ({"models": "forest"}, "unknown model 'forest'.*'random_forest'"),
     ({"models": "unruly:Missing"}, "cannot be imported"),

@@ -64,6 +64,9 @@ def test_a_picture_takes_another_name_than_a_user_s(run):
         write_report(run)
     assert mine.items() <= contents(run.folder).items()
     assert "(plot-frontier-3.png)" in (run.folder / "report.md").read_text("utf-8")
+    (run.folder / "report.md").unlink()
+    write_report(run)
+    assert len(list(run.folder.glob("*.png"))) == 3
 
 
 @pytest.mark.parametrize("name", COMPARISON_FILES)

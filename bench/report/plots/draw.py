@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from bench.report import charts
 from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, tree
@@ -57,5 +58,7 @@ def save_plot(plot: charts.Plot, path: Path) -> None:
         drawn = FigureCanvasAgg(DRAW[type(plot)](plot))
         drawn.draw()
     pixels = Image.frombuffer("RGBA", drawn.get_width_height(), drawn.buffer_rgba())
+    signature = PngInfo()
+    signature.add_text("Software", "fitbench")  # so that it is not taken for a user's own
     # With a palette, it is a third the size of one in full colour.
-    pixels.convert("RGB").quantize(256).save(path, "PNG")
+    pixels.convert("RGB").quantize(256).save(path, "PNG", pnginfo=signature)
