@@ -3,6 +3,7 @@
 A library that mirrors scikit-learn's modules needs no code: give SklearnEngine its name.
 """
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -29,6 +30,8 @@ class EngineSpec:
         """The remedy, if its package is missing. This imports nothing."""
         if find_spec(self.package):
             return None
+        if self.device == "gpu" and sys.platform == "darwin":
+            return "macOS has no CUDA"
         return f"{self.package} is not installed ({install_command(self.extra)} adds it)"
 
 

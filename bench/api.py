@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench.errors import unknown
+from bench.errors import WorkersLostError, unknown
 from bench.options import DEFAULT_SUITE, Options
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ def run(
     runs = run_and_report(Options(suite=suite, **options), progress, results)
     from bench.report.frames import results_frame  # after the run, which starts its workers first
 
+    if failure := runs[-1].failure:
+        raise WorkersLostError(f"{failure}; the partial run in {runs[-1].folder} can be resumed")
     if not runs[-1].finished:
         raise KeyboardInterrupt(f"the partial run is in {runs[-1].folder}")
     return results_frame(runs)

@@ -64,7 +64,6 @@ class Spent:
 def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     """Yields each checkpoint's cases as it ends, and again if repeats gave them more samples."""
     yield from _start_gpu_engines(job)
-    reset_peak_memory()
     try:
         trial = Trial(fold.matrices, job.checkpoints[0][0], job.fold.seed, job.setup, threads)
     except (UnsupportedError, EngineFailedError) as reason:
@@ -76,6 +75,7 @@ def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     if not is_warm(trial.device, trial.request):
         yield Deadline(max(job.timeout_s, COMPILE_TIMEOUT_S) if on_gpu else job.timeout_s)
         warm_up_s = warm_up(trial.device, trial.request, lambda rows: _fit_a_few(trial, rows))
+    reset_peak_memory()  # after the warm-up, whose imports are no case's own
     trial.engine.reset_peak_memory()
 
     counts = trial.engine.setup_counts()

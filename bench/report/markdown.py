@@ -23,19 +23,6 @@ _SPECIAL = re.compile(
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-def write_markdown(block: b.Block, path: Path, *, prefix: str = "plot", level: int = 1) -> None:
-    """Writes the page, and beside it its charts and attachments, whose names start with `prefix`.
-
-    Removes those that only an earlier page at `path` linked to. No other file is ours to remove.
-    """
-    ours = rf"\]\(({prefix}-[a-z0-9-]+\.(?:png|dot))\)"
-    earlier = re.findall(ours, path.read_text("utf-8", "replace")) if path.is_file() else []
-    page = Markdown(path.parent, prefix, level)
-    path.write_text(page.render(block) + "\n", encoding="utf-8", newline="\n")
-    for name in set(earlier) - page.files:
-        path.with_name(name).unlink(missing_ok=True)
-
-
 def escape(text: str) -> str:
     return _NUMBERED.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", one_line(text)))
 

@@ -138,7 +138,8 @@ def _find_outliers(numbers: object, job: OutlierJob, executor: Executor) -> Any:
     if not (isinstance(ended, Ended) and ended.failure):
         return events[-1]
     if not (engines := after_failed_step(job.engines, ended.failure)):
-        raise InputError(f"clean.outliers failed: {ended.failure.reason}")
+        remedy = "; a larger --timeout gives it longer" if ended.failure.status == "timeout" else ""
+        raise InputError(f"clean.outliers failed: {ended.failure.reason}{remedy}")
     return _find_outliers(numbers, replace(job, engines=engines), executor)
 
 

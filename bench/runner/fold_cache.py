@@ -75,7 +75,9 @@ class FoldCache:
                     tasks[replace(task, job=replace(task.job, engines=engines))] = key
                 else:
                     reason = f"preparing the data failed: {event.failure.reason}"
-                    failures[key] = Failure("failed", reason)
+                    if event.failure.status == "timeout":
+                        reason += "; a larger --timeout gives it longer"
+                    failures[key] = Failure(event.failure.status, reason)
         for handle in tables.values():
             self._executor.release(handle)
         return failures

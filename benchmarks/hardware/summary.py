@@ -6,7 +6,7 @@ from pathlib import Path
 from bench.errors import InputError
 from bench.records.store import RECORDS, load_run
 from bench.report.blocks import Bullets, Section, Table
-from bench.report.markdown import write_markdown
+from bench.report.files import replacing
 from bench.report.publish import write_comparison
 from bench.stats.comparison.compare import compare_runs
 from bench.stats.comparison.gates import Gates
@@ -38,7 +38,8 @@ def summarise(folder):
         Bullets(refusals),
         Section("Speed targets", [Table(targets.HEADER, rows)]),
     ]
-    write_markdown(Section("Results on a GPU", blocks), folder / "summary.md")
+    with replacing(folder) as files:
+        files.add_page("summary.md", Section("Results on a GPU", blocks), prefix="plot")
 
 
 def _hardware(run):
