@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from bench.read.cells import Strings, take_strings, to_strings
+from bench.read.blocks import TextColumn
+from bench.read.cells import Strings, take_strings
 from bench.read.columns import read_numbers
 from bench.read.header import Layout
 from bench.read.names import unique_names
@@ -19,22 +19,18 @@ _TOTAL = re.compile(r"(?i)(grand )?(totals?|totale?s?|sum|summe|gesamt|som|suma)
 _MAX_FOOTER_ROWS = 10
 
 
-def transpose(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
-    """The first `width` columns of `rows`; short rows end in blanks."""
-    columns = [pa.array(cells, pa.string()) for cells in zip_longest(*rows, fillvalue="")]
-    return columns[:width] + [pa.repeat("", len(rows))] * (width - len(columns))
-
-
 def table_source(
-    name: str, layout: Layout, text: Sequence[pa.Array | pa.ChunkedArray], delimiter: str = ""
+    name: str, layout: Layout, text: Sequence[TextColumn], delimiter: str = ""
 ) -> Source:
     """A source from the columns of text that start at `layout.first_row`."""
-    columns = [to_strings(column) for column in text]
+    columns = [column.finish() for column in text]
     names = layout.names or [""] * len(columns)
-    filled = np.asarray(sum(column.codes != _code(column, "") for column in columns))
+    filled = np.zeros(len(columns[0].codes), np.min_scalar_type(len(columns)))
+    for column in columns:
+        filled += column.codes != _code(column, "")
     skipped = {"empty": filled == 0}
     if len(columns) == 1:  # a blank line is then a missing value, unless it ends the file
-        skipped["empty"] = np.cumsum(filled[::-1])[::-1] == 0
+        skipped["empty"] = ~np.logical_or.accumulate(filled[::-1] > 0)[::-1]
     if layout.names:
         skipped["repeating the header"] = _rows_equal_to(columns, names)
     # A margin or a trailing delimiter makes a column with neither name nor cells.
@@ -73,10 +69,13 @@ def _rows_equal_to(columns: list[Strings], cells: list[str]) -> NDArray[np.bool_
     return equal
 
 
-def _footer(columns: list[Strings], filled: NDArray[np.int64], width: int) -> NDArray[np.bool_]:
+def _footer(columns: list[Strings], filled: NDArray[Any], width: int) -> NDArray[np.bool_]:
     """The last rows, while they are lone notes or the totals of the rows above."""
     footer = np.zeros(len(filled), bool)
-    for row in np.flatnonzero(filled)[:1:-1][:_MAX_FOOTER_ROWS]:
+    # Past the blank rows at the end, a footer is near.
+    end = len(filled) - int(np.argmax(filled[::-1] > 0)) if len(filled) else 0
+    start = max(end - 1000, 0)
+    for row in start + np.flatnonzero(filled[start:end])[:1:-1][:_MAX_FOOTER_ROWS]:
         cells = [column.spellings[column.codes[row]].as_py() for column in columns]
         first = next(index for index, cell in enumerate(cells) if cell)
         is_new = (columns[first].codes == columns[first].codes[row]).sum() == 1

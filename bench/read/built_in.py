@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from bench.errors import DataUnavailableError
-from bench.read.limits import require_cells
+from bench.read.limits import BYTES_PER_TYPED_CELL, require_cells
 from bench.read.source import Source, from_arrow, from_frame
 from bench.resources import folder
 
@@ -50,7 +50,7 @@ def synthetic(rows: int) -> Source:
 
     Each column has its own random stream, so a smaller set is the start of a larger one.
     """
-    require_cells(rows * SYNTHETIC_COLUMNS, f"synthetic data of {rows:,} rows")
+    require_cells(rows, SYNTHETIC_COLUMNS, f"synthetic data of {rows:,} rows", BYTES_PER_TYPED_CELL)
 
     def draw(stream: int) -> np.ndarray:
         return np.random.default_rng(stream).standard_normal(rows)

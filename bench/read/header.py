@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from statistics import median, mode
 
 from bench.errors import InputError
 from bench.read.cells import MISSING_WORDS
@@ -126,6 +126,27 @@ class _Body:
     def _numeric_cells(self, row: list[str]) -> tuple[list[str], list[str]]:
         cells = [row[index] for index in self.numeric if _is_filled(row, index)]
         return list(filter(_is_numeric, cells)), [cell for cell in cells if not _is_numeric(cell)]
+
+
+class RowPattern:
+    """What a table's rows look like, judged by its first ones."""
+
+    def __init__(self, head: list[list[str]]) -> None:
+        rows = [[cell.strip() for cell in row] for row in head if any(row)] or [[""]]
+        self.width = mode(map(len, reversed(rows)))
+        header, *others = (row for row in rows if len(row) == self.width)
+        body = _Body(tuple(others), header)
+        self._numeric = body.numeric
+        self._levels = {index: cells for index, cells in body.words.items() if _repeats(cells)}
+        self.is_typed = bool(self._numeric or self._levels)
+
+    def fits(self, row: list[str]) -> bool:
+        """Whether `row` has the width, and mostly numbers and known levels where they belong."""
+        if len(row) != self.width:
+            return False
+        agree = [_is_numeric(row[index]) for index in self._numeric if _is_filled(row, index)]
+        agree += [row[i] in cells for i, cells in self._levels.items() if _is_filled(row, i)]
+        return sum(agree) * 2 > len(agree) or not self.is_typed
 
 
 def _is_filled(row: list[str], index: int) -> bool:

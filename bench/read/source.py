@@ -7,9 +7,11 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bench.errors import InputError, unknown
 from bench.read.cells import Cells, Strings, from_typed
+from bench.read.limits import MAX_ROW_BYTES, require_short_row
 from bench.read.names import loosen, normalize, unique_names
 from bench.read.numbers import usual_decimal_mark
 
@@ -23,12 +25,16 @@ class Source:
     delimiter: str = ""
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
     credit: str = ""
-    file_hash: str = ""  # SHA-256 of the file's own bytes
+    file_hash: str = ""  # SHA-256 of the file's own bytes, or of a folder's parts
     curated: bool = False  # built in, so known to hold no identifiers
 
     def __post_init__(self) -> None:
         if not self.rows:
             raise InputError(f"{self.name} has no rows")
+        for column, cells in self.columns.items():
+            if isinstance(cells, Strings) and cells.spellings.nbytes > MAX_ROW_BYTES:
+                longest = pc.max(pc.binary_length(cells.spellings)).as_py()
+                require_short_row(longest, f"a cell in the column {column!r} of {self.name}")
 
     def matches(self, name: str) -> list[str]:
         """The columns that `name` may mean: by its spelling, else as a number counted from 1."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bench.errors import InputError, unknown
+from bench.read.paths import path_text, real_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +52,7 @@ BUILT_IN: Mapping[str, BuiltIn] = {
 
 
 def read_source(data: str | Path | pd.DataFrame, rows: int | None = None) -> Source:
-    """Reads a built-in set, a file, or a pandas or cuDF frame. `rows` only sizes `synthetic`."""
+    """Reads a built-in set, a path, or a pandas or cuDF frame. `rows` only sizes `synthetic`."""
     from bench.read.source import from_frame
 
     if not isinstance(data, str | Path):
@@ -63,13 +64,13 @@ def read_source(data: str | Path | pd.DataFrame, rows: int | None = None) -> Sou
 
     from bench.read.files import read_file
 
-    path = Path(data).expanduser()
+    path = real_path(Path(data).expanduser())
     try:
         return read_file(path)
     except FileNotFoundError:
-        raise _not_found(path) from None
+        raise InputError(path_text(str(_not_found(path)))) from None
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+        raise InputError(f"cannot read {path_text(path)}: {error.strerror or error}") from None
 
 
 def _not_found(path: Path) -> InputError:

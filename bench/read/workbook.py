@@ -1,30 +1,53 @@
 """Spreadsheets, read as the text that they would export."""
 
-import io
+import zipfile
 from dataclasses import replace
+from io import BytesIO
+from itertools import chain, islice
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from bench.errors import InputError
-from bench.read.body import table_source, transpose
+from bench.read.blocks import collect, row_batches, transpose
+from bench.read.body import table_source
 from bench.read.header import HEAD_ROWS, find_layout
+from bench.read.limits import (
+    BYTES_PER_SHEET_CELL,
+    BYTES_PER_WORKBOOK_BYTE,
+    require_cells,
+    require_size,
+)
 from bench.read.source import Source
 
 
-def read_workbook(data: bytes, name: str) -> Source:
+def read_workbook(file: BytesIO, name: str) -> Source:
     """The visible sheet with the most rows; the first of them if several tie."""
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    if zipfile.is_zipfile(file):
+        _require_room(zipfile.ZipFile(file), name)
+    file.seek(0)
+    book = CalamineWorkbook.from_filelike(file)
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     every = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
     if not (sheets := [sheet for sheet in every if sheet.height]):
         raise InputError(f"{name} is empty")
     sheet = max(sheets, key=lambda sheet: sheet.height)
-    rows = [list(map(_text, row)) for row in sheet.to_python()]
-    layout = find_layout(rows[:HEAD_ROWS], name)
+    require_cells(sheet.height, sheet.width, name, BYTES_PER_SHEET_CELL)
+    # The iterator starts at the sheet's first row, but at its first used column.
+    used = islice(sheet.iter_rows(), sheet.start[0] if sheet.start else 0, None)
+    rows = (list(map(_text, row)) for row in used)
+    head = list(islice(rows, HEAD_ROWS))
+    layout = find_layout(head, name)
     if len(sheets) > 1:
         note = f"Read the sheet {sheet.name!r}, the longest of {len(sheets)}."
         layout = replace(layout, notes=(note, *layout.notes))
-    return table_source(name, layout, transpose(rows[layout.first_row :], len(rows[0])), ",")
+    batches = row_batches(chain(head[layout.first_row :], rows), sheet.width)
+    blocks = (transpose(batch, sheet.width) for batch in batches)
+    return table_source(name, layout, collect(blocks, sheet.width, name), ",")
+
+
+def _require_room(archive: zipfile.ZipFile, name: str) -> None:
+    parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
+    require_size(sum(part.file_size for part in parts), name, BYTES_PER_WORKBOOK_BYTE)
 
 
 def _text(cell: object) -> str:

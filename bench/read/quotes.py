@@ -1,0 +1,98 @@
+"""Stray quotes in delimited text, which would join cells and swallow rows up to the next one."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from bench.errors import InputError
+from bench.read.encoding import as_one_cell
+from bench.read.header import RowPattern
+from bench.read.records import LINE, line_number, read_head, records
+
+_WHOLLY_QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
+# Where no column tells a row from a line of prose, fewer lines than this may agree by chance.
+_MIN_UNTYPED_LINES = 5
+
+
+def settle_quotes(data: bytes, delimiter: str, name: str) -> bytes:
+    """`data` with its stray quotes escaped if it is split at tabs, where they are ordinary.
+
+    With any other delimiter a stray quote is a sign of damage, and raises InputError.
+    """
+    if b'"' not in data or not _has_doubtful_quote(data, delimiter):
+        return data
+    view, pieces, done = memoryview(data), list[bytes | memoryview](), 0
+    for start, line in _stray_lines(data, delimiter):
+        if delimiter != "\t":
+            raise InputError(
+                f"line {line_number(data, start):,} of {name} opens a quote that does not close "
+                "in its own row; remove it, or double it and put quotes around the cell"
+            )
+        pieces += [view[done:start], _escaped(line.decode()).encode()]
+        done = start + len(line)
+    return b"".join([*pieces, view[done:]]) if pieces else data
+
+
+def _has_doubtful_quote(data: bytes, delimiter: str) -> bool:
+    """A quick search that clears most files."""
+    opened = rf'(^|[{delimiter}\r\n]) *"([^"\r\n]|"")*'
+    doubts = r'[\r\n]|\t|" *[^" \t\r\n]' if delimiter == "\t" else r"[\r\n]"
+    return pc.match_substring_regex(as_one_cell(data), f"{opened}({doubts})")[0].as_py()
+
+
+def _stray_lines(data: bytes, delimiter: str) -> Iterator[tuple[int, bytes]]:
+    """The position and text of each line with a stray quote, which is taken to be a whole row."""
+    pattern, start = RowPattern([cells for cells, _ in read_head(data, delimiter)]), 0
+    while start < len(data):
+        for cells, end in records(data, delimiter, start):
+            has_quote = data.find(b'"', start, end) >= 0
+            if has_quote and _is_stray(LINE.findall(data, start, end), cells, delimiter, pattern):
+                line = next(LINE.finditer(data, start))[0]
+                yield start, line.rstrip(b"\r\n")
+                start += len(line)
+                break
+            start = end
+
+
+def _is_stray(raw: list[bytes], cells: list[str], delimiter: str, pattern: RowPattern) -> bool:
+    """Whether the lines of one record, read as `cells`, are misquoted or are several rows."""
+    if len(raw) == 1 and delimiter != "\t":
+        return False
+    lines = [line.decode() for line in raw]
+    if len(lines) == 1:
+        is_row = lines[0].count("\t") + 1 == pattern.width
+        return is_row and (len(cells) != pattern.width or not _is_well_quoted(lines, delimiter))
+    if not _is_well_quoted(lines, delimiter):
+        return True
+    rows = [_split(line, delimiter) for line in lines if line.strip()]
+    fitting = sum(map(pattern.fits, rows))
+    if delimiter == "\t":  # prose has few tabs
+        fitting = sum(len(row) == pattern.width > 1 for row in rows)
+    elif not pattern.is_typed:
+        return pattern.width > 1 and fitting == len(rows) >= _MIN_UNTYPED_LINES
+    # One line of a real cell may hold all the other cells of its row.
+    return fitting > max(1, len(rows) / 2)
+
+
+def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
+    try:
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    """The cells of one line, in which a quote with no partner is an ordinary character."""
+    cell = rf'[{delimiter}] *(?:"((?:[^"]|"")*)"(?=[{delimiter}]|$)|([^{delimiter}]*))'
+    found = re.findall(cell, delimiter + line.rstrip("\r\n"))
+    return [(quoted or bare).strip() for quoted, bare in found]
+
+
+def _escaped(line: str) -> str:
+    return "\t".join(
+        cell if _WHOLLY_QUOTED.fullmatch(cell) else '"' + cell.replace('"', '""') + '"'
+        for cell in line.split("\t")
+    )
