@@ -47,13 +47,15 @@ def read_arff(file: BytesIO, name: str) -> Source:
     """Numeric attributes are numbers and nominal ones categories. Closes `file` to free it."""
     with file:
         data, notes = to_utf8(file.getvalue(), name)
+    if not data:
+        raise InputError(f"{name} is empty")
     lines = _Lines(data, name)
     try:
         rows = arff.load(lines, return_type=arff.DENSE_GEN)["data"]
         columns, count = _columns(rows, lines.attributes, name)
     except InputError:
         raise
-    except (arff.ArffException, ValueError) as error:
+    except (arff.ArffException, ValueError, IndexError) as error:
         cause = _CAUSES.get(type(error), "is not valid ARFF")
         raise InputError(f"line {lines.number:,} of {name} {cause}: {lines.last[:60]!r}") from None
     names = unique_names(attribute.name for attribute in lines.attributes)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
+from itertools import accumulate
 
 import clevercsv
 import pyarrow as pa
@@ -61,7 +62,11 @@ def _require_short_lines(data: bytes, name: str) -> None:
 def _delimiter(data: bytes, delimiters: str) -> str:
     lines = LINE.findall(data, 0, _SNIFFED_BYTES)
     whole = lines[:-1] if len(data) > _SNIFFED_BYTES and len(lines) > 1 else lines
-    sample = b"".join(whole[:HEAD_ROWS]).decode(errors="ignore").replace("\0", "")
+    # A sample that ends within a quoted cell fits no dialect.
+    quotes = accumulate(line.count(b'"') for line in whole[:HEAD_ROWS])
+    closed = max((number for number, count in enumerate(quotes, 1) if count % 2 == 0), default=0)
+    kept = whole[: closed if closed > 1 else HEAD_ROWS]
+    sample = b"".join(kept).decode(errors="ignore").replace("\0", "")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(delimiters))
     return dialect.delimiter if dialect and dialect.delimiter else delimiters[0]
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import filterfalse, islice
 
 import chardet
 import pyarrow as pa
@@ -15,9 +15,10 @@ from bench.read.limits import require_size
 
 _BLOCK_BYTES = 2**16
 _SAMPLED_BLOCKS = 16
-_WORD = re.compile(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]+")
-# A few accents tell chardet little, and most such files are Western.
-_WESTERN_HEAD_START = 0.03
+_PHRASE = re.compile(rb"[A-Za-z\x80-\xff][@-~\x80-\xff][ @-~\x80-\xff]*")
+# A few accents tell chardet little. Close calls go to what spreadsheets save, and to Western first.
+_COMMON = re.compile(r"(?i)windows|utf|gb|big5|shift|cp9[34]")
+_WESTERN_HEAD_START = 0.015
 
 
 def to_utf8(data: bytes, name: str) -> tuple[bytes, tuple[str, ...]]:
@@ -25,7 +26,7 @@ def to_utf8(data: bytes, name: str) -> tuple[bytes, tuple[str, ...]]:
     head = data[:4096]
     if head.count(0) * 4 <= len(head) and _is_utf8(data):  # UTF-16 can be valid UTF-8 too
         return data.removeprefix(codecs.BOM_UTF8), ()
-    if not (encoding := _detect(head if 0 in head else _accented_words(data))):
+    if not (encoding := _detect(head if 0 in head else _non_ascii_phrases(data))):
         raise InputError(f"{name} is not text; save it as CSV in UTF-8")
     text = io.BytesIO()
     try:
@@ -59,23 +60,26 @@ def _detect(sample: bytes) -> str | None:
     found = chardet.detect_all(
         sample, ignore_threshold=True, prefer_superset=True, empty_input_encoding="cp1252"
     )
-    return max(
-        found,
-        key=lambda each: (
-            each["confidence"] + (_WESTERN_HEAD_START if each["encoding"] == "Windows-1252" else 0)
-        ),
-    )["encoding"]
+    return max(found, key=_likelihood)["encoding"]
 
 
-def _accented_words(data: bytes) -> bytes:
-    """The words that show the encoding. chardet judges by its first 16 kB, often all digits."""
-    lines = re.finditer(rb"(?s).{1,%d}[^\r\n]*" % _BLOCK_BYTES, data)
-    blocks = islice((block for each in lines if not (block := each[0]).isascii()), _SAMPLED_BLOCKS)
-    found = dict.fromkeys(word for block in blocks for word in _WORD.findall(block))
-    words = [word for word in found if not word.isascii()]
+def _likelihood(guess: chardet.DetectionDict) -> float:
+    encoding, confidence = guess["encoding"] or "", guess["confidence"]
+    if encoding == "Windows-1252":
+        return confidence + _WESTERN_HEAD_START
+    return confidence if _COMMON.match(encoding) else confidence / 2
+
+
+def _non_ascii_phrases(data: bytes) -> bytes:
+    """What shows the encoding. chardet judges by the first 16 kB, which may be all digits."""
+    blocks = (lines[0] for lines in re.finditer(rb"(?s).{1,%d}[^\r\n]*" % _BLOCK_BYTES, data))
+    sampled = islice(filterfalse(bytes.isascii, blocks), _SAMPLED_BLOCKS)
+    found = dict.fromkeys(phrase for block in sampled for phrase in _PHRASE.findall(block))
+    phrases = list(filterfalse(bytes.isascii, found))
     # A few damaged cells must not make UTF-8 pass for something else.
-    in_utf8 = [word for word in words if "\ufffd" not in word.decode(errors="replace")]
-    return b"".join(word + b" " for word in (in_utf8 if len(in_utf8) > 0.7 * len(words) else words))
+    in_utf8 = [phrase for phrase in phrases if "\ufffd" not in phrase.decode(errors="replace")]
+    chosen = in_utf8 if len(in_utf8) > max(0.7 * len(phrases), 2) else phrases
+    return b"".join(phrase + b"," for phrase in chosen)
 
 
 def _blocks(data: bytes) -> Iterator[bytes]:

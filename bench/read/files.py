@@ -19,7 +19,7 @@ from bench.errors import InputError
 from bench.read.limits import require_size
 from bench.read.parquet import PARQUET, read_parquet, read_parts
 from bench.read.paths import path_text
-from bench.read.source import Source
+from bench.read.source import Source, damaged
 from bench.read.workbook import read_workbook
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -41,8 +41,7 @@ def read_file(path: Path) -> Source:
     try:
         source = read_parts(path, name) if path.is_dir() else _read(path, name)
     except (*_DAMAGE, CalamineError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{name} is damaged, or not what its name says: {cause}") from None
+        raise damaged(name, error) from None
     pa.default_memory_pool().release_unused()  # NumPy, which comes next, cannot use it
     return source
 

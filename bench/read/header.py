@@ -138,7 +138,9 @@ class RowPattern:
         body = _Body(tuple(others), header)
         self._numeric = body.numeric
         self._levels = {index: cells for index, cells in body.words.items() if _repeats(cells)}
-        self.is_typed = bool(self._numeric or self._levels)
+        typed = (*self._numeric, *self._levels)
+        self._always_filled = [i for i in typed if all(_is_filled(row, i) for row in others)]
+        self.is_typed = bool(typed)
 
     def fits(self, row: list[str]) -> bool:
         """Whether `row` has the width, and mostly numbers and known levels where they belong."""
@@ -146,6 +148,7 @@ class RowPattern:
             return False
         agree = [_is_numeric(row[index]) for index in self._numeric if _is_filled(row, index)]
         agree += [row[i] in cells for i, cells in self._levels.items() if _is_filled(row, i)]
+        agree += [False for index in self._always_filled if not _is_filled(row, index)]
         return sum(agree) * 2 > len(agree) or not self.is_typed
 
 

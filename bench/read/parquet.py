@@ -17,7 +17,7 @@ from bench.errors import InputError
 from bench.read.limits import BYTES_PER_TYPED_CELL, require_cells, require_size
 from bench.read.paths import path_text
 from bench.read.phrases import counted, listed
-from bench.read.source import Source, from_arrow
+from bench.read.source import Source, damaged, from_arrow
 
 PARQUET = (".parquet", ".pq", ".parq")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -67,7 +67,12 @@ def _find_parts(folder: Path) -> list[Path]:
 def _read(parts: Mapping[Path, bytes], name: str) -> Source:
     from pyarrow.parquet import ParquetFile
 
-    files = {path: ParquetFile(pa.py_buffer(data)) for path, data in parts.items()}
+    files = {}
+    for path, data in parts.items():
+        try:
+            files[path] = ParquetFile(pa.py_buffer(data))
+        except (pa.ArrowException, OSError) as error:
+            raise damaged(path_text(name / path), error) from None
     _require_room([file.metadata for file in files.values()], name)
     tables, text_bytes = {}, 0
     for path, file in files.items():

@@ -66,14 +66,13 @@ def _is_stray(raw: list[bytes], cells: list[str], delimiter: str, pattern: RowPa
         return is_row and (len(cells) != pattern.width or not _is_well_quoted(lines, delimiter))
     if not _is_well_quoted(lines, delimiter):
         return True
-    rows = [_split(line, delimiter) for line in lines if line.strip()]
-    fitting = sum(map(pattern.fits, rows))
-    if delimiter == "\t":  # prose has few tabs
-        fitting = sum(len(row) == pattern.width > 1 for row in rows)
-    elif not pattern.is_typed:
-        return pattern.width > 1 and fitting == len(rows) >= _MIN_UNTYPED_LINES
-    # One line of a real cell may hold all the other cells of its row.
-    return fitting > max(1, len(rows) / 2)
+    fits = [pattern.fits(_split(line, delimiter)) for line in lines if line.strip()]
+    if not pattern.is_typed:
+        enough = 2 if delimiter == "\t" else _MIN_UNTYPED_LINES  # prose has few tabs
+        return pattern.width > 1 and all(fits) and len(fits) >= enough
+    # One end of a real cell may hold all the other cells of its row, and so pass for a row.
+    inner = sum(fits[1:-1])
+    return pattern.width > 1 and (all(fits) or (inner >= 2 and inner * 2 > len(fits) - 2))
 
 
 def _is_well_quoted(lines: list[str], delimiter: str) -> bool:

@@ -79,6 +79,11 @@ class Source:
         return index
 
 
+def damaged(name: str, error: Exception) -> InputError:
+    cause = str(error).partition("\n")[0]
+    return InputError(f"{name} is damaged, or not what its name says: {cause}")
+
+
 def from_arrow(table: pa.Table, name: str) -> Source:
     cells = [from_typed(column) for column in table.columns]
     return Source(name, dict(zip(unique_names(table.column_names), cells, strict=True)), len(table))

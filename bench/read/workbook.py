@@ -5,7 +5,7 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import chain, islice
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from bench.errors import InputError
 from bench.read.blocks import collect, row_batches, transpose
@@ -28,7 +28,13 @@ def read_workbook(file: BytesIO, name: str) -> Source:
     book = CalamineWorkbook.from_filelike(file)
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     every = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
-    if not (sheets := [sheet for sheet in every if sheet.height]):
+    try:
+        sheets = [sheet for sheet in every if sheet.height]
+    except CalamineError as error:
+        if "limit" not in str(error):
+            raise
+        raise InputError(f"{name} has a cell far from the rest, or too many: {error}") from None
+    if not sheets:
         raise InputError(f"{name} is empty")
     sheet = max(sheets, key=lambda sheet: sheet.height)
     require_cells(sheet.height, sheet.width, name, BYTES_PER_SHEET_CELL)

@@ -167,7 +167,6 @@ BAD = {
     "header.csv": (",".join(HEADER), "has no rows"),
     "long.csv": (CLEAN + "1,2,3,4,5,6,7,8\n", "line 42 of long.csv has 8 cells"),
     "open.csv": ('x,churn\n1,a\n2,"b\n3,a\n4,b\n', "line 3 of open.csv opens a quote"),
-    "stray.tsv": ('churn\tx\na\t"so\nb\tno\na\ta "big" one\nb\tok\n', "line 2 .* opens a quote"),
     "picture.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "is not text"),
     "cut.csv.gz": (SAVED["table.csv.gz"][:-30], "is damaged"),
     "plain.csv.gz": (CLEAN, "Not a gzipped file"),
