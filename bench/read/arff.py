@@ -16,7 +16,7 @@ from bench.errors import InputError
 from bench.read.blocks import TextColumn, row_batches
 from bench.read.cells import Cells, Strings, to_strings
 from bench.read.encoding import to_utf8
-from bench.read.limits import BYTES_PER_TYPED_CELL, MAX_ROW_BYTES, require_cells, require_short_row
+from bench.read.limits import BYTES_PER_TYPED_CELL, MAX_ROW_BYTES, require_cells, too_long
 from bench.read.names import unique_names
 from bench.read.records import LINE
 from bench.read.source import Source
@@ -77,8 +77,8 @@ class _Lines:
         in_header = True
         for line in LINE.finditer(self.data):
             self.number += 1
-            if (size := line.end() - line.start()) > MAX_ROW_BYTES:
-                require_short_row(size, f"line {self.number:,} of {self.name}")
+            if line.end() - line.start() > MAX_ROW_BYTES:
+                raise too_long(f"line {self.number:,} of {self.name}")
             self.last = line[0].decode().strip()
             in_header = in_header and not self.last.lower().startswith("@data")
             yield self._declaration(self.last) if in_header else self.last

@@ -15,7 +15,7 @@ from bench.read.blocks import TextColumn, collect, row_batches, transpose
 from bench.read.body import table_source
 from bench.read.encoding import to_utf8
 from bench.read.header import HEAD_ROWS, Layout, find_layout
-from bench.read.limits import MAX_ROW_BYTES, require_cells, require_short_row
+from bench.read.limits import MAX_ROW_BYTES, require_cells, too_long
 from bench.read.quotes import settle_quotes
 from bench.read.records import LINE, line_number, read_head, records
 from bench.read.source import Source
@@ -55,7 +55,7 @@ def _require_short_lines(data: bytes, name: str) -> None:
     while (end := start + MAX_ROW_BYTES + 1) < len(data):
         last = max(data.rfind(b"\n", start, end), data.rfind(b"\r", start, end))
         if last < 0:
-            require_short_row(end - start, f"line {line_number(data, start):,} of {name}")
+            raise too_long(f"line {line_number(data, start):,} of {name}")
         start = last + 1
 
 

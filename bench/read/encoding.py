@@ -32,13 +32,13 @@ def to_utf8(data: bytes, name: str) -> tuple[bytes, tuple[str, ...]]:
     try:
         for block in codecs.iterdecode(_blocks(data), encoding):
             text.write(block.encode())
-            require_size(text.tell(), name)
     except UnicodeDecodeError as error:
         line = text.getvalue().count(b"\n") + error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"line {line:,} of {name} is not text in {encoding}, as the rest seems to be; "
             "mend it, or save the file as CSV in UTF-8"
         ) from None
+    require_size(text.tell(), name)
     note = f"Read the text as {encoding}. If letters look wrong, save the file as UTF-8."
     return text.getvalue(), () if encoding.upper().startswith("UTF") else (note,)
 

@@ -2,18 +2,21 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import pyarrow.compute as pc
 
 from bench.errors import InputError
 from bench.read.encoding import as_one_cell
 from bench.read.header import RowPattern
+from bench.read.limits import too_long
 from bench.read.records import LINE, line_number, read_head, records
 
 _WHOLLY_QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
 # Where no column tells a row from a line of prose, fewer lines than this may agree by chance.
 _MIN_UNTYPED_LINES = 5
+_JUDGED_LINES = 200
 
 
 def settle_quotes(data: bytes, delimiter: str, name: str) -> bytes:
@@ -24,7 +27,7 @@ def settle_quotes(data: bytes, delimiter: str, name: str) -> bytes:
     if b'"' not in data or not _has_doubtful_quote(data, delimiter):
         return data
     view, pieces, done = memoryview(data), list[bytes | memoryview](), 0
-    for start, line in _stray_lines(data, delimiter):
+    for start, line in _stray_lines(data, delimiter, name):
         if delimiter != "\t":
             raise InputError(
                 f"line {line_number(data, start):,} of {name} opens a quote that does not close "
@@ -42,37 +45,48 @@ def _has_doubtful_quote(data: bytes, delimiter: str) -> bool:
     return pc.match_substring_regex(as_one_cell(data), f"{opened}({doubts})")[0].as_py()
 
 
-def _stray_lines(data: bytes, delimiter: str) -> Iterator[tuple[int, bytes]]:
+def _stray_lines(data: bytes, delimiter: str, name: str) -> Iterator[tuple[int, bytes]]:
     """The position and text of each line with a stray quote, which is taken to be a whole row."""
     pattern, start = RowPattern([cells for cells, _ in read_head(data, delimiter)]), 0
-    while start < len(data):
-        for cells, end in records(data, delimiter, start):
-            has_quote = data.find(b'"', start, end) >= 0
-            if has_quote and _is_stray(LINE.findall(data, start, end), cells, delimiter, pattern):
-                line = next(LINE.finditer(data, start))[0]
-                yield start, line.rstrip(b"\r\n")
-                start += len(line)
-                break
-            start = end
+    while True:
+        try:
+            for cells, end in records(data, delimiter, start):
+                if data.find(b'"', start, end) >= 0 and _is_stray(
+                    _lines(data, start, end), cells, delimiter, pattern
+                ):
+                    break
+                start = end
+            else:
+                return
+        except csv.Error:
+            if not _are_rows(_lines(data, start, len(data)), delimiter, pattern):
+                raise too_long(f"the cell at line {line_number(data, start):,} of {name}") from None
+        line = next(LINE.finditer(data, start))[0]
+        yield start, line.rstrip(b"\r\n")
+        start += len(line)
 
 
-def _is_stray(raw: list[bytes], cells: list[str], delimiter: str, pattern: RowPattern) -> bool:
-    """Whether the lines of one record, read as `cells`, are misquoted or are several rows."""
-    if len(raw) == 1 and delimiter != "\t":
-        return False
-    lines = [line.decode() for line in raw]
-    if len(lines) == 1:
-        is_row = lines[0].count("\t") + 1 == pattern.width
-        return is_row and (len(cells) != pattern.width or not _is_well_quoted(lines, delimiter))
-    if not _is_well_quoted(lines, delimiter):
-        return True
-    fits = [pattern.fits(_split(line, delimiter)) for line in lines if line.strip()]
+def _lines(data: bytes, start: int, end: int) -> Iterator[str]:
+    return (line[0].decode() for line in LINE.finditer(data, start, end))
+
+
+def _is_stray(record: Iterator[str], cells: list[str], delimiter: str, pattern: RowPattern) -> bool:
+    """Whether the lines of a record, read as `cells`, are misquoted or are several rows."""
+    if len(lines := list(record)) > 1:
+        return not _is_well_quoted(lines, delimiter) or _are_rows(lines, delimiter, pattern)
+    is_tabbed_row = delimiter == "\t" and lines[0].count("\t") + 1 == pattern.width
+    return is_tabbed_row and (len(cells) != pattern.width or not _is_well_quoted(lines, delimiter))
+
+
+def _are_rows(lines: Iterable[str], delimiter: str, pattern: RowPattern) -> bool:
+    judged = islice(filter(str.strip, lines), _JUDGED_LINES)
+    fits = [pattern.width > 1 and pattern.fits(_split(line, delimiter)) for line in judged]
     if not pattern.is_typed:
         enough = 2 if delimiter == "\t" else _MIN_UNTYPED_LINES  # prose has few tabs
-        return pattern.width > 1 and all(fits) and len(fits) >= enough
+        return all(fits) and len(fits) >= enough
     # One end of a real cell may hold all the other cells of its row, and so pass for a row.
     inner = sum(fits[1:-1])
-    return pattern.width > 1 and (all(fits) or (inner >= 2 and inner * 2 > len(fits) - 2))
+    return (len(fits) > 1 and all(fits)) or (inner >= 2 and inner * 2 > len(fits) - 2)
 
 
 def _is_well_quoted(lines: list[str], delimiter: str) -> bool:

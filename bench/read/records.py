@@ -3,9 +3,11 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from bench.read.header import HEAD_ROWS
+from bench.read.limits import MAX_ROW_BYTES
 
 LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # The head of a very wide table is cut short, as each cell is a Python object.
@@ -14,7 +16,7 @@ _MIN_HEAD_ROWS = 10
 
 
 def records(data: bytes, delimiter: str, start: int = 0) -> Iterator[tuple[list[str], int]]:
-    """Each record from `start` on, with the position where it ends."""
+    """Each record from `start` on, with where it ends. Raises csv.Error for too long a cell."""
     end = start
 
     def lines() -> Iterator[str]:
@@ -23,18 +25,19 @@ def records(data: bytes, delimiter: str, start: int = 0) -> Iterator[tuple[list[
             end = line.end()
             yield line[0].decode()
 
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(MAX_ROW_BYTES)
     for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
         yield cells, end
 
 
 def read_head(data: bytes, delimiter: str) -> list[tuple[list[str], int]]:
     head, cells = [], 0
-    for record in islice(records(data, delimiter), HEAD_ROWS):
-        head.append(record)
-        cells += len(record[0])
-        if cells > _HEAD_CELLS and len(head) >= _MIN_HEAD_ROWS:
-            break
+    with suppress(csv.Error):  # the check of quotes explains it
+        for record in islice(records(data, delimiter), HEAD_ROWS):
+            head.append(record)
+            cells += len(record[0])
+            if cells > _HEAD_CELLS and len(head) >= _MIN_HEAD_ROWS:
+                break
     return head
 
 

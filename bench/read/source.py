@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from bench.errors import InputError, unknown
 from bench.read.cells import Cells, Strings, from_typed
-from bench.read.limits import MAX_ROW_BYTES, require_short_row
+from bench.read.limits import MAX_ROW_BYTES, too_long
 from bench.read.names import loosen, normalize, unique_names
 from bench.read.numbers import usual_decimal_mark
 
@@ -32,9 +32,8 @@ class Source:
         if not self.rows:
             raise InputError(f"{self.name} has no rows")
         for column, cells in self.columns.items():
-            if isinstance(cells, Strings) and cells.spellings.nbytes > MAX_ROW_BYTES:
-                longest = pc.max(pc.binary_length(cells.spellings)).as_py()
-                require_short_row(longest, f"a cell in the column {column!r} of {self.name}")
+            if isinstance(cells, Strings) and _has_long_cell(cells.spellings):
+                raise too_long(f"a cell in the column {column!r} of {self.name}")
 
     def matches(self, name: str) -> list[str]:
         """The columns that `name` may mean: by its spelling, else as a number counted from 1."""
@@ -77,6 +76,10 @@ class Source:
         for column in self.columns:
             index.setdefault(loosen(column), []).append(column)
         return index
+
+
+def _has_long_cell(text: pa.Array) -> bool:
+    return text.nbytes > MAX_ROW_BYTES and pc.max(pc.binary_length(text)).as_py() > MAX_ROW_BYTES
 
 
 def damaged(name: str, error: Exception) -> InputError:
