@@ -4,6 +4,8 @@ import gzip
 import hashlib
 import io
 import lzma
+import os
+import sys
 import zipfile
 from datetime import date
 
@@ -244,3 +246,12 @@ def test_the_file_hash_is_of_the_bytes_on_disk(tmp_path, name):
 
 def test_frames_and_built_in_sets_have_no_file_hash():
     assert read_source(pd.DataFrame({"x": [1]})).file_hash == read_source("boston").file_hash == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_utf8_is_spelt_so_that_it_can_be_stored_and_found(tmp_path):
+    path = save(tmp_path, CLEAN, os.fsdecode(b"caf\xe9.csv"))
+    assert read_source(path).name == read_source(tmp_path / "caf%E9.csv").name == "caf%E9.csv"
+    assert read_source(save(tmp_path, "x,y\n1,a\n", "caf%E9.csv")).rows == 1
+    with pytest.raises(InputError, match=r"no folder .*th%E9"):
+        read_source(tmp_path / os.fsdecode(b"th\xe9/a.csv"))
