@@ -16,7 +16,7 @@ from bench.read.body import table_source
 from bench.read.encoding import to_utf8
 from bench.read.header import HEAD_ROWS, Layout, find_layout
 from bench.read.limits import MAX_ROW_BYTES, require_cells, too_long
-from bench.read.quotes import settle_quotes
+from bench.read.quotes import has_padded_quote, settle_quotes
 from bench.read.records import LINE, line_number, read_head, records
 from bench.read.source import Source
 
@@ -75,7 +75,7 @@ def _parse_regular(
     data: bytes, start: int, delimiter: str, width: int, name: str
 ) -> list[TextColumn] | None:
     """The fast path, for rows of equal length with no padding before a quote; else None."""
-    if delimiter == " " or (b'"' in data and data.find(f'{delimiter} "'.encode(), start) >= 0):
+    if delimiter == " " or has_padded_quote(data, delimiter):
         return None
     names = list(map(str, range(width)))
     block_size = min(max(_BLOCK_BYTES, width * _BLOCK_BYTES_A_COLUMN), 2**25)

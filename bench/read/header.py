@@ -45,7 +45,9 @@ def find_layout(head: list[list[str]], name: str = "the table") -> Layout:
         note = "The file has no header row, so its columns go by number."
         return Layout(None, numbers[top], (*_skipped(rows[:top], "above the table"), note))
     notes, last = _skipped(rows[:top], "above the header"), top
-    if len(rows) > top + 2 and _Body(rows[top + 2 :], rows[top]).has_only_words(rows[top + 1]):
+    if len(rows) > top + 2 and (
+        _is_dashes(rows[top + 1]) or _Body(rows[top + 2 :], rows[top]).has_only_words(rows[top + 1])
+    ):
         notes, last = (*notes, *_skipped([rows[top + 1]], "below the header")), top + 1
     return Layout(rows[top], numbers[last] + 1, notes)
 
@@ -59,6 +61,11 @@ def _skip_titles(rows: tuple[list[str], ...]) -> int:
         if count >= usual or (count > usual / 2 and (count > 2 or not row[0])):
             return number
     return 0
+
+
+def _is_dashes(row: list[str]) -> bool:
+    """A rule under the header, or the units of columns that have none."""
+    return len(row) > 1 and not "".join(row).strip("-=")
 
 
 def _distinct(row: list[str]) -> int:

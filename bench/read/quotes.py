@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 import pyarrow.compute as pc
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from bench.errors import InputError
 from bench.read.encoding import as_one_cell
 from bench.read.header import RowPattern
-from bench.read.limits import too_long
+from bench.read.limits import MAX_ROW_BYTES, too_long
 from bench.read.records import LINE, line_number, read_head, records
 
 _WHOLLY_QUOTED = re.compile(r' *"(?:[^"]|"")*" *')
@@ -24,7 +24,7 @@ def settle_quotes(data: bytes, delimiter: str, name: str) -> bytes:
 
     With any other delimiter a stray quote is a sign of damage, and raises InputError.
     """
-    if b'"' not in data or not _has_doubtful_quote(data, delimiter):
+    if not _has_doubtful_quote(data, delimiter):
         return data
     view, pieces, done = memoryview(data), list[bytes | memoryview](), 0
     for start, line in _stray_lines(data, delimiter, name):
@@ -38,11 +38,20 @@ def settle_quotes(data: bytes, delimiter: str, name: str) -> bytes:
     return b"".join([*pieces, view[done:]]) if pieces else data
 
 
+def has_padded_quote(data: bytes, delimiter: str) -> bool:
+    """Whether spaces may stand before a quoted cell. A doubled quote after them is within one."""
+    return _has(data, rf'[{delimiter}] +"([^"]|""|" *([{delimiter}\r\n]|$))')
+
+
 def _has_doubtful_quote(data: bytes, delimiter: str) -> bool:
     """A quick search that clears most files."""
     opened = rf'(^|[{delimiter}\r\n]) *"([^"\r\n]|"")*'
     doubts = r'[\r\n]|\t|" *[^" \t\r\n]' if delimiter == "\t" else r"[\r\n]"
-    return pc.match_substring_regex(as_one_cell(data), f"{opened}({doubts})")[0].as_py()
+    return _has(data, f"{opened}({doubts})")
+
+
+def _has(data: bytes, pattern: str) -> bool:
+    return b'"' in data and pc.match_substring_regex(as_one_cell(data), pattern)[0].as_py()
 
 
 def _stray_lines(data: bytes, delimiter: str, name: str) -> Iterator[tuple[int, bytes]]:
@@ -51,36 +60,38 @@ def _stray_lines(data: bytes, delimiter: str, name: str) -> Iterator[tuple[int, 
     while True:
         try:
             for cells, end in records(data, delimiter, start):
-                if data.find(b'"', start, end) >= 0 and _is_stray(
-                    _lines(data, start, end), cells, delimiter, pattern
-                ):
+                record = data[start:end]
+                if b'"' in record and _is_stray(_lines(record), cells, delimiter, pattern):
                     break
                 start = end
             else:
                 return
         except csv.Error:
-            if not _are_rows(_lines(data, start, len(data)), delimiter, pattern):
+            if not _are_rows(_lines(data[start : start + MAX_ROW_BYTES]), delimiter, pattern):
                 raise too_long(f"the cell at line {line_number(data, start):,} of {name}") from None
         line = next(LINE.finditer(data, start))[0]
         yield start, line.rstrip(b"\r\n")
         start += len(line)
 
 
-def _lines(data: bytes, start: int, end: int) -> Iterator[str]:
-    return (line[0].decode() for line in LINE.finditer(data, start, end))
+def _lines(text: bytes) -> list[str]:
+    return [line.decode(errors="ignore") for line in text.splitlines(keepends=True)]
 
 
-def _is_stray(record: Iterator[str], cells: list[str], delimiter: str, pattern: RowPattern) -> bool:
+def _is_stray(lines: list[str], cells: list[str], delimiter: str, pattern: RowPattern) -> bool:
     """Whether the lines of a record, read as `cells`, are misquoted or are several rows."""
-    if len(lines := list(record)) > 1:
+    if len(lines) > 1:
         return not _is_well_quoted(lines, delimiter) or _are_rows(lines, delimiter, pattern)
     is_tabbed_row = delimiter == "\t" and lines[0].count("\t") + 1 == pattern.width
     return is_tabbed_row and (len(cells) != pattern.width or not _is_well_quoted(lines, delimiter))
 
 
-def _are_rows(lines: Iterable[str], delimiter: str, pattern: RowPattern) -> bool:
+def _are_rows(lines: list[str], delimiter: str, pattern: RowPattern) -> bool:
     judged = islice(filter(str.strip, lines), _JUDGED_LINES)
-    fits = [pattern.width > 1 and pattern.fits(_split(line, delimiter)) for line in judged]
+    fits = [
+        line.count(delimiter) + 1 >= pattern.width > 1 and pattern.fits(_split(line, delimiter))
+        for line in judged
+    ]
     if not pattern.is_typed:
         enough = 2 if delimiter == "\t" else _MIN_UNTYPED_LINES  # prose has few tabs
         return all(fits) and len(fits) >= enough
