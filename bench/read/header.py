@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from statistics import median, mode
 
 from bench.errors import InputError
 from bench.read.cells import MISSING_WORDS
@@ -45,7 +45,9 @@ def find_layout(head: list[list[str]], name: str = "the table") -> Layout:
         note = "The file has no header row, so its columns go by number."
         return Layout(None, numbers[top], (*_skipped(rows[:top], "above the table"), note))
     notes, last = _skipped(rows[:top], "above the header"), top
-    if len(rows) > top + 2 and _Body(rows[top + 2 :], rows[top]).has_only_words(rows[top + 1]):
+    if len(rows) > top + 2 and (
+        _is_dashes(rows[top + 1]) or _Body(rows[top + 2 :], rows[top]).has_only_words(rows[top + 1])
+    ):
         notes, last = (*notes, *_skipped([rows[top + 1]], "below the header")), top + 1
     return Layout(rows[top], numbers[last] + 1, notes)
 
@@ -59,6 +61,11 @@ def _skip_titles(rows: tuple[list[str], ...]) -> int:
         if count >= usual or (count > usual / 2 and (count > 2 or not row[0])):
             return number
     return 0
+
+
+def _is_dashes(row: list[str]) -> bool:
+    """A rule under the header, or the units of columns that have none."""
+    return len(row) > 1 and not "".join(row).strip("-=")
 
 
 def _distinct(row: list[str]) -> int:
@@ -126,6 +133,30 @@ class _Body:
     def _numeric_cells(self, row: list[str]) -> tuple[list[str], list[str]]:
         cells = [row[index] for index in self.numeric if _is_filled(row, index)]
         return list(filter(_is_numeric, cells)), [cell for cell in cells if not _is_numeric(cell)]
+
+
+class RowPattern:
+    """What a table's rows look like, judged by its first ones."""
+
+    def __init__(self, head: list[list[str]]) -> None:
+        rows = [[cell.strip() for cell in row] for row in head if any(row)] or [[""]]
+        self.width = mode(map(len, reversed(rows)))
+        header, *others = (row for row in rows if len(row) == self.width)
+        body = _Body(tuple(others), header)
+        self._numeric = body.numeric
+        self._levels = {index: cells for index, cells in body.words.items() if _repeats(cells)}
+        typed = (*self._numeric, *self._levels)
+        self._always_filled = [i for i in typed if all(_is_filled(row, i) for row in others)]
+        self.is_typed = bool(typed)
+
+    def fits(self, row: list[str]) -> bool:
+        """Whether `row` has the width, and mostly numbers and known levels where they belong."""
+        if len(row) != self.width:
+            return False
+        agree = [_is_numeric(row[index]) for index in self._numeric if _is_filled(row, index)]
+        agree += [row[i] in cells for i, cells in self._levels.items() if _is_filled(row, i)]
+        agree += [False for index in self._always_filled if not _is_filled(row, index)]
+        return sum(agree) * 2 > len(agree) or not self.is_typed
 
 
 def _is_filled(row: list[str], index: int) -> bool:

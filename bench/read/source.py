@@ -7,9 +7,11 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bench.errors import InputError, unknown
 from bench.read.cells import Cells, Strings, from_typed
+from bench.read.limits import MAX_ROW_BYTES, too_long
 from bench.read.names import loosen, normalize, unique_names
 from bench.read.numbers import usual_decimal_mark
 
@@ -23,12 +25,15 @@ class Source:
     delimiter: str = ""
     notes: tuple[str, ...] = ()  # what the reader skipped or assumed
     credit: str = ""
-    file_hash: str = ""  # SHA-256 of the file's own bytes
+    file_hash: str = ""  # SHA-256 of the file's own bytes, or of a folder's parts
     curated: bool = False  # built in, so known to hold no identifiers
 
     def __post_init__(self) -> None:
         if not self.rows:
             raise InputError(f"{self.name} has no rows")
+        for column, cells in self.columns.items():
+            if isinstance(cells, Strings) and _has_long_cell(cells.spellings):
+                raise too_long(f"a cell in the column {column!r} of {self.name}")
 
     def matches(self, name: str) -> list[str]:
         """The columns that `name` may mean: by its spelling, else as a number counted from 1."""
@@ -71,6 +76,15 @@ class Source:
         for column in self.columns:
             index.setdefault(loosen(column), []).append(column)
         return index
+
+
+def _has_long_cell(text: pa.Array) -> bool:
+    return text.nbytes > MAX_ROW_BYTES and pc.max(pc.binary_length(text)).as_py() > MAX_ROW_BYTES
+
+
+def damaged(name: str, error: Exception) -> InputError:
+    cause = str(error).partition("\n")[0]
+    return InputError(f"{name} is damaged, or not what its name says: {cause}")
 
 
 def from_arrow(table: pa.Table, name: str) -> Source:

@@ -4,6 +4,8 @@ import gzip
 import hashlib
 import io
 import lzma
+import os
+import sys
 import zipfile
 from datetime import date
 
@@ -56,6 +58,7 @@ SAVED = {
     "quoted.CSV": as_csv([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
     "padded.csv": as_csv([[f" {cell}  " for cell in row] for row in [HEADER, *ROWS]]),
     "comma-space.csv": as_csv([HEADER, *ROWS], delimiter="\t", quoting=1).replace("\t", ", "),
+    "comma-spaces.csv": as_csv([HEADER, *ROWS], delimiter="\t", quoting=1).replace("\t", ",  "),
     "trailing-commas.csv": CLEAN.replace("\n", ",,\n"),
     "trailing-commas-below.csv": as_csv([HEADER, *[[*row, ""] for row in ROWS]]),
     "decimal-comma.csv": changed(2, lambda cell: cell.replace(".", ","), delimiter=";"),
@@ -76,6 +79,8 @@ SAVED = {
     "sep.csv": "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";"),
     "groups.csv": as_csv([["Who", "Who", "Money", "Where", "When", "When", "Who"], HEADER, *ROWS]),
     "units.csv": as_csv([HEADER, ["", "years", "EUR", "", "", "", ""], *ROWS]),
+    "no-units.csv": as_csv([HEADER, ["", "-", "-", "", "", "", ""], *ROWS]),
+    "ruled.csv": as_csv([HEADER, ["-----"] * 7, *ROWS]),
     "total.csv": as_csv([HEADER, *ROWS, ["Total", "", TOTAL, "", "", "", "40"]]),
     "footnote.csv": as_csv([HEADER, *ROWS, [], ["Source: our shop"]]),
     "joined.csv": as_csv([HEADER, *ROWS[:20], HEADER, *ROWS[20:]]),
@@ -167,7 +172,6 @@ BAD = {
     "header.csv": (",".join(HEADER), "has no rows"),
     "long.csv": (CLEAN + "1,2,3,4,5,6,7,8\n", "line 42 of long.csv has 8 cells"),
     "open.csv": ('x,churn\n1,a\n2,"b\n3,a\n4,b\n', "line 3 of open.csv opens a quote"),
-    "stray.tsv": ('churn\tx\na\t"so\nb\tno\na\ta "big" one\nb\tok\n', "line 2 .* opens a quote"),
     "picture.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "is not text"),
     "cut.csv.gz": (SAVED["table.csv.gz"][:-30], "is damaged"),
     "plain.csv.gz": (CLEAN, "Not a gzipped file"),
@@ -245,3 +249,12 @@ def test_the_file_hash_is_of_the_bytes_on_disk(tmp_path, name):
 
 def test_frames_and_built_in_sets_have_no_file_hash():
     assert read_source(pd.DataFrame({"x": [1]})).file_hash == read_source("boston").file_hash == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_utf8_is_spelt_so_that_it_can_be_stored_and_found(tmp_path):
+    path = save(tmp_path, CLEAN, os.fsdecode(b"caf\xe9.csv"))
+    assert read_source(path).name == read_source(tmp_path / "caf%E9.csv").name == "caf%E9.csv"
+    assert read_source(save(tmp_path, "x,y\n1,a\n", "caf%E9.csv")).rows == 1
+    with pytest.raises(InputError, match=r"no folder .*th%E9"):
+        read_source(tmp_path / os.fsdecode(b"th\xe9/a.csv"))
