@@ -20,6 +20,7 @@ from bench.export import refit
 from bench.measure.trial import ModelSetup
 from bench.options import Options
 from bench.read.names import loosen
+from bench.read.paths import real_path
 from bench.read.sources import BUILT_IN, read_source
 from bench.records.identity import check_rebuilt
 from bench.records.machine import usable_cores
@@ -136,7 +137,7 @@ def _rebuilt(run: Run, key: DatasetKey, data: Any, platform: Platform) -> Datase
         if experiment.data == FRAME:
             raise InputError("this run's data was a data frame; give it again with --data")
         data = experiment.data if experiment.data in BUILT_IN else Path(run.folder, experiment.data)
-        if isinstance(data, Path) and not data.exists():
+        if isinstance(data, Path) and not real_path(data).exists():
             raise InputError(f"the run's data is no longer at {data}; give its place with --data")
     source, executor = read_source(data, experiment.max_rows), InlineExecutor(usable_cores())
     like = [info for info in run.datasets.values() if info.dataset.experiment == key.experiment]

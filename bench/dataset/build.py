@@ -24,7 +24,7 @@ from bench.dataset.target import (
 )
 from bench.errors import InputError
 from bench.metrics import Array
-from bench.read.cells import as_strings, take_strings
+from bench.read.cells import as_strings, count_codes, take_strings
 from bench.read.columns import Column
 from bench.read.phrases import joined
 from bench.read.source import Source
@@ -98,9 +98,9 @@ class _Builder:
         if target.task == "classification":
             if experiment.clean.multiply_target is not None:
                 raise InputError('multiply_target needs a regression; add task = "regression"')
-            present = np.bincount(y, minlength=len(classes)) > 0
+            present = count_codes(y, len(classes)) > 0
             classes = tuple(compress(classes, present))
-            y = (np.cumsum(present, dtype=np.int32) - 1)[y]
+            y = y if present.all() else (np.cumsum(present, dtype=np.int32) - 1)[y]
         info = DatasetInfo(
             dataset=DatasetKey(experiment=experiment.name, target=roles.target),
             source=source.name,
@@ -154,7 +154,8 @@ class _Builder:
             keys = self.experiment.splitter().column_keys(cells.spellings.to_pylist())[cells.codes]
         features = feature_frame(info.columns, columns)
         info = replace(info, file_hash=self.source.file_hash)
-        return recount(Table(features, y, keys, info, np.flatnonzero(kept)))
+        origin = np.arange(len(kept), dtype=np.uint32)
+        return recount(Table(features, y, keys, info, origin if kept.all() else origin[kept]))
 
     def _column_uses(
         self, read: Target, columns: dict[str, Column], unused: dict[str, str]

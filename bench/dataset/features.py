@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from bench.dataset.table import feature_names, indicators
-from bench.read.cells import INFERRED, Reading
+from bench.read.cells import INFERRED, LONG_COLUMN, Reading
 from bench.read.columns import Column
 from bench.read.dates import DATE_PARTS, POSIX_LAST_YEAR, date_part
 from bench.read.levels import MAX_LEVELS
@@ -61,4 +61,7 @@ def feature_frame(uses: Iterable[ColumnUse], columns: Mapping[str, Column]) -> p
             return date_part(column.values, part)
         return (column.values == indicators(use)[part]) * 1.0 if part else column.measured
 
-    return pd.DataFrame({name: feature(*each) for name, each in feature_names(uses).items()})
+    features = {name: feature(*each) for name, each in feature_names(uses).items()}
+    # The copy joins the columns into one block, which speeds up a wide table.
+    is_long = any(len(column.missing) > LONG_COLUMN for column in columns.values())
+    return pd.DataFrame(features, copy=not is_long)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bench.read.cells import LONG_COLUMN, sorted_distinct
 from bench.read.columns import Column
 from bench.read.levels import MAX_LEVELS
 
@@ -61,7 +62,7 @@ def identifier_reason(name: str, column: Column, orders_classes: bool) -> str:
         return ""
     if column.kind == "number" and not (_whole(values[:100]) and _whole(values)):
         return ""
-    distinct = len(pd.unique(values))
+    distinct = len(sorted_distinct(values) if column.kind == "number" else pd.unique(values))
     if has_id_name(name) and distinct > min(MAX_LEVELS, max(rows / 5, 10)):
         return "an identifier, by its name"
     if distinct < NEARLY_ALL * rows:
@@ -93,4 +94,5 @@ def _numbering(values: NDArray[np.float64], distinct: int, orders_classes: bool)
 
 
 def _whole(values: NDArray[np.float64]) -> bool:
-    return bool((values == np.floor(values)).all())
+    parts = np.array_split(values, len(values) // LONG_COLUMN + 1)
+    return all((part == np.floor(part)).all() for part in parts)

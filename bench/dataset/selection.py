@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bench.dataset.features import reading_of
-from bench.dataset.identifiers import IN_ROW_ORDER, identifier_reason, is_postcode
+from bench.dataset.identifiers import IN_ROW_ORDER, NEARLY_ALL, identifier_reason, is_postcode
 from bench.dataset.roles import DROPPED_FOR_TARGET, Roles
 from bench.dataset.sentinels import find_sentinels
 from bench.dataset.table import FEATURE_USES
 from bench.errors import InputError
+from bench.read.cells import LONG_COLUMN, Strings
 from bench.read.columns import (
     Column,
     as_codes,
@@ -47,6 +48,9 @@ def infer_features(
     columns, unused = {}, dict(roles.left_out)
     first = next(iter(source.columns))
     for name in names:
+        if name not in roles.forced and (why := _long_identifier(source, roles, name)):
+            unused[name] = why
+            continue
         column = typed_column(source, roles, name)
         why = unusable_reason(column)
         if (
@@ -62,6 +66,20 @@ def infer_features(
         else:
             columns[name] = column.unambiguous(name)
     return columns, unused
+
+
+def _long_identifier(source: Source, roles: Roles, name: str) -> str:
+    """Why millions of different labels are an identifier, judged on a few: levels are costly."""
+    cells = source.columns[name]
+    if name in roles.types or not isinstance(cells, Strings):
+        return ""
+    if len(cells.spellings) < max(NEARLY_ALL * source.rows, LONG_COLUMN / 4):
+        return ""
+    some = cells.spellings.take(np.arange(0, len(cells.spellings), len(cells.spellings) // 10_000))
+    column = infer_column(
+        Strings(some, np.arange(len(some)), cells.is_category), source.decimal_mark
+    )
+    return identifier_reason(name, column, False) if column.kind == "category" else ""
 
 
 def recorded_features(

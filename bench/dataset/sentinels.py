@@ -4,9 +4,9 @@ import re
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from bench.read.cells import sorted_distinct
 from bench.read.codes import FEW_NUMBERS
 from bench.read.columns import Column
 from bench.read.phrases import spelt
@@ -35,7 +35,7 @@ def find_sentinels(column: Column) -> tuple[float, ...]:
     has_code = any(map(_is_code, ends))
     if not has_code and not any(map(repeats, ends)):
         return ()
-    distinct = np.sort(pd.unique(values))
+    distinct = sorted_distinct(values)
     distinct = distinct[~np.isnan(distinct)]
     inner = distinct[MAX_AT_AN_END:-MAX_AT_AN_END]
     if not has_code and (len(inner) < 2 or max(_distance(end, inner) for end in ends) <= FAR):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from bench.errors import InputError
+from bench.read.cells import count_codes
 from bench.read.names import unique_names
 from bench.read.phrases import spelt
 from bench.records.schema import ColumnUse, DatasetInfo, RowsDropped
@@ -29,7 +30,7 @@ class Table:
     y: np.ndarray
     split_keys: np.ndarray | None
     info: DatasetInfo
-    origin: NDArray[np.int64]  # each row's position in the source
+    origin: NDArray[np.uint32]  # each row's position in the source
 
     def with_info(self, **changes: object) -> "Table":
         return dataclasses.replace(self, info=replace(self.info, **changes))
@@ -91,7 +92,7 @@ def recount(table: Table) -> Table:
     """The table with the counts and digest of its rows. Refuses a constant target."""
     y, split_keys, info = table.y, table.split_keys, table.info
     require_variety(y, info)
-    counts = np.bincount(y, minlength=len(info.classes)).tolist() if info.classes else []
+    counts = count_codes(y, len(info.classes)).tolist() if info.classes else []
     features = dict(table.features.items())
     feature_of = {column: features[name] for column, name in first_features(info.columns).items()}
 

@@ -21,6 +21,7 @@ from bench.read.cells import (
     Strings,
     as_strings,
     is_in,
+    sorted_distinct,
 )
 from bench.read.codes import NONE_WORDS
 from bench.read.columns import (
@@ -195,8 +196,8 @@ def _infer_task(name: str, column: Column) -> tuple[Task, str]:
         )
     if column.kind != "number":
         return "classification", "the target holds labels"
-    values = column.values[~column.missing]
-    distinct = pd.unique(values)
+    values = column.values[~column.missing] if column.missing.any() else column.values
+    distinct = sorted_distinct(values)
     if len(distinct) <= 2:
         return "classification", "the target has two values"
     if (distinct != np.floor(distinct)).any():

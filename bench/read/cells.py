@@ -3,13 +3,14 @@
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+LONG_COLUMN = 2**20  # from this many rows on, a needless copy costs noticeable memory
 # Missing in any column.
 MISSING_MARKS = frozenset(
     {"", "?", "nan", "n/a", "null", "<na>", "\\n", "#n/a", "#na"}
@@ -27,11 +28,11 @@ class Strings:
     """A column of text as its distinct spellings, so that each is parsed once."""
 
     spellings: pa.Array  # trimmed, in Unicode's composed form
-    codes: NDArray[np.int32]  # into spellings, for each row
+    codes: NDArray[np.signedinteger[Any]]  # into spellings, for each row; as narrow as int8
     is_category: bool = False  # the source declared it so
 
     def counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.codes, minlength=len(self.spellings))
+        return count_codes(self.codes, len(self.spellings))
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,20 @@ def to_strings(column: pa.Array | pa.ChunkedArray, is_category: bool = False) ->
 def take_strings(strings: Strings, rows: NDArray[np.bool_]) -> Strings:
     """The chosen rows, with only the spellings that they have."""
     codes = strings.codes[rows]
-    used = np.bincount(codes, minlength=len(strings.spellings)) > 0
-    return Strings(strings.spellings.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+    used = count_codes(codes, len(strings.spellings)) > 0
+    return Strings(strings.spellings.filter(used), (np.cumsum(used, dtype=codes.dtype) - 1)[codes])
+
+
+def count_codes(codes: NDArray[Any], size: int) -> NDArray[np.int64]:
+    """As np.bincount, which would copy all the codes into int64."""
+    parts = np.array_split(codes, len(codes) // max(size, LONG_COLUMN) + 1)
+    return sum((np.bincount(part, minlength=size) for part in parts), np.zeros(size, np.int64))
+
+
+def sorted_distinct(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """As np.unique, but with no whole copy of a long column and no large hash table."""
+    parts = np.array_split(values, len(values) // LONG_COLUMN + 1)
+    return np.unique(np.concatenate([np.unique(part) for part in parts]) if parts[1:] else values)
 
 
 def tidy(text: pa.Array) -> pa.Array:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from bench.errors import InputError
 from bench.read.cells import (
     INFERRED,
+    LONG_COLUMN,
     MISSING_MARKS,
     MISSING_WORDS,
     Cells,
@@ -198,6 +199,8 @@ def _parse(kind: Kind, strings: Strings, parser: Callable[[pa.Array], Parsed]) -
     parsed = parser(strings.spellings.filter(filled))
     by_spelling = np.full(len(filled), np.nan)
     by_spelling[filled] = parsed.values
+    if len(filled) > LONG_COLUMN:
+        pa.default_memory_pool().release_unused()  # NumPy cannot use what the parser freed
     values = by_spelling[strings.codes]
     column = Column(kind, values, np.isnan(values), parsed.reading, parsed.note, parsed.ambiguity)
     if not (failed := filled & np.isnan(by_spelling)).any():

@@ -13,6 +13,7 @@ from backends.user_code import sent_by_value
 from bench.errors import WorkersLostError
 from bench.measure.clock import RepeatBudget
 from bench.options import Options
+from bench.read.paths import path_text, real_path
 from bench.read.sources import BUILT_IN
 from bench.records import machine
 from bench.records.ownership import COMPARISON_FILES, check_replaceable
@@ -87,7 +88,7 @@ class _Attempt:
         platform, resolved = self.platform, self.resolved
         options, stored_suite = resolved.options, msgspec.to_builtins(resolved.suite)
         for experiment in stored_suite["experiments"]:
-            experiment["data"] = _relative(experiment["data"], run.folder)
+            experiment["data"] = path_text(_relative(experiment["data"], run.folder))
         return Start(
             format_version=FORMAT_VERSION,
             run_id=run.start.run_id if run.starts else uuid4().hex,
@@ -131,7 +132,7 @@ def _relative(data: str, folder: Path) -> str:
     """A data file's path from the run, which then moves with its data and names no home folder."""
     if data in (*BUILT_IN, FRAME):
         return data
-    path = Path(data).resolve()
+    path = real_path(data).resolve()
     if path.drive != folder.resolve().drive:
         return str(path)
     return os.path.join(os.curdir, os.path.relpath(path, folder.resolve())).replace(os.sep, "/")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from backends.user_models import name_object
 from bench.errors import InputError
 from bench.options import Options, as_list
+from bench.read.paths import path_text
 from bench.read.sources import BUILT_IN
 from bench.suite.load import convert
 from bench.suite.schema import Experiment, ModelGrid, Suite
@@ -19,7 +20,7 @@ FRAME = "a data frame"  # stands for data that was passed from Python
 
 
 def data_name(data: Any) -> str:
-    return str(data) if isinstance(data, str) or hasattr(data, "__fspath__") else FRAME
+    return path_text(data) if isinstance(data, str) or hasattr(data, "__fspath__") else FRAME
 
 
 def apply_options(
