@@ -1,7 +1,4 @@
-"""Every engine, and choosing among them. A new one is an entry in ENGINES.
-
-A library that mirrors scikit-learn's modules needs no code: give SklearnEngine its name.
-"""
+"""Every engine, and choosing among them. A new one is an entry in ENGINES."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +8,7 @@ from pkgutil import resolve_name
 
 from backends.installing import install_command
 from backends.interface import Backend, Engine, EngineUnavailableError, Request
-from backends.models import STEPS
+from backends.models import MODELS, STEPS
 
 
 @dataclass(frozen=True)
@@ -22,6 +19,7 @@ class EngineSpec:
     package: str
     extra: str = ""
     arguments: tuple[str, ...] = ()  # of the class at `path`
+    threads_every_model: bool = False  # even those that scikit-learn runs on one thread
     # By model or preparation step, how this engine failed at it. It is given no more of those.
     failures: Mapping[str, str] = field(default_factory=dict, compare=False)
 
@@ -37,11 +35,25 @@ ENGINES = {
     for spec in (
         EngineSpec("cuml", "gpu", "backends.rapids.engine:RapidsEngine", "cuml", "rapids"),
         EngineSpec("cupy", "gpu", "backends.cupy_engine.engine:CupyEngine", "cupy", "cupy"),
+        EngineSpec(
+            "sklearnex",
+            "cpu",
+            "backends.sklearnex_engine:SklearnexEngine",
+            "sklearnex",
+            "intel",
+            threads_every_model=True,
+        ),
         EngineSpec("sklearn", "cpu", "backends.sklearn_engine:SklearnEngine", "sklearn"),
     )
 }
 # It defines every model's results, and runs whatever the other engines do not.
 REFERENCE = ENGINES["sklearn"]
+# Each runs one model, the one that it is named after, by that library's own GPU code.
+MODEL_ENGINES = {
+    name: EngineSpec(name, "gpu", "backends.boosters.gpu:BoosterGpuEngine", name, extra, (name,))
+    for name, model in MODELS.items()
+    if model.has_gpu_code and (extra := model.extra)
+}
 _GROUPS = ("auto", "gpu", "cpu")
 
 
@@ -54,11 +66,12 @@ def is_pinned(backend: str) -> bool:
     return backend not in _GROUPS
 
 
-def engines_of(backend: str) -> list[EngineSpec]:
-    """By preference, ending with the reference."""
+def engines_of(backend: str, models: Iterable[str] = ()) -> list[EngineSpec]:
+    """By preference, ending with the reference. `models` are those that may bring their own."""
     if is_pinned(backend):
         return [ENGINES[backend], REFERENCE]
     on_gpu = [spec for spec in ENGINES.values() if spec.device == "gpu"]
+    on_gpu += [MODEL_ENGINES[name] for name in dict.fromkeys(models) if name in MODEL_ENGINES]
     return [REFERENCE] if backend == "cpu" else [*on_gpu, REFERENCE]
 
 
@@ -108,7 +121,7 @@ def select_engine(specs: Sequence[EngineSpec], request: Request) -> Selection:
             unsupported.append(reason)
         else:
             return Selection(engine, unsupported, failures)
-    if failures:
+    if failures and not request.model.load_failure():
         raise EngineFailedError("; ".join(failures))
     raise UnsupportedError("; ".join(unsupported))
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 Task: TypeAlias = Literal["classification", "regression"]
 Backend: TypeAlias = Literal["cpu", "gpu"]
-Layout: TypeAlias = Literal["C", "F", "csr", "csc"]
+Layout: TypeAlias = Literal["C", "F", "csr", "csc", "frame"]
 
 
 class EngineUnavailableError(RuntimeError):
@@ -31,9 +31,11 @@ class Shape:
     columns: int
     classes: int = 0  # 0 for regression
     sparse: bool = False  # held sparse, as text is
+    frame: bool = False  # held as a data frame, with its categories
     density: float = 1.0  # the share of cells that are not zero
     # Of the columns that vary, the least share of rows that differ from the column's usual value.
     rarest_share: float = 1.0
+    smallest_class: int = 0  # its rows
 
 
 @dataclass(frozen=True)

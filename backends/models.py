@@ -8,10 +8,12 @@ import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
+from importlib.util import find_spec
 from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
+from backends.installing import install_command
 from backends.interface import Layout, Request, Shape, Task
 
 Params: TypeAlias = Mapping[str, Any]
@@ -23,12 +25,20 @@ THREADED_CELLS = 20_000_000
 THREADED_ROWS = 2_000
 # Boosting sorts only the non-zero cells of sparse input, which pays on one-hot tables.
 SPARSE_BOOSTING_DENSITY = 0.2
+# Past this many training rows, histogram boosting stops early unless it is told not to.
+EARLY_STOPPING_ROWS = 10_000
+# Histogram boosting takes no sparse input, and bins every column of words for every row.
+MAX_DENSE_WORDS = 2_000
+# Below this many rounds, CatBoost takes cheaper defaults for other settings.
+FEW_CATBOOST_ROUNDS = 200
 # With any of these changed, growing a model in steps is not the same as one fit.
 _PREVENT_WARM_START = {"n_iter_no_change", "oob_score", "class_weight", "warm_start"}
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    is_users: ClassVar[bool] = False
+
     name: str
     summary: str
     classifier: str | None = None  # "module:Class"
@@ -42,6 +52,12 @@ class Model:
     # The input on which the class is fastest. None: it takes no sparse input.
     sparse_layout: Layout | None = None
     dense_layout: Callable[[Params, Shape], Layout] = lambda *_: "C"
+    # The preprocessing that it is best on, in place of the experiment's, where there is no PCA.
+    own_input: Mapping[str, str] = field(default_factory=dict)
+    takes_frames: bool = False  # with their categories
+    takes_missing: bool = False  # numbers that are NaN
+    # "module:function": given a frame and the training frame, the frame that the class is given.
+    frame_adapter: str | None = None
     needs_non_negative: bool = False
     needs_float64: bool = False  # on a CPU, whose solvers work in the precision of their input
     splits_by_order: bool = False  # only the order of a column's values matters to it
@@ -52,6 +68,9 @@ class Model:
     chosen_settings: Callable[[Params, Shape], Params] = lambda *_: {}
 
     warm_start_parameter: str | None = None  # its smaller values are stages of its larger ones
+    can_grow: Callable[[Params, Shape], bool] = lambda *_: True  # exactly, on such data
+    # One fit gives each smaller size on its way, as `first_rounds`; otherwise it takes warm_start.
+    keeps_stages: bool = False
     # Given all the settings, drops those that make no difference and spells the rest in one way.
     canonical: Callable[[Params], Params] = dict
     warm_up_settings: Params = field(default_factory=dict)  # they make a fit short
@@ -63,9 +82,10 @@ class Model:
     # Quick, steady settings for its parity check. Several lie on one warm-start path.
     parity_settings: Sequence[Params] = ({},)
 
-    # These are for a user's own model, which no engine provides.
-    library: str | None = None  # what its rows name as their engine
-    needs_gpu: bool = False
+    library: str | None = None  # what its rows name as their engine, unless it is scikit-learn's
+    extra: str | None = None  # that installs the library
+    has_gpu_code: bool = False  # in its own library
+    needs_gpu: bool = False  # a user's model that uses the GPU by itself
 
     def __reduce__(self) -> tuple[Any, ...]:
         return catalogue_entry, (self.name,)
@@ -79,6 +99,10 @@ class Model:
     def template(self, task: Task) -> Any:
         """The class or, for a user's model, perhaps an estimator object to copy."""
         return resolve_name(self.class_path(task) or "")
+
+    def load_failure(self) -> str | None:
+        """Why its library cannot be used here, with the remedy."""
+        return None
 
     def defaults(self, task: Task) -> Params:
         return _defaults(self.template(task))
@@ -102,7 +126,16 @@ class Model:
             return None
         return params.get(parameter, self.defaults(task)[parameter])
 
+    def path_settings(self, task: Task, params: Params) -> dict[str, Any]:
+        """Equal for the configurations of one warm-start path."""
+        settings = self.changed_settings(task, params)
+        if self.warm_start_size(task, params):
+            settings.pop(self.warm_start_parameter or "", None)
+        return settings
+
     def layout(self, request: Request) -> Layout:
+        if request.shape.frame:
+            return "frame"
         if request.shape.sparse and self.sparse_layout:
             return self.sparse_layout
         return self.dense_layout(request.params, request.shape)
@@ -115,6 +148,47 @@ class Model:
         if self.threads_parameter:
             chosen[self.threads_parameter] = request.threads
         return template(**chosen | dict(request.params))
+
+
+@dataclass(frozen=True, eq=False)
+class BoosterModel(Model):
+    """A class of backends.boosters. Its work is planned without importing its library."""
+
+    default_rounds: int = 100
+    # The library's other names for the parameters that we set or read.
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # What else must be equal for a shorter fit to be the start of a longer one; None if none is.
+    stage_key: Callable[[Params, int], object] = lambda *_: ""
+
+    def load_failure(self) -> str | None:
+        install = install_command(self.extra or "")
+        if not find_spec(self.name):
+            return f"{self.name} is not installed ({install} adds it)"
+        try:
+            self.template("regression")
+        except Exception as error:  # a missing system library raises the library's own kind
+            cause = " ".join(str(error).split())[:200]
+            remedy = "it needs OpenMP: `brew install libomp`, or `apt install libgomp1`"
+            remedy = remedy if "omp" in str(error).lower() else f"to install it again: {install}"
+            return f"{self.name} does not load ({cause}); {remedy}"
+        return None
+
+    def changed_settings(self, task: Task, params: Params) -> dict[str, Any]:
+        usual = {alias: name for name, aliases in self.aliases.items() for alias in aliases}
+        return {usual.get(name, name): value for name, value in params.items()}
+
+    def warm_start_size(self, task: Task, params: Params) -> int | None:
+        settings = self.changed_settings(task, params)
+        rounds = settings.get("n_estimators") or self.default_rounds
+        stops = any(name.startswith(("early_stop", "od_", "use_best")) for name in settings)
+        return None if stops or self.stage_key(settings, rounds) is None else rounds
+
+    def path_settings(self, task: Task, params: Params) -> dict[str, Any]:
+        settings, size = super().path_settings(task, params), self.warm_start_size(task, params)
+        return settings | {"": size and self.stage_key(settings, size)}
+
+    def build(self, request: Request, template: Any) -> Any:
+        return template(request)
 
 
 @cache
@@ -151,6 +225,11 @@ def _boosting_cost(params: Params, shape: Shape) -> float:
     return trees * params.get("subsample", 1) * _tree_cost({"max_depth": 3, **params}, shape)
 
 
+def _binned_boosting_cost(rounds: int, params: Params, shape: Shape) -> float:
+    rounds = params.get("n_estimators") or params.get("max_iter") or rounds
+    return rounds * (shape.classes if shape.classes > 2 else 1) * (1e-3 + 1e-8 * _cells(shape))
+
+
 def _svm_cost(params: Params, shape: Shape) -> float:
     return 2e-10 * shape.rows**2 * (30 + shape.columns) * (1 + params.get("C", 1) ** 0.5 / 5)
 
@@ -166,6 +245,39 @@ def _too_many_neighbours(params: Params, shape: Shape) -> str | None:
     if count > shape.rows:
         return f"{count} neighbours are more than the {shape.rows} training rows"
     return None
+
+
+def _too_many_words(_: Params, shape: Shape) -> str | None:
+    if shape.sparse and shape.columns > MAX_DENSE_WORDS:
+        return (
+            f"it takes no sparse input, and text gives {shape.columns:,} columns (over "
+            f"{MAX_DENSE_WORDS:,}); use it with PCA"
+        )
+    return None
+
+
+def _stratifiable_validation(_: Params, shape: Shape) -> Params:
+    """Its validation rows are stratified, which a class of one row makes an error."""
+    return {"early_stopping": False} if shape.smallest_class == 1 else {}
+
+
+def _never_stops_early(params: Params, shape: Shape) -> bool:
+    stops = {**_stratifiable_validation(params, shape), **params}.get("early_stopping", "auto")
+    return shape.rows <= EARLY_STOPPING_ROWS if stops == "auto" else not stops
+
+
+def _unless_rounds_change_earlier_ones(settings: Params, rounds: int) -> object:
+    kind = settings.get("booster") or settings.get("boosting_type")
+    drops = any(name.endswith("_drop") for name in settings)
+    return "" if kind in (None, "gbtree", "gbdt", "goss") and not drops else None
+
+
+def _catboost_stage_key(settings: Params, rounds: int) -> object:
+    """Its default learning rate depends on the rounds, and shrinking changes earlier ones."""
+    shrinks = ("model_shrink", "langevin", "posterior_sampling", "monotone")
+    if "learning_rate" not in settings or any(name.startswith(shrinks) for name in settings):
+        return None
+    return rounds < FEW_CATBOOST_ROUNDS
 
 
 def _exact_pca_solver(params: Params, shape: Shape) -> Params:
@@ -204,6 +316,47 @@ def _naive_bayes(kind: str, **traits: Any) -> Model:
     return Model(name, f"{kind} naive Bayes", path, uses_threads=_never, **traits)
 
 
+def _forest(name: str, summary: str, kind: str, **traits: Any) -> Model:
+    return Model(
+        name,
+        summary,
+        f"sklearn.ensemble:{kind}Classifier",
+        f"sklearn.ensemble:{kind}Regressor",
+        estimated_cost=_forest_cost,
+        uses_threads=_has_many_rows,
+        threads_parameter="n_jobs",
+        sparse_layout="csc",
+        splits_by_order=True,
+        warm_start_parameter="n_estimators",
+        canonical=_one_entropy,
+        warm_up_settings={"n_estimators": 2},
+        randomised=True,
+        **traits,
+    )
+
+
+def _booster(kind: str, default_rounds: int = 100, **traits: Any) -> Model:
+    name = kind.lower()
+    path = f"backends.boosters.{name}:{kind}"
+    return BoosterModel(
+        name,
+        f"{kind}, with the boosters extra",
+        path,
+        path,
+        estimated_cost=partial(_binned_boosting_cost, default_rounds),
+        sparse_layout="csr",
+        warm_start_parameter="n_estimators",
+        keeps_stages=True,
+        warm_up_settings={"n_estimators": 2},
+        parity_settings=[{"n_estimators": n, "learning_rate": 0.2} for n in (15, 30)],
+        library=name,
+        extra="boosters",
+        default_rounds=default_rounds,
+        **_BINNED_BOOSTING,
+        **traits,
+    )
+
+
 def _one_class(name: str, summary: str, path: str, **traits: Any) -> Model:
     return Model(name, summary, path, path, **traits)
 
@@ -213,6 +366,14 @@ def _by_name(*models: Model) -> Mapping[str, Model]:
 
 
 _LEAST_SQUARES: Params = {"one_hot_targets": True, "sparse_layout": "csr", "needs_float64": True}
+_BINNED_BOOSTING: Params = {
+    "uses_threads": _has_many_rows,
+    "own_input": {"encoding": "native", "missing": "keep", "scale": "none"},
+    "takes_frames": True,
+    "takes_missing": True,
+    "splits_by_order": True,
+    "randomised": True,
+}
 _NEIGHBOUR_KERNELS = ("n_neighbors", "p")
 
 MODELS = _by_name(
@@ -224,6 +385,8 @@ MODELS = _by_name(
         estimated_cost=lambda *_: 0,
         uses_threads=_never,
         sparse_layout="csr",
+        takes_frames=True,
+        takes_missing=True,
     ),
     Model(
         "logistic",
@@ -277,21 +440,19 @@ MODELS = _by_name(
         randomised=True,
         parity_settings=[{"min_samples_leaf": 50}],  # binning moves this one's score least
     ),
-    Model(
+    _forest(
         "random_forest",
         "random forest",
-        "sklearn.ensemble:RandomForestClassifier",
-        "sklearn.ensemble:RandomForestRegressor",
-        estimated_cost=_forest_cost,
-        uses_threads=_has_many_rows,
-        threads_parameter="n_jobs",
-        sparse_layout="csc",
-        splits_by_order=True,
-        warm_start_parameter="n_estimators",
-        canonical=_one_entropy,
-        warm_up_settings={"n_estimators": 2},
-        randomised=True,
+        "RandomForest",
         parity_settings=[{"n_estimators": n, "max_depth": 6} for n in (10, 20)],
+    ),
+    _forest(
+        "extra_trees",
+        "extremely randomised trees",
+        "ExtraTrees",
+        own_input={"encoding": "ordinal", "missing": "keep", "scale": "none"},
+        takes_missing=True,
+        parity_settings=[{"n_estimators": n, "max_depth": 10} for n in (10, 30)],
     ),
     Model(
         "gradient_boosting",
@@ -308,6 +469,57 @@ MODELS = _by_name(
         warm_up_settings={"n_estimators": 2},
         randomised=True,
         parity_settings=[{"n_estimators": n, "learning_rate": 0.3} for n in (5, 10)],
+    ),
+    Model(
+        "hist_gradient_boosting",
+        "gradient-boosted trees on binned columns",
+        "sklearn.ensemble:HistGradientBoostingClassifier",
+        "sklearn.ensemble:HistGradientBoostingRegressor",
+        estimated_cost=partial(_binned_boosting_cost, 100),
+        frame_adapter="backends.categories:for_histogram_boosting",
+        unsuited=_too_many_words,
+        chosen_settings=_stratifiable_validation,
+        warm_start_parameter="max_iter",
+        can_grow=_never_stops_early,
+        warm_up_settings={"max_iter": 2},
+        **_BINNED_BOOSTING,
+    ),
+    _booster(
+        "XGBoost",
+        frame_adapter="backends.categories:for_xgboost",
+        aliases={"random_state": ["seed"], "n_jobs": ["nthread"]},
+        stage_key=_unless_rounds_change_earlier_ones,
+        has_gpu_code=True,
+    ),
+    _booster(
+        "LightGBM",
+        aliases={
+            "n_estimators": [
+                *("num_iterations", "num_iteration", "num_trees", "num_tree", "num_rounds"),
+                *("num_round", "nrounds", "num_boost_round", "n_iter", "max_iter"),
+            ],
+            "early_stopping_rounds": ["early_stopping_round", "early_stopping", "n_iter_no_change"],
+            "boosting_type": ["boosting", "boost"],
+            "n_jobs": ["num_threads", "num_thread", "nthreads", "nthread"],
+            "random_state": ["seed", "random_seed"],
+            "verbosity": ["verbose"],
+            "device": ["device_type"],
+        },
+        stage_key=_unless_rounds_change_earlier_ones,
+    ),
+    _booster(
+        "CatBoost",
+        1_000,
+        frame_adapter="backends.categories:for_catboost",
+        aliases={
+            "n_estimators": ["iterations", "num_boost_round", "num_trees"],
+            "learning_rate": ["eta"],
+            "random_state": ["random_seed"],
+            "thread_count": ["n_jobs"],
+            "device": ["task_type"],
+        },
+        stage_key=_catboost_stage_key,
+        has_gpu_code=True,
     ),
     Model(
         "mlp",

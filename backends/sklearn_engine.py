@@ -1,10 +1,8 @@
-"""The CPU engine: scikit-learn itself, or a library that mirrors its modules."""
+"""The CPU engine: scikit-learn, and the models of other libraries that have its interface."""
 
 import platform
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -21,35 +19,25 @@ class SklearnEngine:
     warm_starts = True
     frames = pd
 
-    def __init__(self, mirror: str | None = None) -> None:
-        self._mirror = mirror
-        if mirror:
-            self.name = import_module(mirror).__name__
-
     def describe(self) -> Device:
         return _host()
 
     def unsupported_reason(self, request: Request) -> str | None:
-        try:
-            self._template(request)
-        except (ImportError, AttributeError, ValueError):
+        if not request.model.suits(request.task):
             return f"{self.name} has no {request.name}"
-        return None
+        return request.model.load_failure()
 
     def layout(self, request: Request) -> Layout:
         return request.model.layout(request)
 
     def estimator(self, request: Request) -> Any:
-        made = request.model.build(request, self._template(request))
+        made = self._build(request)
         if request.model.one_hot_targets and request.shape.classes:
             return OneHotTargets(made, request.shape.classes, np.arange)
         return made
 
-    def _template(self, request: Request) -> Any:
-        if not self._mirror:
-            return request.model.template(request.task)
-        path = request.model.class_path(request.task) or ""
-        return resolve_name(f"{self._mirror}.{path.removeprefix('sklearn.')}")
+    def _build(self, request: Request) -> Any:
+        return request.model.build(request, request.model.template(request.task))
 
     def move_table(self, frame: Any) -> Any:
         return frame

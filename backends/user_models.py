@@ -5,7 +5,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from backends.interface import Layout, Request, Task
 from backends.models import Model, Params
@@ -16,6 +18,7 @@ from backends.user_code import UserModelError
 class UserModel(Model):
     """Nothing is known of it, so it gets every core and shares no work."""
 
+    is_users: ClassVar[bool] = True
     estimator: Any = None  # a class or an object
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -31,6 +34,8 @@ class UserModel(Model):
         return dict(params)
 
     def layout(self, request: Request) -> Layout:
+        if request.shape.frame:
+            return "frame"
         if request.shape.sparse:
             tags = getattr(self.build(request, self.estimator), "__sklearn_tags__", None)
             if tags and tags().input_tags.sparse:
@@ -63,14 +68,16 @@ def user_model(name: str, estimator: Any, needs_gpu: bool = False) -> UserModel:
         name,
         "your own estimator",
         uses_threads=lambda _: True,
+        takes_frames=True,
+        takes_missing=True,
         library=str(estimator.__module__).partition(".")[0],
         needs_gpu=needs_gpu,
         estimator=estimator,
     )
 
 
-def import_class(name: str) -> type:
-    """Imports the module, which may be a file in the working folder. Calls nothing."""
+def import_estimator(name: str) -> Any:
+    """A class or an object, from a module that may be a file in the working folder."""
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
     importlib.invalidate_caches()
@@ -78,8 +85,24 @@ def import_class(name: str) -> type:
         found = resolve_name(name)
     except (Exception, SystemExit) as error:
         raise UserModelError(f"the model {name!r} cannot be imported") from error
-    if not isinstance(found, type) or not _is_estimator(found):
-        raise UserModelError(f"the model {name!r} is not a class with fit and predict methods")
+    if not _is_estimator(found):
+        raise UserModelError(f"the model {name!r} has no fit and predict methods")
+    return found
+
+
+def selected_columns(estimator: Any) -> list[Any]:
+    """The names, and the functions of a frame, by which its ColumnTransformers select columns."""
+    from sklearn.compose import ColumnTransformer
+
+    has_parts = hasattr(estimator, "get_params") and not isinstance(estimator, type)
+    parts = [estimator, *(estimator.get_params().values() if has_parts else ())]
+    found: list[Any] = []
+    for part in parts:
+        for *_, columns in part.transformers if isinstance(part, ColumnTransformer) else ():
+            if isinstance(columns, slice):
+                columns = [columns.start, columns.stop]
+            each = [columns] if isinstance(columns, str) or not np.iterable(columns) else columns
+            found += [column for column in each if isinstance(column, str) or callable(column)]
     return found
 
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from bench.dataset.folds import split_rows
 from bench.measure.matrices import Matrices
 from bench.measure.trial import ModelSetup, Trial
-from bench.preprocess.pipeline import build_pipeline
+from bench.preprocess.pipeline import build_pipeline, training_rows
 from bench.records.schema import Config, Fold
 from bench.runner.datasets import Dataset
 from bench.runner.platform import Platform
@@ -35,7 +35,7 @@ class EngineModel(BaseEstimator):
         return self
 
     def predict(self, x: Any) -> NDArray[Any]:
-        return self.trial_.predict(self.estimator_, x)
+        return self.trial_.predict(self.estimator_, self.trial_.adapted(x))
 
 
 def refit(
@@ -47,8 +47,9 @@ def refit(
     if holdout is not None:
         seed = holdout
         train, _ = split_rows(table, experiment, Fold(phase="final", holdout=holdout, seed=seed))
-    settings = experiment.preprocessing(config.scale)
-    pipeline = build_pipeline(settings, config.pca, table.features, platform.engines, seed)
+    settings = experiment.preprocessing(*config.input)
+    train = training_rows(table, train, settings)
+    pipeline = build_pipeline(settings, config.pca, table.info.columns, platform.engines, seed)
     model = EngineModel(config, setup, table.info.classes, seed, platform.machine.cores)
     pipeline.steps.append(("model", model))
     return pipeline.fit(table.features.take(train), table.y[train])

@@ -9,19 +9,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
-from sklearn.exceptions import ConvergenceWarning
 
 from backends.engines import EngineFailedError, UnsupportedError, load_engine
 from backends.interface import EngineUnavailableError
 from bench.measure import diagnostics
 from bench.measure.clock import Repeats
-from bench.measure.layout import arrange, for_predicting
 from bench.measure.matrices import PreparedFold
+from bench.measure.samples import sample_each
 from bench.measure.trial import ModelSetup, Trial
-from bench.measure.usage import peak_memory, reset_peak_memory, usage_between, usage_so_far
+from bench.measure.usage import peak_memory, reset_peak_memory
 from bench.measure.warm_up import COMPILE_TIMEOUT_S, is_warm, paid_for_setup, warm_up
 from bench.metrics import Array, score
-from bench.records.schema import Case, Config, Fold, Usage
+from bench.records.schema import Case, Config, Fold
 from bench.records.store import StoredArray
 from bench.workers.tasks import Deadline, Failure
 
@@ -39,6 +38,11 @@ class FitJob:
     train_score: bool = False
     draw_tree: bool = False
     start_timeout_s: float = inf
+
+    @property
+    def configs(self) -> list[Config]:
+        """One of each checkpoint."""
+        return [checkpoint[0] for checkpoint in self.checkpoints]
 
 
 @dataclass(frozen=True)
@@ -64,12 +68,15 @@ class Spent:
 def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     """Yields each checkpoint's cases as it ends, and again if repeats gave them more samples."""
     yield from _start_gpu_engines(job)
-    reset_peak_memory()
     try:
-        trial = Trial(fold.matrices, job.checkpoints[0][0], job.fold.seed, job.setup, threads)
+        yield from _measure(fold, job, threads)
     except (UnsupportedError, EngineFailedError) as reason:
         yield Failure("skipped" if isinstance(reason, UnsupportedError) else "failed", str(reason))
-        return
+
+
+def _measure(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
+    reset_peak_memory()
+    trial = Trial(fold.matrices, job.configs[0], job.fold.seed, job.setup, threads)
     placed, on_gpu = _placed(trial, fold, job), trial.device.backend == "gpu"
     yield Placed(placed)
     warm_up_s = 0.0
@@ -89,7 +96,7 @@ def run_fit(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     while job.repeats.wants_another(samples, each_s):
         yield Deadline(job.timeout_s)
         moved, _ = trial.move(trial.x_train, trial.target.values, trial.x_test)
-        cases = [case for case, *_ in _sample_each(trial, job, cases, *moved)]
+        cases = [case for case, *_ in sample_each(trial, job.configs, cases, *moved)]
         samples += 1
     unsent = list(zip(cases, job.checkpoints, strict=True))
     for case, checkpoint in unsent if samples > 1 else unsent[-1:]:
@@ -117,7 +124,7 @@ def _scored_pass(
     yield Deadline(job.timeout_s)
     (x, y), fit_transfer_s = trial.move(trial.x_train, trial.target.values)
     (x_test,), upload_s = trial.move(trial.x_test)
-    samples = _sample_each(trial, job, [placed] * len(job.checkpoints), x, y, x_test)
+    samples = sample_each(trial, job.configs, [placed] * len(job.checkpoints), x, y, x_test)
     for checkpoint, (case, estimator, on_device) in zip(job.checkpoints, samples, strict=True):
         predicted, download_s = trial.fetch(on_device)
         case = replace(
@@ -160,14 +167,15 @@ def _with_scores(
 
 
 def _placed(trial: Trial, fold: PreparedFold, job: FitJob) -> Case:
-    config, notes = job.checkpoints[0][0], [*trial.notes, *trial.target.notes]
+    config, notes = job.configs[0], [*trial.notes, *trial.target.notes]
     fitted, pca = len(fold.record.explained_variance), fold.record.pca
     if config.pca and pca and pca.note:
         notes.append(pca.note)
     if config.pca and config.pca < fitted:
         notes.append(f"PCA: the first columns of one fit of {fitted}")
     own_threads = getattr(trial.model.template(trial.request.task), "n_jobs", None)
-    asked = config.params.get("n_jobs", own_threads)
+    settings = trial.model.changed_settings(trial.request.task, config.params)
+    asked = settings.get("n_jobs", settings.get("thread_count", own_threads))
     return Case(
         dataset=fold.record.dataset,
         config=config,
@@ -188,56 +196,15 @@ def _fit_a_few(trial: Trial, count: int) -> None:
     rows = np.arange(min(count, len(y)))
     if trial.request.shape.classes:
         rows = np.union1d(rows, np.unique(y, return_index=True)[1])
-    few = arrange(trial.x_train[rows], for_predicting(trial.layout))
-    (x, labels), _ = trial.move(arrange(few, trial.layout), y[rows])
+    for_fitting, few = trial.training_sample(rows)
+    (x, labels), _ = trial.move(for_fitting, y[rows])
     estimator = trial.estimator(**trial.model.warm_up_settings)
-    if parameter := trial.warm_start_parameter:  # growing a fitted model may have its own kernels
+    # Growing a fitted model may have its own kernels.
+    if (parameter := trial.warm_start_parameter) and not trial.model.keeps_stages:
         estimator.set_params(warm_start=True).fit(x, labels)
         estimator.set_params(**{parameter: 4})
     estimator.fit(x, labels)
     trial.predict(estimator, few)
-
-
-def _sample_each(
-    trial: Trial, job: FitJob, cases: Sequence[Case], x: Any, y: Any, x_test: Any
-) -> Iterator[tuple[Case, Any, Any]]:
-    """Each checkpoint's case with one more sample, its estimator and its predictions.
-
-    After a warm start, the fit time is the running total.
-    """
-    parameter = trial.model.warm_start_parameter if len(job.checkpoints) > 1 else None
-    grows = parameter is not None and trial.warm_start_parameter is not None
-    estimator, fit_s, fit_usage, sizes = None, 0.0, Usage(), []
-    for case, (config, *_) in zip(cases, job.checkpoints, strict=True):
-        size = {}
-        if parameter:
-            sizes.append(trial.model.warm_start_size(trial.request.task, config.params))
-            size = {parameter: sizes[-1]}
-        if estimator is None or not grows:
-            estimator, fit_s, fit_usage = trial.estimator(**size), 0.0, Usage()
-        if grows:
-            estimator.set_params(warm_start=True, **size)
-        with warnings.catch_warnings(record=True, action="ignore") as caught:
-            warnings.simplefilter("always", ConvergenceWarning)
-            start = usage_so_far()
-            fit_s += trial.clock.time(estimator.fit, x, y)[1]
-            fitted = usage_so_far()
-            predicted, predict_s = trial.clock.time(estimator.predict, x_test)
-            predict_usage = usage_between(fitted, usage_so_far(), Usage())
-        fit_usage = usage_between(start, fitted, fit_usage)
-        notes = ["did not converge"] if caught else []
-        if grows and len(sizes) > 1:
-            steps = ", ".join(map(str, sizes))
-            notes.append(f"warm start: running total of growing {parameter} to {steps}")
-        case = replace(
-            case,
-            notes=case.notes if case.fit_s else (*case.notes, *notes),  # the first sample's
-            fit_s=(*case.fit_s, fit_s),
-            predict_s=(*case.predict_s, predict_s),
-            fit_usage=(*case.fit_usage, fit_usage),
-            predict_usage=(*case.predict_usage, predict_usage),
-        )
-        yield case, estimator, predicted
 
 
 def _pass_seconds(cases: Sequence[Case], trial: Trial) -> float:

@@ -1,10 +1,11 @@
 """The preprocessed data that trials run on."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -29,13 +30,18 @@ class Matrices:
 
     @classmethod
     def of(cls, x_train: Any, x_test: Any, y: NDArray[Any], labels: tuple[str, ...]) -> Self:
-        trained_classes, classes = None, 0
+        trained_classes, shape = None, Shape(*x_train.shape)
         if labels:
-            trained_classes, y = np.unique(y, return_inverse=True)
-            y, classes = y.astype(np.int32), len(trained_classes)
+            trained_classes, y, sizes = np.unique(y, return_inverse=True, return_counts=True)
+            y = y.astype(np.int32)
+            shape = replace(shape, classes=len(sizes), smallest_class=int(sizes.min()))
+        if isinstance(x_train, pd.DataFrame):
+            return cls((x_train, x_test), replace(shape, frame=True), y, trained_classes, labels)
         (rows, width), is_sparse = x_train.shape, sparse.issparse(x_train)
         density = (x_train.nnz if is_sparse else np.count_nonzero(x_train)) / max(rows * width, 1)
-        shape = Shape(rows, width, classes, is_sparse, density, rarest_share(x_train))
+        shape = replace(
+            shape, sparse=is_sparse, density=density, rarest_share=rarest_share(x_train)
+        )
         return cls((x_train, x_test), shape, y, trained_classes, labels)
 
 

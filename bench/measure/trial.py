@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from backends.engines import EngineSpec, UnsupportedError, load_engine, select_engine
@@ -17,6 +19,15 @@ from bench.measure.matrices import Matrices
 from bench.measure.targets import target_of
 from bench.records.schema import Config
 from bench.suite.grids import as_arguments
+
+_ENCODINGS = {"onehot": "one-hot", "ordinal": "ordinal codes", "native": "its own categories"}
+_MISSING = {
+    "level": "missing as a level or the mean",
+    "impute": "missing values imputed",
+    "mixture": "missing values imputed by cluster",
+    "keep": "its own missing values",
+    "drop": "only complete training rows",
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +48,8 @@ class Trial:
         self, data: Matrices, config: Config, seed: int, setup: ModelSetup, threads: int
     ) -> None:
         self.data, self.model = data, setup.model
-        self.target = target_of(data, setup.standardise_target, data.encoded[0].dtype)
+        dtype = np.float64 if data.shape.frame else data.encoded[0].dtype
+        self.target = target_of(data, setup.standardise_target, dtype)
         params = as_arguments(config.params)
         if isinstance(weights := params.get("class_weight"), dict):
             params["class_weight"] = self.target.numbered(weights, data.labels)
@@ -50,28 +62,31 @@ class Trial:
             if not setup.gpu:
                 raise UnsupportedError("the suite says that it needs a GPU, and this run has none")
             self.device = load_engine(setup.gpu)
-        self.notes = [*selected.failures]
+        self.notes = [*selected.failures, *filter(None, [_input_note(self.model, config)])]
         if self.engine.backend == "cpu":
             self.notes += selected.unsupported
         # The parameter that this trial can grow in a fitted estimator, if any.
-        self.warm_start_parameter = (
-            self.model.warm_start_parameter if self.engine.warm_starts else None
-        )
+        grows = self.engine.warm_starts and self.model.can_grow(params, self.request.shape)
+        self.warm_start_parameter = self.model.warm_start_parameter if grows else None
         self.layout = self.engine.layout(self.request)
         self.clock = Clock(self.device.synchronise)
         widen = self.model.needs_float64 and self.engine.backend == "cpu"
         if widen:
             self.target = target_of(data, setup.standardise_target, np.float64)
-        self.x_train, self.x_test = _arranged(data, config.pca, self.layout, widen)
-        if reason := self._unsuited_reason(config, setup.limit_rows):
+        if reason := self._unsuited_reason(setup.limit_rows):
             raise UnsupportedError(reason)
+        own = self.model if self.model.own_input and not config.pca else None
+        self.x_train, self.x_test = _arranged(data, config.pca, self.layout, own, widen)
+        if self.model.needs_non_negative and self.x_train.min() < 0:
+            remedy = "PCA gives negative values" if config.pca else 'scale = "max" adds none'
+            raise UnsupportedError(f"it needs features that are not negative ({remedy})")
 
     def estimator(self, **params: Any) -> Any:
         return self.engine.estimator(self.request.with_params(params))
 
     def move(self, *arrays: Any) -> tuple[list[Any], float]:
         """The arrays on the device, and the seconds that took."""
-        if self.model.library:  # a user's estimator may write into its input
+        if self.model.is_users:  # a user's estimator may write into its input
             return [array.copy() for array in arrays], 0
         moved, seconds = self.clock.time(lambda: [self.engine.to_device(a) for a in arrays])
         return moved, seconds if self.device.backend == "gpu" else 0
@@ -82,15 +97,26 @@ class Trial:
         return self.target.restore(values.ravel()), seconds if self.device.backend == "gpu" else 0
 
     def predict(self, estimator: Any, rows: Any) -> NDArray[Any]:
-        """Untimed, from rows on the host."""
-        (x,), _ = self.move(arrange(rows, for_predicting(self.layout)))
+        """Untimed, from its own rows or adapted ones."""
+        (x,), _ = self.move(self._for_predicting(rows))
         return self.fetch(estimator.predict(x))[0]
 
-    def _unsuited_reason(self, config: Config, limit_rows: bool) -> str | None:
+    def adapted(self, rows: Any) -> Any:
+        """New preprocessed rows, as its own test rows are."""
+        return _in_layout(rows, for_predicting(self.layout), self.model, self.data)
+
+    def _for_predicting(self, rows: Any) -> Any:
+        return rows if self.layout == "frame" else arrange(rows, for_predicting(self.layout))
+
+    def training_sample(self, rows: NDArray[np.intp]) -> tuple[Any, Any]:
+        """Those training rows, as they are fitted and as they are predicted."""
+        if self.layout == "frame":
+            return self.x_train.take(rows), self.x_train.take(rows)
+        few = self._for_predicting(self.x_train[rows])
+        return arrange(few, self.layout), few
+
+    def _unsuited_reason(self, limit_rows: bool) -> str | None:
         model, shape = self.model, self.request.shape
-        if model.needs_non_negative and self.x_train.min() < 0:
-            remedy = "PCA gives negative values" if config.pca else 'scale = "max" adds none'
-            return f"it needs features that are not negative ({remedy})"
         limit = model.cpu_row_limit if limit_rows and self.engine.backend == "cpu" else None
         if limit and shape.rows > limit:
             return (
@@ -98,6 +124,16 @@ class Trial:
                 f"--models {model.name} runs it anyway"
             )
         return model.unsuited(self.request.params, shape)
+
+
+def _input_note(model: Model, config: Config) -> str:
+    """What it was given, if that is not what the experiment gives."""
+    if config.encoding == "none":
+        return "input: the typed data frame"
+    parts = [_ENCODINGS.get(config.encoding), _MISSING.get(config.missing)]
+    if config.scale == "rank" or any(parts) or (model.own_input and not config.pca):
+        parts.append({"none": "no scaling", "rank": "numbers as ranks"}.get(config.scale))
+    return f"input: {', '.join(filter(None, parts))}" if any(parts) else ""
 
 
 def _shape(data: Matrices, pca: int | None) -> Shape:
@@ -111,14 +147,29 @@ def _shape(data: Matrices, pca: int | None) -> Shape:
         )
     if data.pca_failure:
         raise ValueError(f"PCA failed: {data.pca_failure}")
-    return Shape(shape.rows, pca, shape.classes)
+    return Shape(shape.rows, pca, shape.classes, smallest_class=shape.smallest_class)
 
 
 @lru_cache(maxsize=1)  # jobs are ordered so that neighbours share this
-def _arranged(data: Matrices, pca: int | None, layout: Layout, widen: bool) -> tuple[Any, Any]:
+def _arranged(
+    data: Matrices, pca: int | None, layout: Layout, model: Model | None, widen: bool
+) -> tuple[Any, Any]:
+    """`model` is given only where its input may differ from another's of the same layout."""
     train, test = data.encoded
     if pca and data.components:
         train, test = (part[:, :pca] for part in data.components)
     if widen:
         train, test = (part.astype(np.float64, copy=False) for part in (train, test))
-    return arrange(train, layout), arrange(test, for_predicting(layout))
+    if model:  # shared rows are read-only, and scikit-learn's trees then refuse missing values
+        train, test = train.copy(), test.copy()
+    return (
+        _in_layout(train, layout, model, data),
+        _in_layout(test, for_predicting(layout), model, data),
+    )
+
+
+def _in_layout(rows: Any, layout: Layout, model: Model | None, data: Matrices) -> Any:
+    if not isinstance(rows, pd.DataFrame):
+        return arrange(rows, layout)
+    adapter = model and model.frame_adapter
+    return resolve_name(adapter)(rows, data.encoded[0]) if adapter else rows

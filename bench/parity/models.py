@@ -1,4 +1,4 @@
-"""A model on a GPU engine against the same on scikit-learn, each through a run's own code."""
+"""A model on a GPU engine against the same on the CPU, each through a run's own code."""
 
 from dataclasses import replace
 from functools import cache
@@ -29,14 +29,15 @@ MAX_SCORE_DIFFERENCE = {"accuracy": 0.03, "r2": 0.05}
 
 
 def check_model(spec: EngineSpec, check: Check) -> Verdict:
-    """On one-hot columns and on principal components, since an engine may take only one kind."""
+    """On its usual input and on principal components, since an engine may take only one kind."""
     assert check.target
     model = MODELS[check.name]
     scale: Scale = "max" if model.needs_non_negative else "standard"
-    fold = _fold(check.target, scale, check.dtype, check.sparse)
     metric = "r2" if check.target == "regression" else "accuracy"
     shares, differences = [], []
     for pca in (None, PCA_SIZE):
+        own = {} if pca or check.sparse else model.own_input
+        fold = _fold(check.target, check.dtype, check.sparse, **{"scale": scale, **own})
         configs = [
             Config(model=check.name, params=dict(params), pca=pca, scale=scale, rows=ROWS)
             for params in model.parity_settings
@@ -73,13 +74,10 @@ def _fit(
 
 
 @cache
-def _fold(kind: TargetKind, scale: Scale, dtype: str, is_sparse: bool) -> PreparedFold:
+def _fold(kind: TargetKind, dtype: str, is_sparse: bool, **given: str) -> PreparedFold:
     experiment, table = sample(kind, dtype)
-    events = prepare_fold(
-        table,
-        PrepareJob(experiment, Fold(), experiment.preprocessing(scale), [PCA_SIZE], [REFERENCE]),
-        1,
-    )
+    settings, sizes = experiment.preprocessing(**given), [] if "encoding" in given else [PCA_SIZE]
+    events = prepare_fold(table, PrepareJob(experiment, Fold(), settings, sizes, [REFERENCE]), 1)
     (fold,) = (event.value for event in events if isinstance(event, Keep))
     assert isinstance(fold, PreparedFold)
     if not is_sparse:

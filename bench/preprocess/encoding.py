@@ -37,15 +37,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.levels_ = {name: Levels.fit(frame[name], limit) for name in self.one_hot_}
         if settings.encoding == "ordinal":
             self.numbers_, self.one_hot_ = [name for name in frame if name not in texts], []
-        values, self.correlated_ = self._number_values(frame), []
-        if settings.max_correlation:
-            kept = _uncorrelated(values, settings.max_correlation)
-            self.correlated_ = [n for n, keep in zip(self.numbers_, kept, strict=True) if not keep]
-            self.numbers_ = [name for name in self.numbers_ if name not in self.correlated_]
-            values = values[:, kept]
-        self.ranks_ = Ranks.fit(values) if settings.scale == "rank" else None
-        values = self.ranks_.transform(values) if self.ranks_ else values
-        self.scaler_, self.one_hot_scaler_ = NumberScaler.fit(values, settings.scale), None
+        self._fit_numbers(frame)
+        self.one_hot_scaler_ = None
         if settings.scale_dummies and settings.scale == "standard" and self.one_hot_:
             counts = [np.bincount(self.levels_[name].codes(frame[name])) for name in self.one_hot_]
             share = np.concatenate(counts) / len(frame)
@@ -76,6 +69,18 @@ class Encoder(TransformerMixin, BaseEstimator):
         words = (f"{n}: {w}" for n, v in self.words_.items() for w in v.get_feature_names_out())
         return [*self.numbers_, *levels, *words]
 
+    def _fit_numbers(self, frame: pd.DataFrame) -> None:
+        settings = self.settings
+        values, self.correlated_ = self._number_values(frame), []
+        if settings.max_correlation and settings.encoding != "none":
+            kept = _uncorrelated(values, settings.max_correlation)
+            self.correlated_ = [n for n, keep in zip(self.numbers_, kept, strict=True) if not keep]
+            self.numbers_ = [name for name in self.numbers_ if name not in self.correlated_]
+            values = values[:, kept]
+        self.ranks_ = Ranks.fit(values) if settings.scale == "rank" else None
+        values = self.ranks_.transform(values) if self.ranks_ else values
+        self.scaler_ = NumberScaler.fit(values, settings.scale)
+
     def _number_values(self, frame: pd.DataFrame) -> Floats:
         """With ordinal codes in place of any category."""
         names, levels = self.numbers_, self.levels_
@@ -84,10 +89,13 @@ class Encoder(TransformerMixin, BaseEstimator):
         columns = [levels[n].codes(frame[n]) if n in levels else frame[n] for n in names]
         return np.array(columns, np.float64).T
 
-    def _scaled_numbers(self, frame: pd.DataFrame, engine: Engine) -> Any:
+    def _filled_numbers(self, frame: pd.DataFrame) -> Floats:
         values = self._number_values(frame)
-        values = self.scaler_.filled(self.ranks_.transform(values) if self.ranks_ else values)
-        table = engine.move_table(pd.DataFrame(values, copy=False))
+        values = self.ranks_.transform(values) if self.ranks_ else values
+        return values if self.settings.missing == "keep" else self.scaler_.filled(values)
+
+    def _scaled_numbers(self, frame: pd.DataFrame, engine: Engine) -> Any:
+        table = engine.move_table(pd.DataFrame(self._filled_numbers(frame), copy=False))
         return self.scaler_.scaled(table, engine.frames)
 
     def _one_hot(self, frame: pd.DataFrame, engine: Engine) -> Any:

@@ -19,13 +19,14 @@ from bench.measure.clock import Clock
 from bench.measure.matrices import Matrices, PreparedFold
 from bench.measure.step import step_deadline
 from bench.measure.warm_up import warm_up
-from bench.preprocess.columns import column_kinds
 from bench.preprocess.encoding import Encoder
+from bench.preprocess.frames import FrameEncoder
 from bench.preprocess.imputing import CategoryImputer
 from bench.preprocess.pca import Projection
-from bench.records.schema import DatasetInfo, Fold, Prepared, Timed
+from bench.records.schema import ColumnUse, DatasetInfo, Fold, Prepared, Timed
 from bench.records.store import StoredArray
-from bench.suite.schema import Experiment, Preprocessing
+from bench.splits import Rows
+from bench.suite.schema import FRAME_ENCODINGS, Experiment, Preprocessing
 from bench.workers.tasks import Keep
 
 
@@ -41,28 +42,39 @@ class PrepareJob:
 def build_pipeline(
     settings: Preprocessing,
     pca: int | None,
-    features: pd.DataFrame,
+    columns: Sequence[ColumnUse],
     engines: Sequence[EngineSpec],
     seed: int,
 ) -> Pipeline:
-    """An unfitted one, for frames with the columns of `features`."""
+    """An unfitted one, for the features that a data set makes of `columns`."""
     imputer: Any = "passthrough"
-    if settings.missing in ("impute", "mixture"):
+    gives_frame = settings.encoding in FRAME_ENCODINGS
+    if settings.missing in ("impute", "mixture", "drop"):
         components = settings.mixture_components if settings.missing == "mixture" else 0
         imputer = CategoryImputer(components, engines, seed)
-    has_text = bool(column_kinds(features)[2])  # sparse data bypasses cuDF
-    encoding_engines = engines[-1:] if has_text else engines
+    # cuDF gives neither a sparse matrix nor pandas' frame, and would take NaN for a null.
+    on_host = gives_frame or settings.missing == "keep" or any(c.use == "text" for c in columns)
+    encoding_engines = engines[-1:] if on_host else engines
     engine = next(spec for spec in encoding_engines if "encoding" not in spec.failures)
     projection = Projection(pca, engines) if pca else "passthrough"
-    encoder = Encoder(settings, engine)
+    encoder = FrameEncoder(settings, engine, columns) if gives_frame else Encoder(settings, engine)
     return Pipeline([("impute", imputer), ("encode", encoder), ("pca", projection)])
+
+
+def training_rows(table: Table, rows: Rows, settings: Preprocessing) -> Rows:
+    """A model's own "drop" spares the test rows, so that its score compares with the others'."""
+    if settings.missing != "drop":
+        return rows
+    if not len(complete := rows[table.features.take(rows).notna().all(axis=1).to_numpy()]):
+        raise ValueError('missing = "drop" leaves no training row')
+    return complete
 
 
 def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object]:
     """The task: keeps the PreparedFold, and reports its record and the true test values."""
     yield step_deadline(job.engines, job.experiment.timeout)
     train, test = split_rows(table, job.experiment, job.fold)
-    x, y = table.features, table.y
+    x, y, train = table.features, table.y, training_rows(table, train, job.settings)
     prepared = prepare(table.info, x.take(train), x.take(test), y[train], y[test], job)
     yield Keep(prepared)
     yield StoredArray.of(prepared.y_test)
@@ -78,7 +90,7 @@ def prepare(
     job: PrepareJob,
 ) -> PreparedFold:
     """Fits the pipeline a step at a time, to time each and to keep the matrices before PCA."""
-    pipeline = build_pipeline(job.settings, None, train, job.engines, job.fold.seed)
+    pipeline = build_pipeline(job.settings, None, info.columns, job.engines, job.fold.seed)
     imputer, encoder = pipeline["impute"], pipeline["encode"]
     found: dict[str, Any] = {}
     if isinstance(imputer, CategoryImputer):
@@ -104,6 +116,7 @@ def prepare(
         fold=job.fold,
         rows=info.rows,
         scale=job.settings.scale,
+        **job.experiment.overrides(job.settings),
         train_rows=len(train),
         test_rows=len(test),
         width=x_train.shape[1],

@@ -10,10 +10,11 @@ import numpy as np
 
 from backends.engines import EngineSpec
 from backends.interface import Shape
-from backends.models import BASELINE, MODELS
+from backends.models import BASELINE, MODELS, Model
+from backends.user_models import selected_columns
 from bench.dataset.build import build_table, shared_numbers
 from bench.dataset.folds import search_folds, split_rows
-from bench.dataset.table import Table, drop_rows, sample
+from bench.dataset.table import FEATURE_USES, Table, drop_rows, sample
 from bench.errors import InputError, unknown
 from bench.metrics import metrics_for
 from bench.preprocess.columns import column_kinds
@@ -24,10 +25,11 @@ from bench.read.source import Source
 from bench.records.schema import Config, DatasetInfo
 from bench.resources import usable_memory
 from bench.runner.fallback import after_failed_step
+from bench.runner.inputs import check_input, model_input, pca_sizes
 from bench.runner.resolve import ResolvedSuite
 from bench.suite.checks import check_grid
 from bench.suite.grids import check_size, expand
-from bench.suite.schema import Experiment, ModelGrid, Scale
+from bench.suite.schema import Experiment, ModelGrid, Preprocessing
 from bench.workers.tasks import Ended, Executor, Task
 
 MAX_DENSE_COLUMNS = 50_000
@@ -54,7 +56,7 @@ class Dataset:
         """The most columns that numbers and categories can be encoded into."""
         features = self.table.features
         numbers, categories, _ = column_kinds(features)
-        if self.experiment.encoding == "ordinal":
+        if self.experiment.encoding != "onehot":
             return len(numbers) + len(categories)
         missing_is_level = self.experiment.missing == "level"
         return len(numbers) + sum(
@@ -84,22 +86,28 @@ class Dataset:
         """Grids x PCA sizes, each once."""
         seen = set()
         for grid in grids or self.grids:
-            config = partial(Config, model=grid.name, engine="gpu" if grid.gpu else "", rows=rows)
-            inputs = [(pca, self.scale(grid, pca)) for pca in self.pca_sizes(grid)]
-            for params, (pca, scale) in product(expand(grid.grid), inputs):
-                if (made := config(params=params, pca=pca, scale=scale)).key not in seen:
+            config = partial(Config, model=grid.title, engine="gpu" if grid.gpu else "", rows=rows)
+            inputs = [
+                {"pca": pca, "scale": settings.scale, **self.experiment.overrides(settings)}
+                for pca, settings in self.inputs(grid)
+            ]
+            for params, given in product(expand(grid.grid), inputs):
+                if (made := config(params=params, **given)).key not in seen:
                     seen.add(made.key)
                     yield made
 
-    def scale(self, grid: ModelGrid, pca: int | None) -> Scale:
-        """The one asked for, unless it would cost a tree its splits. Ranks keep them all."""
-        scale, model = grid.scale or self.experiment.scale, MODELS.get(grid.name)
-        by_order = model and model.splits_by_order and not pca
-        return "rank" if by_order and self._merges_values(scale) else scale
+    def inputs(self, grid: ModelGrid) -> Iterator[tuple[int | None, Preprocessing]]:
+        """Each PCA size, with the preprocessing before it."""
+        model = MODELS.get(grid.name)
+        for pca in self.pca_sizes(grid):
+            chosen = model_input(self.experiment, grid, pca, self.has_text)
+            # No scale may cost a tree its splits, and ranks keep them all.
+            if model and model.splits_by_order and not pca and self._merges_values(chosen["scale"]):
+                chosen["scale"] = "rank"
+            yield pca, self.preprocessing(**chosen)
 
     def pca_sizes(self, grid: ModelGrid) -> list[int | None]:
-        sizes = ("none",) if grid.name == BASELINE else grid.pca or self.experiment.pca
-        return [size if isinstance(size, int) else None for size in sizes]
+        return pca_sizes(self.experiment, grid)
 
 
 def make_datasets(
@@ -158,6 +166,8 @@ def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None
         for grid in experiment.models:
             sizes = dataset.pca_sizes(grid)
             check_grid(grid, resolved.model(grid.name), info.task, info.classes)
+            check_input(experiment, grid, resolved.model(grid.name))
+            _check_selected_columns(grid, resolved.model(grid.name), info)
             room = info.rows if dataset.has_text else min(dataset.dense_width, info.rows)
             fits |= {size: max(fits.get(size, 0), room) for size in sizes if size}
         if not any(resolved.model(grid.name).suits(info.task) for grid in experiment.models):
@@ -172,6 +182,17 @@ def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None
     for size, room in fits.items():
         if own_pca and size > room:
             raise InputError(f"PCA of {size} is wider than the data; the most it allows is {room}")
+
+
+def _check_selected_columns(grid: ModelGrid, model: Model, info: DatasetInfo) -> None:
+    """Refuses a user's Pipeline that names a column which its frame will lack."""
+    if not model.is_users or grid.encoding != "none":
+        return
+    named = selected_columns(model.template(info.task))
+    for use in info.columns:
+        if use.name in named and use.use not in FEATURE_USES:
+            why = f"{use.note}; --keep uses it anyway" if use.use == "unused" else f"the {use.use}"
+            raise InputError(f"{grid.title[:60]} selects the column {use.name!r}, which is {why}")
 
 
 def _check_cases(cases: int) -> None:

@@ -86,8 +86,8 @@ class FoldCache:
 
     def _task(self, key: FoldKey, table: object, count: int) -> Task:
         experiment, settings = key.dataset.experiment, key.preprocessing
-        grids = (g for g in experiment.models if experiment.preprocessing(g.scale) == settings)
-        sizes = sorted({size for grid in grids for size in key.dataset.pca_sizes(grid) if size})
+        inputs = (each for grid in experiment.models for each in key.dataset.inputs(grid))
+        sizes = sorted({size for size, before in inputs if size and before == settings})
         job = PrepareJob(experiment, key.fold, settings, sizes, self._engines)
         # Large folds go one at a time, or their copies together could exhaust memory.
         threaded = count == 1 or key.size_bytes > CACHE_BYTES / 4

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from backends.engines import EngineSpec, with_failure
+from backends.engines import MODEL_ENGINES, EngineSpec, with_failure
 from backends.models import BASELINE, MODELS
 from bench.parity.cache import VerdictCache
 from bench.parity.check import Check, Verdict, target_kind
@@ -29,7 +29,7 @@ def sweep_checks(datasets: Iterable[Dataset], models: Collection[str] = ()) -> I
         if experiment.missing == "mixture":
             yield Check("gaussian_mixture")
         for grid in experiment.models:
-            if grid.name == BASELINE or (models and grid.name not in models):
+            if grid.name == BASELINE or (models and grid.title not in models):
                 continue
             if any(dataset.pca_sizes(grid)):
                 yield Check("pca", sparse=dataset.has_text)
@@ -43,23 +43,36 @@ def verdicts_on(
     platform: Platform, checks: Iterable[Check], executor: Executor, progress: Progress
 ) -> dict[EngineCheck, Verdict]:
     caches = {spec: cache_of(platform, spec) for spec in platform.gpu_engines}
-    wanted = [(spec, check) for check in dict.fromkeys(checks) for spec in caches]
+    wanted = [
+        (spec, check) for check in dict.fromkeys(checks) for spec in caches if _covers(spec, check)
+    ]
     return verify(wanted, caches, executor, progress.checks_done)
 
 
+def _covers(spec: EngineSpec, check: Check) -> bool:
+    """A library's model runs on the GPU only by that library."""
+    is_librarys = check.name in MODELS and MODELS[check.name].library
+    return spec.name == check.name if is_librarys or spec.name in MODEL_ENGINES else True
+
+
 def cache_of(platform: Platform, spec: EngineSpec) -> VerdictCache:
-    return VerdictCache(spec, platform.machine.gpu or "", platform.versions)
+    # Whether a run has a booster makes no difference to another engine.
+    others = {name for name, model in MODELS.items() if model.library} - {spec.name}
+    versions = {name: version for name, version in platform.versions.items() if name not in others}
+    return VerdictCache(spec, platform.machine.gpu or "", versions)
 
 
 def verified(
     platform: Platform, checks: Iterable[Check], executor: Executor, progress: Progress
 ) -> Platform:
     """The same platform, its engines marked with the checks that they fail."""
-    engines = platform.engines
+    engines, own = platform.engines, platform.own_engines
     for (spec, check), verdict in verdicts_on(platform, checks, executor, progress).items():
         if verdict.rejects:
             how = "disagrees with scikit-learn" if verdict.outcome == "disagrees" else "failed"
             reason = f"{check.name} on {spec.name} {how} in its parity check ({verdict.finding})"
-            engines = with_failure(engines, spec.name, [check.name], reason)
+            engines, own = (
+                with_failure(e, spec.name, [check.name], reason) for e in (engines, own)
+            )
             progress.check_failed(reason)
-    return replace(platform, engines=engines)
+    return replace(platform, engines=engines, own_engines=own)

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from backends.models import MODELS, Model
+from msgspec.structs import replace
+
+from backends.models import BASELINE, MODELS, Model
 from backends.user_code import UserModelError, version_of
-from backends.user_models import import_class, user_model
+from backends.user_models import import_estimator, selected_columns, user_model
 from bench.errors import DataUnavailableError, InputError, describe, unknown
 from bench.measure.trial import ModelSetup
 from bench.options import DEFAULT_SUITE, Options, as_list
@@ -14,7 +17,7 @@ from bench.read.source import Source
 from bench.read.sources import BUILT_IN, read_source
 from bench.runner.platform import Platform
 from bench.suite.overrides import FRAME, apply_options, data_name
-from bench.suite.schema import Experiment, Suite
+from bench.suite.schema import Experiment, ModelGrid, Suite
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,19 @@ class ResolvedSuite:
     sources: dict[str, Source] = field(default_factory=dict)  # by experiment
     unavailable: dict[str, str] = field(default_factory=dict)  # why any other has no data
 
+    @cached_property
+    def _model_names(self) -> dict[str, str]:
+        return self.suite.model_names
+
     def model(self, name: str, engine: str = "") -> Model:
+        """By its name, or its label."""
+        name = self._model_names.get(name, name)
         return MODELS.get(name) or user_model(name, self.user_estimators[name], engine == "gpu")
 
     def setup(self, experiment: Experiment, model: Model, platform: Platform) -> ModelSetup:
         # Nobody chose these models for this many rows.
         limit_rows = self.options.data is not None and not as_list(self.options.models)
-        engines, gpu = platform.allowed_engines(model), next(iter(platform.gpu_engines), None)
+        engines, gpu = platform.allowed_engines(model), platform.general_gpu_engine
         standardise = model.name in experiment.standardise_target
         return ModelSetup(model, engines, gpu, limit_rows, standardise)
 
@@ -64,15 +73,41 @@ def resolve_suite(suite: Suite, options: Options) -> ResolvedSuite:
         versions = {name: version_of(estimator) for name, estimator in estimators.items()}
     except UserModelError as error:
         raise as_input_error(error) from None
-    resolved = ResolvedSuite(suite, options, estimators, versions)
+    _check_labels(suite)
+    sources, unavailable = {}, {}
     for experiment in suite.experiments:
         try:
-            resolved.sources[experiment.name] = source_of(experiment.data, experiment.max_rows)
+            sources[experiment.name] = source_of(experiment.data, experiment.max_rows)
         except DataUnavailableError as reason:
             if len(suite.experiments) == 1:
                 raise
-            resolved.unavailable[experiment.name] = str(reason)
-    return resolved
+            unavailable[experiment.name] = str(reason)
+    experiments = (_with_frames(e, estimators, sources.get(e.name)) for e in suite.experiments)
+    suite = replace(suite, experiments=tuple(experiments))
+    return ResolvedSuite(suite, options, estimators, versions, sources, unavailable)
+
+
+def _with_frames(
+    experiment: Experiment, estimators: Mapping[str, Any], source: Source | None
+) -> Experiment:
+    """An estimator that selects the data's columns by name gets them as a frame."""
+
+    def chosen(grid: ModelGrid) -> ModelGrid:
+        selected = selected_columns(estimators[grid.name]) if grid.name in estimators else []
+        by_name = source and any(callable(each) or each in source.columns for each in selected)
+        return replace(grid, encoding="none") if by_name and not grid.encoding else grid
+
+    return replace(experiment, models=tuple(map(chosen, experiment.models)))
+
+
+def _check_labels(suite: Suite) -> None:
+    names = suite.model_names
+    for grid in (grid for experiment in suite.experiments for grid in experiment.models):
+        if grid.label and grid.name == BASELINE:
+            raise InputError(f"{BASELINE} is the baseline, and takes no label")
+        taken = grid.title in {*MODELS, *names.values()} - {grid.name}
+        if taken or names[grid.title] != grid.name:
+            raise InputError(f"the label {grid.title!r} names two models; give each its own")
 
 
 def as_input_error(error: UserModelError) -> InputError:
@@ -90,5 +125,5 @@ def _user_estimators(suite: Suite, objects: Mapping[str, Any]) -> dict[str, Any]
         elif ":" not in grid.name and grid.name not in found:
             raise unknown("model", grid.name, MODELS, "(your own is module:Class)")
         elif grid.name not in found:
-            found[grid.name] = import_class(grid.name)
+            found[grid.name] = import_estimator(grid.name)
     return found

@@ -10,7 +10,7 @@ from math import log2
 from msgspec.structs import replace
 
 from backends.engines import with_failure
-from backends.models import Model
+from backends.models import THREADED_ROWS, Model
 from bench.measure.clock import RepeatBudget
 from bench.measure.fit import FitJob, Placed, Spent, Starting, run_fit
 from bench.measure.trial import ModelSetup
@@ -118,8 +118,9 @@ class Scheduler:
                 last = path[-1][0]
                 shape = dataset.shape(last.rows, last.pca)
                 cost = MIN_COST_S + model.estimated_cost(last.params, shape)
-                key = FoldKey(dataset, last.rows, prepared, dataset.preprocessing(last.scale))
-                yield _Job(key, fold, path, setup, cost, model.uses_threads(shape))
+                key = FoldKey(dataset, last.rows, prepared, dataset.preprocessing(*last.input))
+                all_threaded = setup.engines[0].threads_every_model and shape.rows >= THREADED_ROWS
+                yield _Job(key, fold, path, setup, cost, all_threaded or model.uses_threads(shape))
 
     def _is_finished(self, dataset: Dataset, config: Config, fold: Fold) -> bool:
         case = self.writer.run.case(dataset.key, config, fold)
@@ -190,7 +191,8 @@ class Scheduler:
             return dataclasses.replace(job, starting=None)
         setup, placed = job.setup, job.placed
         left = [each for each in job.checkpoints if each[0].key not in job.recorded]
-        if not (left and placed and placed.engine in (spec.name for spec in setup.engines[:-1])):
+        earlier = [(spec.name, spec.device) for spec in setup.engines[:-1]]
+        if not (left and placed and (placed.engine, placed.backend) in earlier):
             return None
         if failure.status == "timeout" and isinstance(job.key.dataset.experiment.rows, tuple):
             return None  # the size at which it times out is what such a sweep is for
@@ -230,15 +232,16 @@ class Scheduler:
     def _record_failure(
         self, dataset: Dataset, config: Config, fold: Fold, placed: Case | None, failure: Failure
     ) -> None:
-        platform = self.platform
+        machine, model = self.platform.machine, self.resolved.model(config.model, config.engine)
+        first = self.platform.allowed_engines(model)[0]
         unplaced = Case(
             dataset=dataset.key,
             config=config,
             fold=fold,
             status=failure.status,
-            backend=platform.backend,
-            engine=platform.engines[0].name,
-            device=platform.machine.gpu or platform.machine.cpu,
+            backend=first.device,
+            engine=model.library or first.name,
+            device=(first.device == "gpu" and machine.gpu) or machine.cpu,
             threads=0,
         )
         case = placed or unplaced

@@ -82,6 +82,7 @@ def _top_models(dataset: Dataset, run: Run) -> list[Config]:
         return []
     top = [choice.best.config, choice.recommended.config]
     if "tree" in dataset.experiment.plots:
-        trees = {name for name, model in MODELS.items() if model.has_tree}
+        grids = (grid for grid in dataset.grids if grid.name in MODELS)
+        trees = {grid.title for grid in grids if MODELS[grid.name].has_tree}
         top += [result.config for result in choice.ranked if result.config.model in trees][:1]
     return top

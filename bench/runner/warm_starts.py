@@ -25,7 +25,5 @@ def warm_start_paths(
 @lru_cache(maxsize=2**16)  # asked again for each fold and PCA size
 def _place(model: Model, params_json: str, task: Task) -> tuple[str, int]:
     params = loads(params_json)
-    settings, size = model.changed_settings(task, params), model.warm_start_size(task, params)
-    if size:
-        settings.pop(model.warm_start_parameter or "", None)
+    settings, size = model.path_settings(task, params), model.warm_start_size(task, params)
     return repr(sorted(settings.items())), size or 0

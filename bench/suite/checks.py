@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from backends.interface import Task
-from backends.models import Model
+from backends.models import BoosterModel, Model
 from bench.errors import InputError, unknown
 from bench.suite.grids import as_arguments, expand
 from bench.suite.schema import ModelGrid
@@ -15,8 +15,11 @@ from bench.suite.schema import ModelGrid
 
 def check_grid(grid: ModelGrid, model: Model, task: Task, labels: Collection[str] = ()) -> None:
     """Each name and value, by the estimator's own rules where it has scikit-learn's kind."""
-    template = model.template(task if model.suits(task) else "classification")
-    names, takes_any = _parameter_names(template)
+    # A booster's library has rules of its own, which runner/boosters.py applies.
+    template, names, takes_any = None, set[str](), True
+    if not isinstance(model, BoosterModel):
+        template = model.template(task if model.suits(task) else "classification")
+        names, takes_any = parameter_names(template)
     rules = getattr(template, "_parameter_constraints", {})
     tables = [grid.grid] if isinstance(grid.grid, dict) else grid.grid
     axes = (expand({name: written}) for table in tables for name, written in table.items())
@@ -34,7 +37,7 @@ def check_grid(grid: ModelGrid, model: Model, task: Task, labels: Collection[str
         _check_value(grid.name, name, value, rules.get(name, "no_validation"))
 
 
-def _parameter_names(template: Any) -> tuple[set[str], bool]:
+def parameter_names(template: Any) -> tuple[set[str], bool]:
     """Those that a class or an estimator object is known to take, and whether it takes any."""
     names = set()
     is_class = isinstance(template, type)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from backends.models import MODELS
 from backends.user_models import name_object
 from bench.errors import InputError
 from bench.options import Options, as_list
@@ -26,8 +27,10 @@ def apply_options(
     suite: Suite, options: Options, takes_data: set[str], objects: dict[str, Any]
 ) -> Suite:
     """`takes_data` names the experiments that options.data is for. Fills `objects` by name."""
-    wanted = [_entry(given, objects) for given in as_list(options.models)]
-    in_suite = {grid.name for experiment in suite.experiments for grid in experiment.models}
+    given = options.models
+    by_label = isinstance(given, Mapping) and "name" not in given
+    wanted = [_entry(each, objects) for each in (given.items() if by_label else as_list(given))]
+    in_suite = {*suite.model_names, *suite.model_names.values()}
     # In a study, a target that some experiments have picks those.
     picked = [e for e in suite.experiments if str(options.target) in e.targets]
     experiments = []
@@ -101,6 +104,10 @@ def _whole_number(given: Any, option: str, word: str) -> int | str:
 
 
 def _entry(given: Any, objects: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(given, str) and "=" in given:
+        given = tuple(part.strip() for part in given.rsplit("=", 1))
+    if isinstance(given, tuple) and len(given) == 2:
+        return _entry(given[1], objects) | {"label": given[0]}
     entry = dict(given) if isinstance(given, Mapping) else {"name": given}
     if not isinstance(entry.get("name", ""), str):
         entry["name"] = name_object(entry["name"], objects)
@@ -122,8 +129,12 @@ def _chosen_models(
     """A bare name that the suite has keeps the suite's grids."""
     chosen = []
     for entry in wanted:
-        if entry.keys() == {"name"} and entry["name"] in in_suite:
-            chosen += [msgspec.to_builtins(grid) for grid in grids if grid.name == entry["name"]]
+        name = entry.get("name", "")
+        if entry.keys() <= {"name", "label"} and name in in_suite:
+            named = (grid for grid in grids if name in (grid.name, grid.label))
+            chosen += [msgspec.to_builtins(grid) | entry | {"name": grid.name} for grid in named]
+        elif name in MODELS and MODELS[name].own_input:  # the suite's PCA was not meant for it
+            chosen.append({"pca": ["none"], **entry})
         else:
             chosen.append(entry)
     return chosen

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from msgspec import Meta, Struct, field, structs
+from msgspec import Meta, Struct, field
 
 from backends.interface import Task
 from bench.metrics import RANKING_METRICS
@@ -15,8 +15,12 @@ PcaSizes: TypeAlias = Annotated[tuple[Count | Literal["none"], ...], Meta(min_le
 Scale: TypeAlias = Literal["standard", "max", "rank", "none"]
 Metric: TypeAlias = Literal[RANKING_METRICS]  # type: ignore[valid-type]
 Plot: TypeAlias = Literal["profile", "confusion", "tree"]
+Encoding: TypeAlias = Literal["onehot", "ordinal", "native", "none"]
+Missing: TypeAlias = Literal["level", "impute", "mixture", "keep", "drop"]
 ColumnType: TypeAlias = Literal["number", "category", "text", "date", "boolean"]
 Grid: TypeAlias = dict[str, Any]
+
+FRAME_ENCODINGS = ("native", "none")  # they give a data frame
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -74,20 +78,27 @@ class Select(Section, frozen=True):
 class ModelGrid(Section, frozen=True):
     name: str
     grid: Grid | tuple[Grid, ...] = {}
+    label: Annotated[str, Meta(pattern=r"^\S(.*\S)?$")] | None = None  # its name in the results
     scale: Scale | None = None
+    encoding: Encoding | None = None
+    missing: Missing | None = None
     pca: PcaSizes | None = None
     gpu: bool = False  # a user's model that runs on the GPU
     learning_curve: tuple[Portion, ...] = ()  # shares of the training rows
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
 
 
 class Preprocessing(Section, frozen=True, kw_only=True):
     """How typed columns become a matrix, before any PCA."""
 
     # Numbers take the mean; a missing category is a level, its mode, or its cluster's mode.
-    # "drop" removes the rows instead.
-    missing: Literal["level", "impute", "mixture", "drop"] = "level"
+    # "keep" leaves a number missing, and "drop" removes the rows.
+    missing: Missing = "level"
     mixture_components: Count = 21
-    encoding: Literal["onehot", "ordinal"] = "onehot"
+    encoding: Encoding = "onehot"
     scale: Scale = "standard"
     scale_dummies: bool = False
     max_correlation: Portion | None = None
@@ -135,10 +146,18 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
         rows = self.rows
         return None if rows == "all" else max(rows) if isinstance(rows, tuple) else rows
 
-    def preprocessing(self, scale: Scale | None = None) -> Preprocessing:
-        """The experiment's own, with a model's override."""
+    def preprocessing(
+        self, scale: str = "", encoding: str = "", missing: str = ""
+    ) -> Preprocessing:
+        """The experiment's own, with a model's overrides."""
         own = {name: getattr(self, name) for name in Preprocessing.__struct_fields__}
-        return structs.replace(Preprocessing(**own), scale=scale or self.scale)
+        given: dict[str, Any] = {"scale": scale, "encoding": encoding, "missing": missing}
+        return Preprocessing(**own | {name: value for name, value in given.items() if value})
+
+    def overrides(self, settings: Preprocessing) -> dict[str, Any]:
+        """The encoding and missing values, as records hold them: where they are not its own."""
+        given = {key: getattr(settings, key) for key in ("encoding", "missing")}
+        return {key: value for key, value in given.items() if value != getattr(self, key)}
 
     def splitter(self, *, final: bool = False) -> Splitter:
         """The search's or, if `final` and there is one, the final hold-out's."""
@@ -160,3 +179,8 @@ class Suite(Section, frozen=True):
     name: str
     title: str
     experiments: tuple[Experiment, ...]
+
+    @property
+    def model_names(self) -> dict[str, str]:
+        """By the name that each has in the results."""
+        return {grid.title: grid.name for e in self.experiments for grid in e.models}

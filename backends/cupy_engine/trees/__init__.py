@@ -1,4 +1,4 @@
-"""Decision trees, random forests and gradient boosting, on one histogram grower."""
+"""Decision trees, forests and gradient boosting, on one histogram grower."""
 
 from backends.cupy_engine.trees.boosting import (
     GradientBoostingClassifier,
@@ -7,6 +7,8 @@ from backends.cupy_engine.trees.boosting import (
 from backends.cupy_engine.trees.forest import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
@@ -14,6 +16,8 @@ from backends.cupy_engine.trees.forest import (
 __all__ = [
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
     "RandomForestClassifier",

@@ -1,5 +1,6 @@
-"""Decision trees and random forests. A tree is a forest of one, grown on every row."""
+"""Decision trees, random forests and extra trees. A tree is a forest of one, grown on every row."""
 
+import warnings
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -7,6 +8,7 @@ from typing import Any, ClassVar, Self
 import cupy as cp
 import numpy as np
 
+from backends.cupy_engine.checks import require_columns
 from backends.cupy_engine.estimator import DeviceArray
 from backends.cupy_engine.launching import multiprocessors
 from backends.cupy_engine.trees import layout as at
@@ -28,6 +30,8 @@ from backends.cupy_engine.trees.structure import Structure, first_tree
 FOR_CLASSES = {"criterion": ("gini", "entropy", "log_loss"), "class_weight": (None, "balanced")}
 FOR_VALUES = {"criterion": ("squared_error",)}
 SPLITTERS = {"splitter": ("best", "random")}
+# As a share of a column's range: the chance that a random cut parts missing values from the rest.
+MISSING_GAP = 0.25
 
 
 @dataclass(kw_only=True)
@@ -139,6 +143,8 @@ class _Tree(_Averaged):
 
 @dataclass(kw_only=True)
 class _Forest(_Averaged):
+    random_cuts: ClassVar[bool] = False
+
     n_estimators: int = 100
     bootstrap: bool = True
     max_samples: float | None = None
@@ -146,7 +152,8 @@ class _Forest(_Averaged):
 
     def fit(self, x: DeviceArray, y: DeviceArray) -> Self:
         trees = whole("n_estimators", self.n_estimators)
-        return self._grow(x, y, trees, draws=self._draws(len(x)), warm=self.warm_start)
+        draws, warm = self._draws(len(x)), self.warm_start
+        return self._grow(x, y, trees, draws=draws, warm=warm, random_cuts=self.random_cuts)
 
     def _draws(self, rows: int) -> int | None:
         size = self.max_samples
@@ -176,5 +183,46 @@ class RandomForestClassifier(_Classifier, _Forest):
 
 @dataclass(kw_only=True)
 class RandomForestRegressor(_Regressor, _Forest):
+    choices: ClassVar = FOR_VALUES
+    max_features: str | float | None = 1.0
+
+
+@dataclass(kw_only=True)
+class _ExtraTrees(_Forest):
+    """The grower takes only finite values, so a missing one lies below its column's lowest."""
+
+    random_cuts: ClassVar[bool] = True
+
+    bootstrap: bool = False
+
+    def fit(self, x: DeviceArray, y: DeviceArray) -> Self:
+        if self._progress is None or x is not self._given:
+            with warnings.catch_warnings(action="ignore"):  # of a column with no value
+                ends = cp.nanmin(x, axis=0).get(), cp.nanmax(x, axis=0).get()
+            low, high = np.nan_to_num(ends)
+            below = low - (MISSING_GAP * (high - low) + (low == high) * (1 + abs(low)))
+            self._lowest = cp.asarray(below.astype(x.dtype))
+            self._given: DeviceArray = x
+            self._filled = cp.fmax(x, self._lowest)
+        super().fit(self._filled, y)
+        if not self.warm_start:
+            self._given = self._filled = None
+        return self
+
+    def _sums(self, x: DeviceArray) -> DeviceArray:
+        if self._groves:
+            require_columns(x, self._columns)
+            x = cp.fmax(x, self._lowest)
+        return super()._sums(x)
+
+
+@dataclass(kw_only=True)
+class ExtraTreesClassifier(_Classifier, _ExtraTrees):
+    choices: ClassVar = FOR_CLASSES
+    max_features: str | float | None = "sqrt"
+
+
+@dataclass(kw_only=True)
+class ExtraTreesRegressor(_Regressor, _ExtraTrees):
     choices: ClassVar = FOR_VALUES
     max_features: str | float | None = 1.0

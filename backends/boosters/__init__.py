@@ -1,0 +1,1 @@
+"""XGBoost, LightGBM and CatBoost. Importing one's module imports its library."""
