@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from backends.models import MODELS
 from backends.user_code import UserModelError, version_of
-from backends.user_models import import_class
+from backends.user_models import import_estimator
 from bench.dataset.new_rows import features_for
 from bench.errors import InputError, describe, unknown
 from bench.export import refit
@@ -62,7 +62,9 @@ def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) ->
     backend = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
     backend, models = options.backend or backend, {config.model for config in configs.values()}
     with worker_pool(Options(backend=[backend]), lazy=True) as workers:
-        platform = find_platform(backend, InlineExecutor(usable_cores()))
+        platform = find_platform(
+            backend, InlineExecutor(usable_cores()), map(run.model_name, models)
+        )
         platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
         dataset = _rebuilt(run, key, options.data, platform)
         features, notes = features_for(source, dataset.table)
@@ -152,12 +154,12 @@ def _rebuilt(run: Run, key: DatasetKey, data: Any, platform: Platform) -> Datase
 
 
 def _model_setup(run: Run, dataset: Dataset, config: Config, platform: Platform) -> ModelSetup:
-    name, estimators = config.model, {}
+    name, estimators = run.model_name(config.model), {}
     if name not in MODELS:
         if "(" in name or name.startswith("__main__:"):
             raise InputError(f"{name} came from Python and is not stored in the run; try --row")
         try:
-            estimators[name] = import_class(name)
+            estimators[name] = import_estimator(name)
         except UserModelError as error:
             raise as_input_error(error) from None
         if (now := version_of(estimators[name])) != (then := run.versions[name]):

@@ -175,13 +175,20 @@ class Config(Part, frozen=True, kw_only=True, dict=True):
     params: dict[str, Any]
     pca: int | None
     scale: Scale
+    encoding: str = ""  # this and the next: where the model's is not the experiment's
+    missing: str = ""
     engine: str = ""  # "gpu" where the suite says so; otherwise the run chooses
     rows: int
 
+    @property
+    def input(self) -> tuple[str, str, str]:
+        """As `Experiment.preprocessing` takes them."""
+        return self.scale, self.encoding, self.missing
+
     @cached_property
-    def key(self) -> tuple[str, str, int | None, str, str, int]:
+    def key(self) -> tuple[str, str, int | None, tuple[str, str, str], str, int]:
         params = json.dumps(self.params, sort_keys=True)
-        return self.model, params, self.pca, self.scale, self.engine, self.rows
+        return self.model, params, self.pca, self.input, self.engine, self.rows
 
 
 class Prepared(Record, frozen=True, tag="prepared"):
@@ -200,6 +207,8 @@ class Prepared(Record, frozen=True, tag="prepared"):
     mixtures: Timed | None = None
     bic: tuple[float, ...] = ()  # for 1, 2, ... components
     correlated: tuple[str, ...] = ()  # features that the correlation filter removed
+    encoding: str = ""  # as in Config
+    missing: str = ""
 
 
 class TreeNode(Part, frozen=True):
