@@ -7,6 +7,7 @@ from rich.console import Console, JustifyMethod, RenderableType
 from rich.padding import Padding
 
 from bench.report import blocks as b
+from bench.report.names import ALWAYS_FITS
 from bench.report.wording import NO_BREAK, one_line
 
 _STYLES = {"plain": "", "good": "green", "bad": "red", "warning": "yellow", "quiet": "dim"}
@@ -62,9 +63,11 @@ def _inline(content: b.Cell, style: str = "") -> text.Text:
 
 def _table(block: b.Table) -> table.Table:
     shown = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    for title, numeric in zip(block.header, block.numeric, strict=True):
-        # Under a title that cannot break, figures stay whole, and other columns give way.
-        whole = " " not in title and (numeric or NO_BREAK in title)
+    names = [_inline(row[0]).plain for row in block.rows]
+    short_names = all(" " not in name and len(name) <= ALWAYS_FITS for name in names)
+    for index, (title, numeric) in enumerate(zip(block.header, block.numeric, strict=True)):
+        # Under a title that cannot break, figures and short names stay whole; the rest give way.
+        whole = " " not in title and (numeric or NO_BREAK in title or (short_names and not index))
         side: JustifyMethod = "right" if numeric else "left"
         shown.add_column(_inline(title), justify=side, no_wrap=whole, overflow="fold")
     for row in block.rows:

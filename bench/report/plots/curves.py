@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from bench.report.charts import Curve, LinePanel, Lines
+from bench.report.names import short_names
 from bench.report.plots import canvas
+from bench.report.plots.styles import series_style
 from bench.report.values import compact, seconds
 
 MAX_MARKED_POINTS = 40
@@ -20,9 +22,10 @@ def lines(plot: Lines) -> Figure:
     panels = plot.panels
     names = sorted({curve.name for chart in panels for curve in chart.curves})
     keys = {c.name: _look(c, names, joined=chart.joined) for chart in panels for c in chart.curves}
-    legend = [(canvas.text(name, 52), look) for name, look in keys.items() if name]
+    short = short_names(names, 52)
+    legend = [(short[name], look) for name, look in keys.items() if name]
     width = 560 if len(panels) == 1 else 350
-    size = width, max(280 if len(panels) < 3 else 200, canvas.LINE_PX * len(names) - 50)
+    size = width, max(280 if len(panels) < 3 else 200, canvas.LINE_PX * len(names) - 30)
     figure, axes = canvas.panels(
         len(panels), columns=2, size=size, left=88, above=44, legend=legend
     )
@@ -49,11 +52,12 @@ def lines(plot: Lines) -> Figure:
 
 def _look(curve: Curve, names: list[str], *, joined: bool) -> dict[str, Any]:
     index = names.index(curve.name)
-    look = canvas.series(index) | {"linewidth": 1.4}
+    look = series_style(index) | {"linewidth": 1.4}
     if not joined:
         return look | {"linestyle": "", "markersize": 7}
     if not curve.marked or len(curve.x) > MAX_MARKED_POINTS:
-        return look | {"marker": "", "linestyle": "--" if index % 2 else "-"}
+        plain = index < len(canvas.PALETTE)
+        return look | {"marker": ""} | ({"linestyle": "--"} if plain and index % 2 else {})
     return look
 
 

@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bench.report.charts import Frontier, Point
+from bench.report.names import short_names
 from bench.report.plots import canvas
+from bench.report.plots.styles import series_style
 from bench.report.values import seconds
 from bench.stats.summary import Step, grouped
 
 MIN_S = 1e-7  # a logarithmic axis has no zero
-MAX_MODELS = 20  # in the legend
-_DOT = {"linestyle": "", "markeredgewidth": 0}
+MAX_MODELS = 30  # in the legend
 _RING = {"linestyle": "", "color": "black", "fillstyle": "none", "zorder": 4}
 _MARKS: dict[str, dict[str, Any]] = {
     "frontier": {"drawstyle": "steps-post", "color": "#444444", "linewidth": 1},
@@ -26,11 +27,15 @@ _MARKS: dict[str, dict[str, Any]] = {
 def frontier(plot: Frontier) -> Figure:
     models = list(dict.fromkeys(point.model for point in plot.points))
     # By name, so that a model keeps its look from one data set to the next.
-    looks = {model: canvas.series(sorted(models).index(model)) | _DOT for model in models}
+    looks = {
+        model: {"markeredgewidth": 0} | series_style(index) | {"linestyle": ""}
+        for index, model in enumerate(sorted(models))
+    }
     limits, hidden = _score_limits(plot)
     # At full size, however small the points are.
-    legend = [(canvas.text(m, 24), looks[m] | {"markersize": 7}) for m in models[:MAX_MODELS]]
-    size = 330, max(300, canvas.LINE_PX * (len(legend) + 1))
+    names = short_names(models)
+    legend = [(names[m], looks[m] | {"markersize": 7}) for m in models[:MAX_MODELS]]
+    size = 330, max(300, canvas.LINE_PX * (len(legend) + 4))
     marks = ["frontier", *([] if plot.baseline is None else ["baseline"]), *plot.ringed]
     legend += [(name, _MARKS[name]) for name in marks]
     figure, axes = canvas.panels(len(plot.frontiers), size=size, left=66, legend=legend)
@@ -48,7 +53,7 @@ def _draw(ax: Axes, plot: Frontier, step: Step, looks: Mapping[str, Any]) -> Non
         return [max(p.seconds.get(step, 0), MIN_S) for p in points], [p.score for p in points]
 
     canvas.log_axis(ax.xaxis, xy(plot.points)[0], seconds)
-    size = 5.5 if len(plot.points) < 200 else 2.5
+    size = 6.5 if len(plot.points) < 200 else 2.5 if len(looks) <= len(canvas.PALETTE) else 4
     for index, (model, family) in enumerate(grouped(plot.points, lambda p: p.model).items()):
         ax.plot(*xy(family), markersize=size, zorder=3 - index / len(looks), **looks[model])
     ax.plot(*xy(plot.frontiers[step]), zorder=1.9 if size > 5 else 3.5, **_MARKS["frontier"])

@@ -4,11 +4,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from bench.report.charts import Intervals
+from bench.report.names import short_names
 from bench.report.plots import canvas
 
 
 def intervals(plot: Intervals) -> Figure:
-    names = [canvas.text(name, 64) for name in plot.rows]
+    short = short_names(plot.rows, 64)
+    names = [short[name] for name in plot.rows]
     figure, axes = canvas.panels(
         len(plot.panels),
         columns=plot.columns,

@@ -9,7 +9,7 @@ from bench.report.values import Value, compact
 from bench.report.wording import counted
 from bench.stats.summary import STEPS, Result, Step, grouped
 
-MAX_CURVES = 16
+MAX_CURVES = 20
 
 
 def scaling(found: Findings) -> Blocks:
