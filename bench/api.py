@@ -70,10 +70,12 @@ def compare(
     """Each later run against the first, a row for each configuration.
 
     `attrs["tripped"]` names the rows that tripped a gate. With `out`, the pages are written too.
+    `attrs["engines"]` has the rows of comparison-engines.csv, where the runs' engines differ.
     A configuration that was filtered out of any frame is left out of the comparison.
     """
     import pandas as pd
 
+    from bench.report.comparison.engines import engine_rows
     from bench.report.comparison.gate import tripped_lines
     from bench.report.csv_tables import comparison_rows
     from bench.report.frames import runs_to_compare
@@ -87,4 +89,5 @@ def compare(
         write_comparison(comparison, Path(out))
     frame = pd.DataFrame(comparison_rows(comparison))
     frame.attrs["tripped"] = tripped_lines(comparison)
+    frame.attrs["engines"] = engine_rows(comparison)
     return frame

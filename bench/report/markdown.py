@@ -28,7 +28,7 @@ def write_markdown(block: b.Block, path: Path, *, prefix: str = "plot", level: i
 
     Removes those that only an earlier page at `path` linked to. No other file is ours to remove.
     """
-    ours = rf"\]\(({prefix}-[a-z0-9-]+\.(?:png|dot))\)"
+    ours = rf"\]\(({prefix}-[a-z0-9-]+\.(?:png|dot|csv))\)"
     earlier = re.findall(ours, path.read_text("utf-8", "replace")) if path.is_file() else []
     page = Markdown(path.parent, prefix, level)
     path.write_text(page.render(block) + "\n", encoding="utf-8", newline="\n")
@@ -95,7 +95,7 @@ class Markdown:
             case b.Link(text, file, source):
                 if source is not None:
                     file = self._new_file(*file.rsplit(".", 1)).name
-                    (self.folder / file).write_text(source, encoding="utf-8")
+                    (self.folder / file).write_text(source, encoding="utf-8", newline="\n")
                 return f"[{escape(text)}]({quote(file)})"
         return escape(str(content))
 

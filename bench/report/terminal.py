@@ -11,9 +11,12 @@ from bench.report.answer import answer
 from bench.report.blocks import Block, Bullets, Notice, Section, Text
 from bench.report.comparison import gate, tables
 from bench.report.comparison.answer import answer as comparison_answer
+from bench.report.comparison.answer import short_answer
+from bench.report.comparison.engines import engine_answer
 from bench.report.console import print_blocks
 from bench.report.findings import Findings, findings_of
 from bench.report.leaderboard import leaderboard, top_results
+from bench.report.names import with_short_names
 from bench.report.sections.data import data_summary
 from bench.report.warnings import dataset_warnings, outcomes, run_warnings
 from bench.stats.choice import Question
@@ -39,22 +42,41 @@ def show_results(run: Run, console: Console, question: Question = Question()) ->
         blocks: list[Block] = [leaderboard(found, top, _COLUMNS), *answer(found)]
         blocks += [Notice(dataset_warnings(found)), *(Text(r, "quiet") for r in _reasons(found))]
         title = wording.dataset_name(found.dataset) if study else ""
-        print_blocks([Section(title, blocks)], console)
+        models = (result.config.model for result in found.results)
+        print_blocks(with_short_names([Section(title, blocks)], models), console)
     print_blocks([Notice(run_warnings(run))], console)
 
 
 def show_comparison(comparison: Comparison, console: Console) -> None:
     """Prints the evidence first and the verdict last, where it stays on the screen."""
-    blocks: list[Block] = []
+    blocks = _engines(comparison) if comparison.engines else _changes(comparison)
+    models = (pair.config.model for each in comparison.contrasts for pair in each.pairs)
+    print_blocks(with_short_names(blocks, models), console, wrap=False)
+    # These keep their full names, for a search of a CI log.
+    named = wording.first_few(
+        gate.tripped_lines(comparison), MAX_TRIPPED, ", named in comparison.md"
+    )
+    verdict: list[Block] = [
+        gate.doubts(comparison),
+        gate.verdict(comparison),
+        Bullets(named, "bad"),
+    ]
+    print_blocks(verdict, console, wrap=False)
+
+
+def _engines(comparison: Comparison) -> Iterator[Block]:
+    """Little follows the table, so that it stays on the screen too."""
+    yield Section("", engine_answer(comparison, brief=True))
+    words = comparison_answer if len(comparison.contrasts) == 1 else short_answer
+    yield Section("", [block for each in comparison.contrasts for block in words(each)])
+
+
+def _changes(comparison: Comparison) -> Iterator[Block]:
     for each in comparison.contrasts:
         for table in tables.differing(each), tables.by_model(each, intervals=False):
             if table.rows:
-                blocks.append(Section("", [table]))
-        blocks.append(Section("", comparison_answer(each)))
-    lines = gate.tripped_lines(comparison)
-    named = wording.first_few(lines, MAX_TRIPPED, ", named in comparison.md")
-    blocks += [gate.doubts(comparison), gate.verdict(comparison), Bullets(named, "bad")]
-    print_blocks(blocks, console, wrap=False)
+                yield Section("", [table])
+        yield Section("", comparison_answer(each))
 
 
 def _reasons(found: Findings) -> Iterator[str]:

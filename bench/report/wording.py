@@ -111,6 +111,25 @@ def pair_label(each: Contrast, pair: Pair, *, sized: bool = True) -> str:
     return f"{name} on {dataset_name(pair.dataset)}" if several else name
 
 
+def contenders(each: Contrast) -> tuple[str, str]:
+    """The two runs' names, with their devices if those differ."""
+    devices = ("GPU" if has_gpu else "CPU" for has_gpu in each.has_gpu)
+    was, now = (
+        f"the {device}" if name == device.lower() else f"{name} ({device})"
+        for name, device in zip(each.names, devices, strict=True)
+    )
+    return each.names if len(set(each.has_gpu)) == 1 else (was, now)
+
+
+def challenger(each: Contrast) -> tuple[str, str]:
+    """The side whose wins `each.crossovers` gives, and the other."""
+    return each.names[::-1] if len(set(each.has_gpu)) == 1 else ("the GPU", "the CPU")
+
+
+def total_time(each: Contrast) -> str:
+    return "fit, predict and transfer" if any(each.has_gpu) else "fit and predict"
+
+
 def notes(result: Result) -> str:
     done, wanted = len(result.cases), result.folds_wanted
     cut_short = f"stopped after {done} of {wanted} splits" if done < wanted else ""

@@ -118,6 +118,14 @@ def geometric_mean(speedups: Sequence[Speedup]) -> Speedup:
     )
 
 
+def total(fit: Speedup, predict: Speedup) -> Speedup:
+    """The ratio of the two steps' summed times."""
+    before_s, after_s = fit.before_s + predict.before_s, fit.after_s + predict.after_s
+    # Each step's noise counts by its share of the time, on the side where that is larger.
+    shares = (s.noise * max(s.before_s / before_s, s.after_s / after_s) for s in (fit, predict))
+    return Speedup(before_s, after_s, hypot(*shares), fit.drift)
+
+
 def sample_noise(cases: Iterable[Sequence[float]]) -> float:
     """A run's typical noise from one sample of a case to the next."""
     spreads = [_spread(s) for s in cases if len(s) > 1 and min(s) >= MIN_DIFFERENCE_S]

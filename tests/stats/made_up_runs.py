@@ -38,13 +38,14 @@ class MadeUpRun:
         *,
         classes=2,
         backend="cpu",
+        engine=None,
         data="rows",
         start=None,
         dataset=DATASET,
         **experiment,
     ):
         self.folder, self.classes, self.backend, self.dataset = folder, classes, backend, dataset
-        self.engine = "cupy" if backend == "gpu" else "sklearn"
+        self.engine = engine or ("cupy" if backend == "gpu" else "sklearn")
         self.positive = 1 if classes == 2 else None
         trial = Experiment(
             data="rows.csv",

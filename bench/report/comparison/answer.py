@@ -3,13 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from bench.records.run import Run
 from bench.report.blocks import Block, Bold, Bullets, Notice
 from bench.report.values import Value, seconds, times
-from bench.report.wording import capital, counted, first_few, listed, metric_name, pair_label
+from bench.report.wording import (
+    capital,
+    challenger,
+    contenders,
+    counted,
+    first_few,
+    listed,
+    metric_name,
+    pair_label,
+    total_time,
+)
 from bench.stats.comparison.changes import distinct, mean_speedup
-from bench.stats.comparison.compare import Contrast, missed_gpu
+from bench.stats.comparison.compare import Contrast
 from bench.stats.comparison.crowding import CROWDED
+from bench.stats.placement import missed_gpu
 from bench.stats.speedup import MIN_DIFFERENCE_S
 from bench.stats.summary import BASELINE, STEPS, Step, grouped
 
@@ -17,11 +27,11 @@ from bench.stats.summary import BASELINE, STEPS, Step, grouped
 def answer(each: Contrast) -> list[Block]:
     speeds = _by_model(each) if each.across_backends else _by_row(each)
     findings = [_means(each), *speeds, _sizes(each), _scores(each), _unmatched(each), _wall(each)]
-    return [
-        Notice(list(_warnings(each))),
-        (Bold(_headline(each)), _remedy(each)),
-        Bullets(findings),
-    ]
+    return [*short_answer(each), Bullets(findings)]
+
+
+def short_answer(each: Contrast) -> list[Block]:
+    return [Notice(list(_warnings(each))), (Bold(_headline(each)), _remedy(each))]
 
 
 def _warnings(each: Contrast) -> Iterator[str]:
@@ -54,10 +64,10 @@ def _headline(each: Contrast) -> str:
         which = "Only the dummy" if each.finished else "No configuration"
         return f"{which} finished in both {baseline} and {name}."
     if not each.averaged and each.across_backends:
-        return "Every configuration that both runs finished ran on the CPU: no speed-up is claimed."
+        return "Each model ran on the same engine in both, or fell back: no speed-up is claimed."
     if each.across_backends:
-        baseline, name = _on_backend(baseline, each.before), _on_backend(name, each.after)
-        ending = ", transfers included"
+        baseline, name = contenders(each)
+        ending = ", transfers included" if any(each.has_gpu) else ""
     else:
         slower = sum(any(s.verdict == "slower" for s in p.speedups.values()) for p in each.pairs)
         ending = f", with {counted(slower, 'configuration')} clearly slower" if slower else ""
@@ -71,11 +81,6 @@ def _headline(each: Contrast) -> str:
         )
     doubt = f" The timings cannot tell whether it {unknown} faster or slower." if unknown else ""
     return f"Against {baseline}, {name} {known} on average{ending}.{doubt}"
-
-
-def _on_backend(name: str, run: Run) -> str:
-    backend = run.start.backend
-    return f"the {backend.upper()}" if name == backend else f"{name} ({backend.upper()})"
 
 
 def _pace(each: Contrast, step: Step) -> str:
@@ -128,9 +133,15 @@ def _by_model(each: Contrast) -> Iterator[str]:
         )
         if known:
             yield f"Faster to {step}: {wins or 'none'}. Slower to {step}: {losses or 'none'}."
-    if means and (on_cpu := [pair.config.model for pair in each.finished if pair.cpu_both]):
-        count, models = counted(len(on_cpu), "configuration"), listed(dict.fromkeys(on_cpu))
-        yield f"On the CPU both times, so with no speed-up: {count} of {models}."
+    unclaimed = grouped((p for p in each.finished if p.unclaimed), lambda pair: pair.unclaimed)
+    for reason, pairs in unclaimed.items():
+        models = [pair.config.model for pair in pairs if pair.config.model != BASELINE]
+        if means and models:
+            how = (
+                "On the CPU in a GPU run" if reason == "fallback" else "On the same engine in both"
+            )
+            count, names = counted(len(models), "configuration"), listed(dict.fromkeys(models))
+            yield f"{how}, so with no speed-up: {count} of {names}."
 
 
 def _by_row(each: Contrast) -> Iterator[str]:
@@ -156,7 +167,8 @@ def _sizes(each: Contrast) -> str:
     for size, same in grouped(sweeps, lambda sweep: sweep.wins_from).items():
         names = listed((pair_label(each, sweep.smallest, sized=False) for sweep in same), 5)
         parts.append(f"{f'from {size:,} rows' if size else 'at none of the sizes'} for {names}")
-    return f"Over fit, predict and transfer, the GPU wins {'; '.join(parts)}." if parts else ""
+    winner, _ = challenger(each)
+    return f"Over {total_time(each)}, {winner} wins {'; '.join(parts)}." if parts else ""
 
 
 def _scores(each: Contrast) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from bench.report.blocks import Chart
 from bench.report.charts import Curve, IntervalPanel, Intervals, LinePanel, Lines
-from bench.report.wording import capital, pair_label, shortened
+from bench.report.wording import capital, challenger, pair_label, shortened, total_time
 from bench.stats.comparison.compare import Contrast
-from bench.stats.summary import BASELINE, STEPS
+from bench.stats.summary import BASELINE, STEPS, grouped
 
-MAX_LINES = 16
+MAX_LINES = 20
 
 
 def by_model(each: Contrast, name: str) -> Iterator[Chart]:
@@ -29,16 +29,22 @@ def by_model(each: Contrast, name: str) -> Iterator[Chart]:
 
 
 def by_size(each: Contrast, name: str) -> Iterator[Chart]:
+    drawn = [sweep for sweep in each.crossovers if sweep.speedups]
+    if len(drawn) > MAX_LINES:
+        drawn = [same[0] for same in grouped(drawn, lambda c: c.smallest.config.model).values()]
     curves = [
-        Curve(pair_label(each, c.smallest, sized=False), list(c.speedups), ratios)
-        for c in each.crossovers
-        if (ratios := [speedup.ratio for speedup in c.speedups.values()])
+        Curve(
+            pair_label(each, c.smallest, sized=False),
+            list(c.speedups),
+            [s.ratio for s in c.speedups.values()],
+        )
+        for c in drawn
     ]
     panel = LinePanel(
-        curves[:MAX_LINES],
-        title="The GPU wins above the dashed line",
+        curves,
+        title=f"Above 1x, {challenger(each)[0]} wins",
         x_label="Rows",
-        y_label="Speed-up of fit, predict and transfer",
+        y_label=f"Speed-up of {total_time(each)}",
         log_x=True,
         log_y="ratio",
         levels={1: ""},

@@ -1,16 +1,20 @@
 """A comparison's page, and its summary for a pull-request comment."""
 
 from dataclasses import replace
+from io import StringIO
 
 from bench.report.blocks import Block, Blocks, Bullets, Folded, Link, Section, Table
 from bench.report.comparison import charts, gate, tables
 from bench.report.comparison.answer import answer
+from bench.report.comparison.engines import engine_answer, engine_rows
+from bench.report.csv_out import write_csv
 from bench.report.values import seconds
-from bench.report.wording import counted, first_few, listed, shortened
+from bench.report.wording import challenger, counted, first_few, listed, shortened, total_time
 from bench.stats.comparison.compare import Comparison, Contrast
 from bench.stats.speedup import MIN_DIFFERENCE_S, SAME_WITHIN
 
 CSV = "comparison.csv"
+ENGINES_CSV = "engines.csv"  # after the page's prefix, as its pictures are
 MAX_TRIPPED = 10
 
 _METHOD = (
@@ -24,7 +28,7 @@ _METHOD = (
 
 
 def comparison_summary(comparison: Comparison) -> Section:
-    blocks = _gate(comparison)
+    blocks = [*_gate(comparison), *engine_answer(comparison)]
     for each in comparison.contrasts:
         blocks += answer(each)
         if each.differences:
@@ -36,7 +40,7 @@ def comparison_summary(comparison: Comparison) -> Section:
 
 
 def comparison_page(comparison: Comparison) -> Section:
-    blocks, contrasts = _gate(comparison), comparison.contrasts
+    blocks, contrasts = [*_gate(comparison), *engine_answer(comparison)], comparison.contrasts
     for each in contrasts:
         blocks += answer(each)
     if len(contrasts) == 1:
@@ -49,7 +53,23 @@ def comparison_page(comparison: Comparison) -> Section:
         every = Bullets(gate.tripped_lines(comparison))
         blocks.append(Folded("Every row that tripped the gate", [every]))
     figures = Link(CSV, CSV), "has every figure, unrounded, with each row's notes."
-    return Section(_title(comparison), [*blocks, Section("Method", [_METHOD, figures])])
+    return Section(
+        _title(comparison),
+        [*blocks, Section("Method", [_METHOD, figures, *_engine_method(comparison)])],
+    )
+
+
+def _engine_method(comparison: Comparison) -> Blocks:
+    if comparison.engines:
+        write_csv(Table.of(engine_rows(comparison)), text := StringIO())
+        yield (
+            "An engine is the fastest if each other one is shown to be slower, on the "
+            "configurations that both ran, at the largest size. Its speed-up is over the first "
+            "run's engine or, if it is that, over the runner-up. Δ is the largest change in score, "
+            "and Agree the lowest share of equal predictions.",
+            Link(f"comparison-{ENGINES_CSV}", ENGINES_CSV, text.getvalue()),
+            "sets every engine against every other.",
+        )
 
 
 def _title(comparison: Comparison) -> str:
@@ -71,12 +91,14 @@ def _evidence(each: Contrast, number: str) -> Blocks:
         folding = replace(table, summary=counted(len(table.rows), "row"))
         return Section(title, [*lead, folding] if table.rows else [])
 
+    winner, other = challenger(each)
     yield section(
-        "The size at which the GPU wins",
+        f"The size at which {winner} wins",
         tables.by_size(each),
         *charts.by_size(each, f"sizes {number}"),
-        "The smallest measured size from which the GPU is clearly faster, transfers included, at "
-        "every size that both runs tried. Finishing where the CPU timed out counts as a win.",
+        f"The smallest measured size from which {winner} is clearly faster over "
+        f"{total_time(each)}, at every size that both runs tried. Finishing well within the limit "
+        f"where {other} timed out counts as a win.",
     )
     yield section("By model", tables.by_model(each), *charts.by_model(each, f"models {number}"))
     yield section("Preparation steps", tables.by_step(each))

@@ -9,12 +9,11 @@ from bench.report.blocks import Cell, Table
 from bench.report.comparison.gate import loss
 from bench.report.values import ABSENT, Value, seconds
 from bench.report.wording import capital, counted, metric_name, pair_label
+from bench.stats.comparison.changes import fewest_identical, largest_change
 from bench.stats.comparison.compare import Contrast
 from bench.stats.comparison.differences import Difference
 from bench.stats.comparison.pairs import Pair
 from bench.stats.summary import STEPS, Result, Step
-
-CPU_BOTH = "CPU both times"
 
 
 def by_model(each: Contrast, *, intervals: bool = True) -> Table:
@@ -35,12 +34,11 @@ def by_model(each: Contrast, *, intervals: bool = True) -> Table:
             if mean := each.model_speedups.get((model, *column)):
                 row.append(Value("speedup", mean) if intervals else Value("ratio", mean.ratio))
             else:
-                row.append(CPU_BOTH if all(pair.cpu_both for pair in pairs) else ABSENT)
-        largest = max(pairs, key=lambda pair: abs(pair.gain or 0))
+                row.append(pairs[0].unclaimed or ABSENT)
+        largest = largest_change(pairs)
         unit = metric_name(largest.metric) if len(metrics) > 1 and largest.gain is not None else ""
         change = Value("change", largest.change(largest.metric), largest.metric)
-        known = (pair.agreement for pair in pairs if pair.agreement is not None)
-        rows.append([*row, (change, unit), Value("share", min(known, default=None))])
+        rows.append([*row, (change, unit), Value("share", fewest_identical(pairs))])
     return Table(header, rows)
 
 
@@ -69,21 +67,30 @@ def _times(pair: Pair, step: Step) -> tuple[Cell, Cell]:
     """Both times, each with its number of samples; and the speed-up with its verdict."""
     speedup = pair.speedups.get(step)
     if not speedup or not pair.sides:
-        return ABSENT, CPU_BOTH if pair.cpu_both else ABSENT
+        return ABSENT, pair.unclaimed or ABSENT
     was, now = (len(side.samples[step]) for side in pair.sides)
     both = Value("median", (speedup.before_s, was)), "→", Value("median", (speedup.after_s, now))
-    return both, CPU_BOTH if pair.cpu_both else (Value("speedup", speedup), speedup.verdict)
+    return both, pair.unclaimed or (Value("speedup", speedup), speedup.verdict)
 
 
 def by_size(each: Contrast) -> Table:
-    header = ["Configuration", "GPU wins from", "Fit alone", "Predict alone"]
+    winner, other = wording.challenger(each)
+    header = [
+        "Configuration",
+        f"{winner.removeprefix('the ')} wins from",
+        "Fit alone",
+        "Predict alone",
+    ]
     rows: list[list[Cell]] = []
     for sweep in each.crossovers:
         firsts = sweep.wins_from, *sweep.step_wins_from.values()
         wins = ((Value("count", n), "rows") if n else "none of the sizes" for n in firsts)
         size = max(sweep.speedups, default=None)
         largest = (Value("ratio", sweep.speedups[size].ratio), f"at {size:,}") if size else ABSENT
-        ends = {"the CPU timed out": sweep.cpu_timeout, "the GPU did not finish": sweep.gpu_limit}
+        ends = {
+            f"{other} timed out": sweep.before_timeout,
+            f"{winner} did not finish": sweep.after_limit,
+        }
         beyond = "; ".join(f"{what} at {n:,}" for what, n in ends.items() if n)
         rows.append([pair_label(each, sweep.smallest, sized=False), *wins, largest, beyond])
     return Table([*header, "Largest size that both finished", "Beyond it"], rows)

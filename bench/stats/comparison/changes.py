@@ -11,7 +11,16 @@ from bench.records.run import Run
 from bench.records.store import Predictions, predictions_of
 from bench.stats.comparison.crowding import fair_basis, samples, thread_noise
 from bench.stats.comparison.pairs import Pair
-from bench.stats.speedup import Basis, Speedup, drift, geometric_mean, sample_noise, speedup
+from bench.stats.placement import fell_back
+from bench.stats.speedup import (
+    USUAL_SAMPLE_NOISE,
+    Basis,
+    Speedup,
+    drift,
+    geometric_mean,
+    sample_noise,
+    speedup,
+)
 from bench.stats.summary import STEPS, Step
 
 # Two predicted numbers are the same within this share of the target's standard deviation, which
@@ -38,8 +47,8 @@ def measure(
             for step, ratio in speedups.get(pair, {}).items()
         }
         agreement = _agreement(before, pair, *stored)
-        cpu_both = across_backends and all(r.ran_on("backend") == "cpu" for r in pair.sides or ())
-        measured.append(replace(pair, speedups=judged, agreement=agreement, cpu_both=cpu_both))
+        timed = replace(pair, speedups=judged, agreement=agreement)
+        measured.append(_between_engines(before, after, timed) if across_backends else timed)
     return measured
 
 
@@ -57,6 +66,34 @@ def mean_speedup(pairs: Iterable[Pair], step: Step, *, transfer: bool = False) -
     """The geometric mean of the speed-ups that may be claimed, each measurement counted once."""
     claimed = [s for pair in distinct(pairs) if (s := pair.claimed(step, transfer=transfer))]
     return geometric_mean(claimed) if claimed else None
+
+
+def largest_change(pairs: Iterable[Pair]) -> Pair:
+    return max(pairs, key=lambda pair: abs(pair.gain or 0))
+
+
+def fewest_identical(pairs: Iterable[Pair]) -> float | None:
+    return min((pair.agreement for pair in pairs if pair.agreement is not None), default=None)
+
+
+def _between_engines(before: Run, after: Run, pair: Pair) -> Pair:
+    """The pair, with why it has no speed-up or with what a time-out shows."""
+    if not (pair.before and pair.after and pair.engines):
+        return pair
+    sides = (before, pair.before), (after, pair.after)
+    if any(fell_back(run, result) for run, result in sides):
+        return replace(pair, unclaimed="fallback")
+    if pair.engines[0] == pair.engines[1]:
+        return replace(pair, unclaimed="same engine")
+    if set(pair.statuses) != {"ok", "timeout"}:
+        return pair
+    was, now = (
+        sum(result.seconds[step] + result.transfer_s(step) for step in result.seconds)
+        if result.status == "ok"
+        else run.experiment(result.key[0]).timeout
+        for run, result in sides
+    )
+    return replace(pair, at_limit=Speedup(was, now, USUAL_SAMPLE_NOISE))
 
 
 def _speedups(

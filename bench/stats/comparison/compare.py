@@ -1,8 +1,9 @@
 """Comparing later runs with a baseline."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from itertools import product
+from itertools import combinations, product
 
 from bench.errors import InputError
 from bench.records.run import Run
@@ -10,11 +11,13 @@ from bench.stats.comparison.changes import distinct, mean_speedup, measure
 from bench.stats.comparison.crossover import crossovers
 from bench.stats.comparison.crowding import CROWDED, waiting_share
 from bench.stats.comparison.differences import differences
+from bench.stats.comparison.engines import ModelEngines, rank_engines
 from bench.stats.comparison.gates import Gates
-from bench.stats.comparison.pairs import Pair, match, match_datasets
+from bench.stats.comparison.pairs import Pair, at_largest_size, match, match_datasets
+from bench.stats.placement import Engine, fell_back, has_gpu, missed_gpu
 from bench.stats.speedup import Speedup
 from bench.stats.steps import step_speedups
-from bench.stats.summary import BASELINE, STEPS, ResultKey, Step, grouped, varied_fields
+from bench.stats.summary import BASELINE, STEPS, Result, ResultKey, Step, grouped, varied_fields
 
 
 class Contrast:
@@ -25,7 +28,7 @@ class Contrast:
     ) -> None:
         self.before, self.after, self.names = before, after, names
         # The question is then which engine is faster, not whether a change is.
-        self.across_backends = across = _gpu_engines(before) != _gpu_engines(after)
+        self.across_backends = across = _engines(before) != _engines(after)
         pairs = match(before, after, names, left_out)
         # For each run, the share of its timed work that was spent without a core.
         self.waiting = [waiting_share(p.sides[side] for p in pairs if p.sides) for side in (0, 1)]
@@ -38,18 +41,21 @@ class Contrast:
         self.has_sizes = any(len({p.config.rows for p in same}) > 1 for same in datasets.values())
         self.varied = {key: varied_fields(p.config for p in same) for key, same in datasets.items()}
 
-        was, now = before.start.backend, after.start.backend
+        self.has_gpu = was, now = has_gpu(before), has_gpu(after)
         # Speed-ups are without transfer and, if either run is on a GPU, with it too.
-        self.transfers = (False, True) if "gpu" in (was, now) else (False,)
-        self.crossovers = crossovers(pairs, gpu_is_after=now == "gpu") if was != now else []
+        self.transfers = (False, True) if was or now else (False,)
+        # Crossovers are the GPU's if only one run has it, and otherwise the later run's.
+        oriented = [pair.swapped() for pair in pairs] if was and not now else pairs
+        self.crossovers = crossovers(oriented) if across else []
         partners = match_datasets(before, after) if across else {}
         self.steps = list(step_speedups(before, after, partners))
 
     @cached_property
     def models(self) -> dict[str, list[Pair]]:
         """Each model's finished pairs, at the largest size of each that both runs finished."""
-        largest = {p.sweep: p for p in sorted(self.finished, key=lambda p: p.config.rows)}
-        return dict(sorted(grouped(largest.values(), lambda p: p.config.model).items()))
+        return dict(
+            sorted(grouped(at_largest_size(self.finished), lambda p: p.config.model).items())
+        )
 
     @cached_property
     def model_speedups(self) -> dict[tuple[str, Step, bool], Speedup]:
@@ -64,13 +70,54 @@ class Contrast:
     def averaged(self) -> list[Pair]:
         """The pairs behind the overall mean. The dummy does no work, so its ratio is noise."""
         pairs = (pair for model, same in self.models.items() if model != BASELINE for pair in same)
-        return distinct(pair for pair in pairs if pair.speedups and not pair.cpu_both)
+        return distinct(pair for pair in pairs if pair.speedups and not pair.unclaimed)
 
 
 class Comparison:
-    def __init__(self, contrasts: Sequence[Contrast], gates: Gates) -> None:
+    def __init__(
+        self, contrasts: Sequence[Contrast], among_later: Sequence[Contrast], gates: Gates
+    ) -> None:
         self.contrasts, self.gates = contrasts, gates
+        self._across = [each for each in (*contrasts, *among_later) if each.across_backends]
         self.tripped = [(each, p) for each in contrasts for p in each.pairs if gates.trips(p)]
+
+    @cached_property
+    def engines(self) -> list[ModelEngines]:
+        """Each model's engines against each other; empty unless two ran the same model."""
+        ran: dict[str, dict[Engine, None]] = {}
+        for _, run, pair, result in self._sides():
+            if (result.status == "ok" or pair.at_limit) and not fell_back(run, result):
+                ran.setdefault(result.config.model, {})[Engine.of(result)] = None
+        engines = {model: list(found) for model, found in ran.items()}
+        ranked = rank_engines(engines, (each.pairs for each in self._across))
+        return ranked if any(each.meetings for each in ranked) else []
+
+    @cached_property
+    def misses(self) -> dict[tuple[str, str], dict[str, bool]]:
+        """By run and reason, the models that it left to others, and whether it ran none of each."""
+        missed: dict[tuple[str, str], set[str]] = {}
+        ran = set()
+        for name, run, pair, result in self._sides():
+            reason = (
+                "fallback" if result.status == "ok" and fell_back(run, result) else result.status
+            )
+            if reason == "ok":
+                ran.add((name, result.config.model))
+            elif "ok" in pair.statuses:
+                missed.setdefault((name, reason), set()).add(result.config.model)
+        return {
+            (name, reason): {model: (name, model) not in ran for model in sorted(models)}
+            for (name, reason), models in missed.items()
+        }
+
+    def _sides(self) -> Iterator[tuple[str, Run, Pair, Result]]:
+        """Each result in the comparisons of engines, bar the dummy's, with its run's name."""
+        for each in self._across:
+            for later, run in enumerate((each.before, each.after)):
+                for pair in each.pairs:
+                    result = pair.after if later else pair.before
+                    if result and not result.is_baseline:
+                        yield each.names[later], run, pair, result
 
 
 def compare_runs(
@@ -79,18 +126,19 @@ def compare_runs(
     """Each later run against the first. Raises InputError for different data or nothing shared."""
     if len(runs) < 2:
         raise InputError("compare needs two or more runs; the first is the baseline")
-    first, *names = _names(runs)
-    later = zip(runs[1:], names, strict=True)
-    contrasts = [Contrast(runs[0], run, (first, name), left_out) for run, name in later]
-    return Comparison(contrasts, gates)
+    first, *later = zip(runs, _names(runs), strict=True)
+    contrasts = [Contrast(first[0], run, (first[1], name), left_out) for run, name in later]
+    # To find the fastest engine, the later runs must also meet each other.
+    among_later = []
+    for (one, its_name), (other, name) in combinations(later, 2):
+        if len({_engines(run) for run in (first[0], one, other)}) == 3:
+            with suppress(InputError):  # they may have nothing in common
+                among_later.append(Contrast(one, other, (its_name, name), left_out))
+    return Comparison(contrasts, among_later, gates)
 
 
-def missed_gpu(run: Run) -> bool:
-    return run.start.requested_backend == "gpu" and run.start.backend == "cpu"
-
-
-def _gpu_engines(run: Run) -> object:
-    return missed_gpu(run), run.start.engines if run.start.backend == "gpu" else ()
+def _engines(run: Run) -> object:
+    return missed_gpu(run), has_gpu(run), run.start.engines
 
 
 def _names(runs: Sequence[Run]) -> list[str]:

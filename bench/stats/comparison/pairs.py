@@ -1,7 +1,7 @@
 """Matching two runs' data sets and configurations."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,9 +10,11 @@ from bench.metrics import METRICS
 from bench.records.identity import same_data
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetInfo, DatasetKey, Status
-from bench.stats.speedup import Speedup
+from bench.stats.placement import Engine
+from bench.stats.speedup import Speedup, total
 from bench.stats.summary import (
     BASELINE,
+    STEPS,
     Result,
     ResultKey,
     Step,
@@ -47,7 +49,10 @@ class Pair:
     # What `changes.measure` adds:
     speedups: Mapping[Step, Speedup] = field(default_factory=dict)  # without transfer
     agreement: float | None = None  # the share of identical predictions
-    cpu_both: bool = False  # in a comparison of backends, it ran on the CPU both times
+    # In a comparison of engines, why it has no speed-up.
+    unclaimed: Literal["", "same engine", "fallback"] = ""
+    # Where one side timed out, the ratio had it taken just the limit. It is never shown.
+    at_limit: Speedup | None = None
 
     @property
     def sweep(self) -> Hashable:
@@ -60,6 +65,35 @@ class Pair:
         if self.before and self.after and self.before.status == self.after.status == "ok":
             return self.before, self.after
         return None
+
+    @property
+    def statuses(self) -> tuple[Status | None, ...]:
+        return tuple(side.status if side else None for side in (self.before, self.after))
+
+    @cached_property
+    def engines(self) -> tuple[Engine, Engine] | None:
+        return (
+            (Engine.of(self.before), Engine.of(self.after)) if self.before and self.after else None
+        )
+
+    @cached_property
+    def total(self) -> Speedup | None:
+        """The speed-up of fit, predict and transfer together."""
+        fit, predict = (self.claimed(step, transfer=True) for step in STEPS)
+        return total(fit, predict) if fit and predict else None
+
+    @property
+    def evidence(self) -> Speedup | None:
+        """The ratio by which to judge which side is faster."""
+        return self.total or self.at_limit
+
+    def swapped(self) -> "Pair":
+        """Its times and scores, as if the runs had been given the other way round."""
+        speedups = {step: speedup.inverse() for step, speedup in self.speedups.items()}
+        limit = self.at_limit and self.at_limit.inverse()
+        return replace(
+            self, before=self.after, after=self.before, speedups=speedups, at_limit=limit
+        )
 
     def is_among(self, keys: Collection[ResultKey]) -> bool:
         return any(side.key in keys for side in (self.before, self.after) if side)
@@ -77,10 +111,14 @@ class Pair:
 
     def claimed(self, step: Step, *, transfer: bool = False) -> Speedup | None:
         """The speed-up that may be shown."""
-        if self.cpu_both or step not in self.speedups or not self.sides:
+        if self.unclaimed or step not in self.speedups or not self.sides:
             return None
         moves = [side.transfer_s(step) for side in self.sides] if transfer else []
         return self.speedups[step].plus(*moves) if any(moves) else self.speedups[step]
+
+
+def at_largest_size(pairs: Iterable[Pair]) -> list[Pair]:
+    return list({p.sweep: p for p in sorted(pairs, key=lambda p: p.config.rows)}.values())
 
 
 def match(
