@@ -82,7 +82,7 @@ class Markdown:
             case b.Link(text, file, source):
                 if source is not None:
                     file = self._new_file(*file.rsplit(".", 1)).name
-                    (self.folder / file).write_text(source, encoding="utf-8")
+                    (self.folder / file).write_text(source, encoding="utf-8", newline="\n")
                 return f"[{escape(text)}]({quote(file)})"
         return escape(str(content))
 
