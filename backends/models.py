@@ -29,6 +29,7 @@ SPARSE_BOOSTING_DENSITY = 0.2
 EARLY_STOPPING_ROWS = 10_000
 # Histogram boosting takes no sparse input, and bins every column of words for every row.
 MAX_DENSE_WORDS = 2_000
+RARE_CLASS_SHARE = 0.005
 # Below this many rounds, CatBoost takes cheaper defaults for other settings.
 FEW_CATBOOST_ROUNDS = 200
 # With any of these changed, growing a model in steps is not the same as one fit.
@@ -139,6 +140,12 @@ class Model:
         if request.shape.sparse and self.sparse_layout:
             return self.sparse_layout
         return self.dense_layout(request.params, request.shape)
+
+    def our_settings(self, request: Request) -> dict[str, Any]:
+        """The chosen ones that the user has not given."""
+        given = {*request.params, *self.changed_settings(request.task, request.params)}
+        chosen = self.chosen_settings(request.params, request.shape)
+        return {name: value for name, value in chosen.items() if name not in given}
 
     def build(self, request: Request, template: Any) -> Any:
         """A fresh estimator of a class with scikit-learn's interface."""
@@ -256,13 +263,20 @@ def _too_many_words(_: Params, shape: Shape) -> str | None:
     return None
 
 
-def _stratifiable_validation(_: Params, shape: Shape) -> Params:
+def _penalty_for_rare_classes(name: str, _: Params, shape: Shape) -> Params:
+    """With no penalty, a rare class's leaves can grow without bound and spoil every prediction."""
+    return {name: 1.0} if 0 < shape.smallest_class < RARE_CLASS_SHARE * shape.rows else {}
+
+
+def _for_histogram_boosting(params: Params, shape: Shape) -> Params:
     """Its validation rows are stratified, which a class of one row makes an error."""
-    return {"early_stopping": False} if shape.smallest_class == 1 else {}
+    cannot_stop = shape.smallest_class == 1 and shape.rows > EARLY_STOPPING_ROWS
+    penalty = _penalty_for_rare_classes("l2_regularization", params, shape)
+    return {**penalty, "early_stopping": False} if cannot_stop else penalty
 
 
 def _never_stops_early(params: Params, shape: Shape) -> bool:
-    stops = {**_stratifiable_validation(params, shape), **params}.get("early_stopping", "auto")
+    stops = {**_for_histogram_boosting(params, shape), **params}.get("early_stopping", "auto")
     return shape.rows <= EARLY_STOPPING_ROWS if stops == "auto" else not stops
 
 
@@ -478,7 +492,7 @@ MODELS = _by_name(
         estimated_cost=partial(_binned_boosting_cost, 100),
         frame_adapter="backends.categories:for_histogram_boosting",
         unsuited=_too_many_words,
-        chosen_settings=_stratifiable_validation,
+        chosen_settings=_for_histogram_boosting,
         warm_start_parameter="max_iter",
         can_grow=_never_stops_early,
         warm_up_settings={"max_iter": 2},
@@ -493,6 +507,7 @@ MODELS = _by_name(
     ),
     _booster(
         "LightGBM",
+        chosen_settings=partial(_penalty_for_rare_classes, "reg_lambda"),
         aliases={
             "n_estimators": [
                 *("num_iterations", "num_iteration", "num_trees", "num_tree", "num_rounds"),
@@ -502,6 +517,7 @@ MODELS = _by_name(
             "boosting_type": ["boosting", "boost"],
             "n_jobs": ["num_threads", "num_thread", "nthreads", "nthread"],
             "random_state": ["seed", "random_seed"],
+            "reg_lambda": ["lambda_l2", "lambda", "l2_regularization"],
             "verbosity": ["verbose"],
             "device": ["device_type"],
         },

@@ -15,6 +15,8 @@ from backends.sklearn_engine import SklearnEngine
 
 _MODULES = (ensemble, linear_model, neighbors, svm)
 _TIMED_METHODS = ("fit", "predict", "kneighbors")
+# With liblinear its log says "accelerated", though scikit-learn does the fit.
+_LOGISTIC_SOLVERS = ("lbfgs", "newton-cg")
 
 
 class SklearnexEngine(SklearnEngine):
@@ -28,6 +30,9 @@ class SklearnexEngine(SklearnEngine):
     def unsupported_reason(self, request: Request) -> str | None:
         if request.name not in MODELS or _class_for(request) is None:
             return f"{self.name} has no {request.name}"
+        solver = request.params.get("solver", "lbfgs")
+        if request.name == "logistic" and solver not in _LOGISTIC_SOLVERS:
+            return _handed_over(request.name, [f"solver {solver!r}"])
         return None
 
     def _build(self, request: Request) -> Any:
@@ -69,6 +74,11 @@ class OneDalOnly:
         return self.estimator.decision_function
 
 
+def _handed_over(name: str, causes: list[str]) -> str:
+    why = f" ({'; '.join(causes)})" if causes else ""
+    return f"sklearnex would hand this {name} to scikit-learn{why}"
+
+
 @contextmanager
 def _refusing_fallback(name: str) -> Iterator[None]:
     causes: list[str] = []
@@ -79,8 +89,7 @@ def _refusing_fallback(name: str) -> Iterator[None]:
             if cause := message.partition("cause - ")[2]:
                 causes.append(cause.rstrip(". "))
             elif "fallback to original" in message:
-                why = f" ({'; '.join(causes)})" if causes else ""
-                raise UnsupportedError(f"sklearnex would hand this {name} to scikit-learn{why}")
+                raise UnsupportedError(_handed_over(name, causes))
         return False
 
     logger = logging.getLogger("sklearnex")

@@ -23,15 +23,17 @@ _LABELS = {"agrees": "ok", "disagrees": "DISAGREES", "failed": "FAILED"}
 def examine(console: Console) -> bool:
     """Prints the findings, which replace any cached ones. False if a GPU engine fails a check."""
     with worker_pool(Options()) as executor, closing(TerminalProgress(console)) as progress:
-        platform = find_platform("auto", executor)
+        platform = find_platform("auto", executor, MODELS)
         print_blocks([Facts(_facts(platform))], console)
         for spec in platform.gpu_engines:
             cache_of(platform, spec).clear()
         checks = list(_every_check())
         verdicts = verdicts_on(platform, checks, executor, progress)
     for spec in platform.gpu_engines:
-        title = f"{spec.name} against scikit-learn (models on {ROWS:,} rows of Adult)"
-        lines = _lines({check: verdicts[spec, check] for check in checks})
+        title = f"{spec.name} against the CPU (models on {ROWS:,} rows of Adult)"
+        lines = _lines(
+            {check: verdicts[spec, check] for check in checks if (spec, check) in verdicts}
+        )
         print_blocks([Section(title, [Facts(lines)])], console)
     return not any(verdict.rejects for verdict in verdicts.values())
 

@@ -26,6 +26,7 @@ class Booster(ABC):
     def __init__(self, request: Request, on_gpu: bool = False) -> None:
         self.on_gpu, self.seed, self.has_classes = on_gpu, request.seed, bool(request.shape.classes)
         params = request.model.changed_settings(request.task, request.params)
+        params |= request.model.our_settings(request)
         self.stops_early = any(params.get(name) for name in self.early_stopping_names)
         kind = self.classifier if self.has_classes else self.regressor
         self.estimator = kind(**self._settings(request, params))

@@ -19,7 +19,7 @@ def arrange(matrix: Any, layout: Layout) -> Any:
         if needed > available_memory() / 2:
             raise MemoryError(f"it needs dense input, which would take {needed / 1e9:,.1f} GB")
         return matrix.toarray(layout)
-    arranged = np.asarray(matrix, order=layout)
+    arranged = np.asarray(matrix, order="F" if layout == "F" else "C")
     # A shared array is mapped from a file: its page faults would count as fit time.
     arranged.ravel("K")[::512].copy()
     return arranged

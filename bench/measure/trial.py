@@ -63,6 +63,9 @@ class Trial:
                 raise UnsupportedError("the suite says that it needs a GPU, and this run has none")
             self.device = load_engine(setup.gpu)
         self.notes = [*selected.failures, *filter(None, [_input_note(self.model, config)])]
+        if ours := self.model.our_settings(self.request):
+            settings = ", ".join(f"{name}={value}" for name, value in ours.items())
+            self.notes.append(f"{settings}, since a class is rare")
         if self.engine.backend == "cpu":
             self.notes += selected.unsupported
         # The parameter that this trial can grow in a fitted estimator, if any.

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any
 
-import arff
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+
+# scikit-learn keeps up this copy of liac-arff, which has no wheel. SciPy's reader takes no text.
+from sklearn.externals import _arff as arff
 
 from bench.errors import InputError
 from bench.read.blocks import TextColumn, row_batches

@@ -34,7 +34,11 @@ def _differences(
             yield f"other hardware ({part}: {was}, not {now})"
     cases = [case for dataset in run.datasets for case in run.cases(dataset)]
     # A user's model that never worked may be fixed.
-    unproven = {c.config.model for c in cases} - {c.config.model for c in cases if c.status == "ok"}
+    proven = {c.config.model for c in cases if c.status == "ok"}
+    unproven = {run.model_name(c.config.model) for c in cases} - set(map(run.model_name, proven))
+    for label, name in suite.model_names.items():
+        if label in proven and run.model_name(label) != name:
+            yield f"another model labelled {label} ({run.model_name(label)})"
     for name, version in new.versions.items():
         if name not in unproven and run.versions.get(name, version) != version:
             yield f"another version of {name} ({run.versions[name]}, not {version})"
@@ -48,6 +52,17 @@ def _differences(
         if not stored and sources.get(info.dataset.experiment, info.source) != info.source:
             yield f"other data ({sources[info.dataset.experiment]})"
     for experiment in suite.experiments:
-        for key in sorted(set(Experiment.__struct_fields__) - _FREE_KEYS):
-            if getattr(before.get(experiment.name, experiment), key) != getattr(experiment, key):
+        earlier = before.get(experiment.name, experiment)
+        for key in sorted(set(Experiment.__struct_fields__) - _FREE_KEYS - {"standardise_target"}):
+            if getattr(earlier, key) != getattr(experiment, key):
                 yield f"another setting of {key}"
+        changed = set(earlier.standardise_target) ^ set(experiment.standardise_target)
+        if changed & _regressors(run, experiment.name):
+            yield "another setting of standardise_target"
+
+
+def _regressors(run: Run, experiment: str) -> set[str]:
+    """The models that have a finished case on one of its numeric targets."""
+    numeric = (key for key, info in run.datasets.items() if info.task == "regression")
+    cases = (case for key in numeric if key.experiment == experiment for case in run.cases(key))
+    return set(map(run.model_name, {case.config.model for case in cases if case.status == "ok"}))

@@ -50,7 +50,7 @@ class Run:
                 if record.status in ("failed", "timeout"):
                     self.fresh_failures.append(record)
             case Prepared():
-                key = record.fold, record.rows, record.scale
+                key = record.fold, record.rows, record.scale, record.encoding, record.missing
                 self._prepared.setdefault(record.dataset, {})[key] = record
             case DatasetInfo():
                 self.datasets[record.dataset] = record
@@ -79,6 +79,11 @@ class Run:
     def experiment(self, dataset: DatasetKey) -> Experiment:
         experiments = (e for suite in reversed(self.suites) for e in suite.experiments)
         return next(e for e in experiments if e.name == dataset.experiment)
+
+    def model_name(self, label: str) -> str:
+        """The catalogue's or the user's own, for the name that a model has in the results."""
+        named = (suite.model_names for suite in reversed(self.suites))
+        return next((names[label] for names in named if label in names), label)
 
     def cases(self, dataset: DatasetKey) -> list[Case]:
         return list(self._cases.get(dataset, {}).values())

@@ -28,7 +28,7 @@ RESULT_COLUMNS = (
     *(f"train_{metric}" for metric in SEARCH_METRICS),
     *DIAGNOSTIC_METRICS,
     *("one_row_s", "splits", "fit_samples", "predict_samples", "scale", "layout", "device"),
-    *("fit_transfer_s", "predict_transfer_s", *_PEAKS, "stage"),
+    *("fit_transfer_s", "predict_transfer_s", *_PEAKS, "stage", "encoding", "missing"),
 )
 
 
@@ -53,6 +53,8 @@ def _config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
         "params": json.dumps(config.params, sort_keys=True, ensure_ascii=False),
         "pca": config.pca or "none",
         "scale": config.scale,
+        "encoding": config.encoding or None,
+        "missing": config.missing or None,
         "rows": config.rows,
     }
 

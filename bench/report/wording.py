@@ -156,9 +156,11 @@ def hardware(machine: Machine) -> str:
 
 
 def step_name(step: PreparationStep) -> str:
+    given = {name: getattr(step, name) for name in ("scale", "encoding", "missing")}
+    input_ = ", ".join(f"{name} {value}" for name, value in given.items() if value)
     return {
         "outliers": "Outlier search",
-        "encoding": f"Preparation, scale {step.scale}",
+        "encoding": f"Preparation, {input_}",
         "mixtures": "Gaussian mixtures",
-        "pca": f"PCA of {counted(step.components, 'component')}, scale {step.scale}",
+        "pca": f"PCA of {counted(step.components, 'component')}, {input_}",
     }[step.kind]

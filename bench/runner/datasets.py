@@ -36,6 +36,8 @@ MAX_DENSE_COLUMNS = 50_000
 TYPICAL_WORDS_A_ROW = 100
 # The encoded matrix, its float64 copy for scaling or PCA, and a model's own copy.
 BYTES_A_CELL = 16
+# The target, the row numbers of the splits, and the predictions.
+BYTES_A_ROW = 100
 # What each further configuration on one split adds to the peak of a run and its report.
 BYTES_A_CASE = 8_000
 
@@ -212,10 +214,11 @@ def _check_size(dataset: Dataset) -> None:
             f"{info.source} would encode into {width:,} columns, over the limit of "
             f'{MAX_DENSE_COLUMNS:,}; use --drop, or encoding = "ordinal" in a suite'
         )
-    needed, memory = info.rows * width * BYTES_A_CELL, usable_memory()
+    a_row = width * BYTES_A_CELL + BYTES_A_ROW
+    needed, memory = info.rows * a_row, usable_memory()
     if needed > memory:
         raise InputError(
             f"{info.rows:,} rows of {width:,} encoded columns need about {needed / 1e9:,.0f} GB "
             f"and this machine has {memory / 1e9:,.0f} GB; use --drop, or at most "
-            f"--rows {memory // (width * BYTES_A_CELL)}"
+            f"--rows {memory // a_row}"
         )

@@ -22,6 +22,7 @@ from bench.records.run import FAILED, Run
 from bench.records.schema import FORMAT_VERSION, End, SkippedExperiment, Start
 from bench.records.writer import RunWriter, open_run
 from bench.resources import new_report_folder
+from bench.runner.boosters import check_boosters
 from bench.runner.datasets import Dataset, check_datasets, make_datasets
 from bench.runner.parity import cleaning_checks, sweep_checks, verified
 from bench.runner.platform import Platform, find_platform
@@ -40,7 +41,8 @@ def run_suite(options: Options, executor: Executor, progress: Progress) -> list[
     """
     began = monotonic()
     resolved = resolve_suite(load_suite(options.suite), options)
-    platforms = [find_platform(backend, executor) for backend in options.backends]
+    models = resolved.suite.model_names.values()
+    platforms = [find_platform(backend, executor, models) for backend in options.backends]
     shared_s = monotonic() - began
     attempts = [_Attempt(resolved, each, executor, progress) for each in platforms]
     root = Path(options.out) if options.out else new_report_folder(resolved.suite.name)
@@ -76,6 +78,7 @@ class _Attempt:
         for e in experiments:
             self.datasets += make_datasets(e, sources[e.name], executor, platform.engines)
         check_datasets(self.datasets, resolved)
+        check_boosters(self.datasets, executor)
         self.platform = verified(platform, sweep_checks(self.datasets), executor, progress)
         self.infos = [dataset.table.info for dataset in self.datasets]
         self.setup_s = monotonic() - began

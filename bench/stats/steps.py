@@ -19,6 +19,8 @@ class PreparationStep:
     rows: int
     scale: str = ""
     components: int = 0
+    encoding: str = ""  # this and the next: where they are not the experiment's
+    missing: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,14 @@ def preparation_steps(run: Run, dataset: DatasetKey) -> Iterator[tuple[Preparati
     if info.outliers:
         yield PreparationStep("outliers", info.rows), info.outliers.timed
     prepared = (p for p in run.prepared(dataset) if p.fold.phase == "search")
-    for fold in sorted(prepared, key=lambda p: (p.rows, p.scale)):
-        yield PreparationStep("encoding", fold.rows, fold.scale), fold.prepare
+    for fold in sorted(prepared, key=lambda p: (p.rows, p.encoding, p.missing, p.scale)):
+        own = fold.encoding, fold.missing
+        yield PreparationStep("encoding", fold.rows, fold.scale, 0, *own), fold.prepare
         if fold.mixtures:
             yield PreparationStep("mixtures", fold.rows), fold.mixtures
         if fold.pca:
             components = len(fold.explained_variance)
-            yield PreparationStep("pca", fold.rows, fold.scale, components), fold.pca
+            yield PreparationStep("pca", fold.rows, fold.scale, components, *own), fold.pca
 
 
 def step_speedups(

@@ -122,11 +122,16 @@ def by_model(results: Iterable[Result]) -> dict[str, list[Result]]:
 
 
 def varied_fields(configs: Iterable[Config]) -> dict[str, list[str]]:
-    """For each model, which of scale and engine differ among its configurations."""
-    return {
-        model: [f for f in ("scale", "engine") if len({getattr(c, f) for c in same}) > 1]
-        for model, same in grouped(configs, lambda config: config.model).items()
-    }
+    """For each model, the fields that alone may tell two of its configurations apart."""
+    varied = {}
+    for model, same in grouped(configs, lambda config: config.model).items():
+        by_size = grouped(same, lambda config: config.pca).values()
+        varied[model] = [
+            name
+            for name in ("scale", "encoding", "missing", "engine")
+            if any(len({getattr(config, name) for config in alike}) > 1 for alike in by_size)
+        ]
+    return varied
 
 
 def results_of(cases: Iterable[Case]) -> list[Result]:
@@ -193,4 +198,4 @@ def _by_name(config: Config) -> tuple[object, ...]:
         (name, 0, value, "") if isinstance(value, int | float) else (name, 1, 0, str(value))
         for name, value in sorted(config.params.items())
     ]
-    return config.model, config.rows, params, config.pca or inf, config.scale, config.engine
+    return config.model, config.rows, params, config.pca or inf, config.input, config.engine

@@ -10,7 +10,7 @@ from benchmarks.hardware.requirements import FOR_TESTS, missing
 
 # With the summary and the archive, under nine minutes.
 STAGE_LIMIT_S = 520
-TESTS = ["tests/gpu", "tests/test_engine_contract.py"]
+TESTS = ["tests/gpu", "tests/test_engine_contract.py", "tests/harness/test_booster_gpu.py"]
 BOOSTING = "benchmarks/boosting"
 OUR_BOOSTING = "gradient_boosting"
 XGBOOST = "benchmarks.xgboost_peer:XGBoost"
@@ -58,8 +58,8 @@ def stages(runs, emulated):
         run(
             "boosting", "gpu", 90, "--suite", BOOSTING, "--repeats", 3, "--models", ",".join(peers)
         ),
-        run("speed", "cpu", 270),
         run("full", "gpu", 90),
+        run("speed", "cpu", 270),
         run("full", "cpu", 240),
         tests("tests", 150),
     ]

@@ -131,6 +131,7 @@ def test_rare_unseen_and_countless_levels(here):
     assert frame.iloc[:, 0].nunique() > 2_000
     rows = run(frame, FEW_ROUNDS, "run", types={"once": "number"})
     assert len(rows) == 5 and (rows["accuracy"] > 0.97).all(), rows[["model", "note", "accuracy"]]
+    assert "reg_lambda=1.0, since" in rows.set_index("model").loc["lightgbm", "note"]
     for row in rows.index:
         options = PredictOptions(row=row + 1, data=frame)
         predicted = predict(load_run(Path("run")), new, options, QUIET)["y"]

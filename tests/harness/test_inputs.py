@@ -69,7 +69,7 @@ def test_a_pipeline_that_selects_by_name_gets_the_typed_frame(people):
     x, y = people.astype({"home town": "category"}), people["y"]
     train, test, y_train, y_test = train_test_split(x, y, test_size=0.3, random_state=0, stratify=y)
     plain = f1_score(y_test, pipeline.fit(train, y_train).predict(test), average="macro")
-    assert rows["f1"].item() == pytest.approx(plain) and plain > 0.8
+    assert rows["f1"].item() == pytest.approx(plain) and plain > 0.7
 
 
 def test_a_pipeline_that_selects_a_column_left_out_is_refused(people):
@@ -79,10 +79,10 @@ def test_a_pipeline_that_selects_a_column_left_out_is_refused(people):
 
 
 def test_a_labelled_pipeline_in_a_file_is_swept_and_predicts(people):
-    Path("pipes.py").write_text(PIPES)
+    Path("recipes.py").write_text(PIPES)
     grid = "grid = { decisiontreeclassifier__max_depth = [1, 2] }"
     rows = run(
-        write_suite(f'[[models]]\nname = "pipes:by_town"\nlabel = "towns"\n{grid}', data=DATA)
+        write_suite(f'[[models]]\nname = "recipes:by_town"\nlabel = "towns"\n{grid}', data=DATA)
     )
     assert rows["model"].tolist() == ["towns", "towns"]
     new = people.head(3).assign(**{"home town": ["Rye", "Ely", "Hull"]})

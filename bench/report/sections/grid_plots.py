@@ -42,7 +42,7 @@ def grid_plots(found: Findings) -> list[Block]:
 
 def _slice(ranked: list[Result]) -> tuple[list[str], list[Result]]:
     """The two parameters with most values, and the results that are otherwise like the best."""
-    alike = grouped(ranked, lambda r: (r.config.pca, r.config.scale, r.config.engine))
+    alike = grouped(ranked, lambda r: (r.config.pca, r.config.input, r.config.engine))
     kept = next(iter(alike.values()))
     for name in _swept(kept)[2:]:
         kept = [r for r in kept if setting(r.config, name) == setting(ranked[0].config, name)]

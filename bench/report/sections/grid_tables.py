@@ -40,6 +40,8 @@ def _table(found: Findings, results: list[Result]) -> Blocks:
     settings = [
         {name: wording.setting(r.config, name) for name in names}
         | {"PCA": str(r.config.pca or "none"), "Scale": r.config.scale}
+        | {"Encoding": r.config.encoding or found.experiment.encoding}
+        | {"Missing": r.config.missing or found.experiment.missing}
         | {"Rows": f"{r.config.rows:,}", "Splits": str(len(r.cases))}
         | {"Ran on": wording.ran_on(r), "Threads": r.ran_on("threads")}
         for r in results

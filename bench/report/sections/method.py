@@ -12,8 +12,10 @@ _MISSING = {
     "level": "A missing number takes the mean, and a missing category is a level of its own.",
     "impute": "A missing number takes the mean, and a missing category the mode.",
     "mixture": "A missing number takes the mean, and a missing category its cluster's mode.",
+    "keep": "Missing values are left to the model.",
     "drop": "Rows with a missing value are dropped.",
 }
+_CATEGORIES = {"onehot": "one-hot", "ordinal": "ordinal codes"}
 _TIMING = (
     "Each fit is of a fresh estimator, after a warm-up, with the device synchronised before and "
     "after. Predict time is for all the test rows of one split. Times are medians of measured "
@@ -46,14 +48,18 @@ def _splitting(found: Findings) -> str:
 
 def _preparation(found: Findings) -> str:
     experiment = found.experiment
-    widths = sorted({shared.width for shared in found.run.prepared(found.dataset)})
+    widths = sorted({p.width for p in found.run.prepared(found.dataset) if not p.encoding})
+    configs = [result.config for result in found.results]
+    own = dict.fromkeys(config.model for config in configs if config.encoding or config.missing)
     width = " to ".join(dict.fromkeys(f"{width:,}" for width in (*widths[:1], *widths[-1:])))
-    scales = wording.listed(sorted({r.config.scale for r in found.results})) or experiment.scale
+    usual = sorted({config.scale for config in configs if not (config.encoding or config.missing)})
+    scales = wording.listed(usual) or experiment.scale
     return (
         f"Learnt from training rows only. {_MISSING[experiment.missing]} Categories are "
-        f"{'one-hot' if experiment.encoding == 'onehot' else 'ordinal codes'}. Scaling of "
+        f"{_CATEGORIES.get(experiment.encoding, 'left to the model')}. Scaling of "
         f"{'every column' if experiment.scale_dummies else 'numbers'}: {scales}."
         + (f" Models see {width} columns of {experiment.dtype}, before any PCA." if width else "")
+        + (f" Their notes give the input of {wording.listed(own)}." if own else "")
     )
 
 

@@ -19,7 +19,7 @@ def tree(found: Findings) -> Blocks:
             yield Chart("tree", "The top of the tree", root)
             yield (
                 f"{found.label(result)}. Rows that meet a condition go left.",
-                f"Thresholds are on {config.scale}-scaled values." if scaled else "",
+                f'Thresholds are on values with scale = "{config.scale}".' if scaled else "",
                 Link("Graphviz text", "tree.dot", _graphviz(root)),
             )
             return
