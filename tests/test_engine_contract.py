@@ -83,7 +83,7 @@ def test_it_learns_each_model_or_says_why_not(engine, name, task):
     request = Request(model, task, params, Shape(*x.shape, 3 if task == "classification" else 0))
     if reason := engine.unsupported_reason(request):
         assert name in reason
-        assert engine.name != REFERENCE.name or not model.suits(task)
+        assert engine.name != REFERENCE.name or not model.suits(task) or model.load_failure()
         return
     estimator, rows, queries = fitted(engine, request, x, y)
     predicted = engine.to_host(estimator.predict(queries)).ravel()

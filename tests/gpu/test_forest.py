@@ -5,7 +5,14 @@ import pytest
 from sklearn import ensemble
 from sklearn.metrics import r2_score
 
-from backends.cupy_engine.trees import RandomForestClassifier, RandomForestRegressor, grove, plan
+from backends.cupy_engine.trees import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    grove,
+    plan,
+)
 from tests.gpu.awkward_tables import cost
 from tests.gpu.test_tree import fitted, predicted
 from tests.real_rows import adult
@@ -117,3 +124,32 @@ def test_little_memory_means_batches_and_the_same_forest(emulator, monkeypatch):
     monkeypatch.setattr(plan, "MIN_CHUNK_ROWS", 33)  # room for many histograms
     with pytest.raises(MemoryError, match="growing one tree on 630 rows"):
         model.set_params(max_features=None).fit(x, y)
+
+
+@pytest.mark.parametrize("target", ["income", "age"])
+def test_extra_trees_score_within_scikit_learns_spread(device, target):
+    x, x_test, y, y_test = adult(2000, target, 0.75)
+    kind = ExtraTreesRegressor if target == "age" else ExtraTreesClassifier
+    score = r2_score if target == "age" else lambda truth, guess: (truth == guess).mean()
+    settings = {"n_estimators": 20, "min_samples_leaf": 3}
+    theirs = (getattr(ensemble, kind.__name__)(random_state=n, **settings) for n in range(8))
+    scores = [forest.fit(x, y).score(x_test, y_test) for forest in theirs]
+    ours = predicted(device, fitted(device, kind, x, y, **settings), x_test)
+    assert abs(score(y_test, ours) - np.mean(scores)) <= np.ptp(scores)
+
+
+def test_extra_trees_cut_at_random_and_use_every_row(device):
+    x = np.arange(200, dtype=np.float32)[:, None]
+    y = x[:, 0].copy()
+    whole = fitted(device, ExtraTreesRegressor, x, y, n_estimators=3)
+    assert predicted(device, whole, x) == pytest.approx(y, abs=1e-3)
+    stumps = fitted(device, ExtraTreesRegressor, x, y, n_estimators=10, max_depth=1)
+    assert len(np.unique(predicted(device, stumps, x))) > 5
+
+
+def test_extra_trees_learn_from_missing_values(device):
+    x = np.random.default_rng(0).normal(size=(600, 3)).astype(np.float32)
+    y = (np.arange(600) % 3 == 0).astype(np.int32)
+    x[y == 1, 0], x[:, 2] = np.nan, np.nan
+    model = fitted(device, ExtraTreesClassifier, x[:400], y[:400], n_estimators=10)
+    assert (predicted(device, model, x[400:]) == y[400:]).mean() > 0.98

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.compose import ColumnTransformer
@@ -35,7 +36,7 @@ def quick(tmp_path_factory):
 def test_every_model_has_an_ok_row(quick):
     rows = results(quick[0])
     assert ",".join(rows.columns).startswith(HEADER)
-    assert set(rows["model"][rows["status"] == "ok"]) == set(MODELS)
+    assert set(rows["model"][rows["status"] == "ok"]) == {n for n in MODELS if not MODELS[n].extra}
     assert set(rows["pca"]) == {"2", "8", "none"}
     assert (rows[["fit_s", "predict_s", "peak_host_bytes"]] > 0).all(axis=None)
 
@@ -65,6 +66,19 @@ def test_every_row_can_be_reproduced_in_plain_scikit_learn(quick):
         dummies = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
         encoder = ColumnTransformer([("numbers", scaler, numbers)], remainder=dummies).fit(train)
         a, b = (np.ascontiguousarray(encoder.transform(p), np.float32) for p in (train, test))
+        if row.encoding in ("native", "ordinal"):
+            typed = x.astype({name: "category" for name in x if name not in numbers})
+            a, b = typed.loc[train.index], typed.loc[test.index]
+        if row.encoding == "ordinal":
+            a, b = a.copy(), b.copy()
+            for name in x.columns.difference(numbers):
+                known = pd.Index(sorted(a[name].dropna().unique()))
+                for part, whole in (a, train), (b, test):
+                    found = known.get_indexer(whole[name])
+                    unseen = len(known) + train[name].hasnans
+                    part[name] = np.select(
+                        [found >= 0, whole[name].isna()], [found, len(known)], unseen
+                    )
         if row.pca != "none":
             pca = PCA(int(row.pca), svd_solver="covariance_eigh").fit(a.astype(float))
             a, b = (pca.transform(part.astype(float)).astype(np.float32) for part in (a, b))

@@ -9,7 +9,7 @@ import sklearn
 from sklearn.svm import SVC
 
 from backends.user_code import version_of
-from backends.user_models import import_class
+from backends.user_models import import_estimator
 from tests.harness.commands import ENVIRONMENT
 
 NOTEBOOK = """
@@ -37,7 +37,7 @@ def test_a_file_that_the_model_imports_counts(here):
     for depth in (1, 1, 20):
         Path("depths.py").write_text(f"DEPTH = {depth}")
         Path("unrelated.py").write_text(str(len(versions)))
-        versions.append(version_of(import_class("unruly:Unruly")))
+        versions.append(version_of(import_estimator("unruly:Unruly")))
     assert versions[0] == versions[1] != versions[2]
 
 
