@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 if TYPE_CHECKING:
-    from backends.models import Model
+    from backends.model_spec import Model
 
 Task: TypeAlias = Literal["classification", "regression"]
 Backend: TypeAlias = Literal["cpu", "gpu"]

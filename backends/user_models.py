@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from backends.interface import Layout, Request, Task
-from backends.models import Model, Params
+from backends.model_spec import Model, Params
 from backends.user_code import UserModelError
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from backends.engines import UnsupportedError
 from backends.interface import Layout, Request, Shape
-from backends.models import Params
+from backends.model_spec import Params
 from backends.one_hot_targets import OneHotTargets
 from backends.rapids import adapters, least_squares, naive_bayes, settings, svm
 from backends.rapids.settings import Keywords

@@ -13,7 +13,7 @@ from scipy.special import bdtr
 
 from backends.engines import UnsupportedError
 from backends.interface import Shape
-from backends.models import Params
+from backends.model_spec import Params
 
 Keywords: TypeAlias = dict[str, Any]
 

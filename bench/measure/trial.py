@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from backends.engines import EngineSpec, UnsupportedError, load_engine, select_engine
 from backends.interface import Layout, Request, Shape, Task
-from backends.models import Model
+from backends.model_spec import Model
 from bench.measure.clock import Clock
 from bench.measure.layout import arrange, for_predicting
 from bench.measure.matrices import Matrices

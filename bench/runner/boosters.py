@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from backends.binned_boosting import BoosterModel
 from backends.interface import Request, Shape
-from backends.models import MODELS, BoosterModel, Params
+from backends.model_spec import Params
+from backends.models import MODELS
 from bench.errors import InputError, describe, unknown
 from bench.records.schema import DatasetInfo
 from bench.runner.datasets import Dataset

@@ -10,7 +10,8 @@ import numpy as np
 
 from backends.engines import EngineSpec
 from backends.interface import Shape
-from backends.models import BASELINE, MODELS, Model
+from backends.model_spec import Model
+from backends.models import BASELINE, MODELS
 from backends.user_models import selected_columns
 from bench.dataset.build import build_table, shared_numbers
 from bench.dataset.folds import search_folds, split_rows

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from backends.models import BASELINE, MODELS, Model
+from backends.model_spec import Model
+from backends.models import BASELINE, MODELS
 from bench.errors import InputError
 from bench.suite.schema import FRAME_ENCODINGS, Experiment, ModelGrid
 

@@ -7,7 +7,8 @@ from importlib import metadata
 
 from backends.engines import ENGINES, MODEL_ENGINES, EngineSpec, engines_of, is_pinned, load_engine
 from backends.interface import Backend, Device, EngineUnavailableError
-from backends.models import BASELINE, MODELS, Model
+from backends.model_spec import Model
+from backends.models import BASELINE, MODELS
 from bench.errors import PinnedEngineError
 from bench.records import machine
 from bench.records.schema import Machine

@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from backends.models import BASELINE, MODELS, Model
+from backends.model_spec import Model
+from backends.models import BASELINE, MODELS
 from backends.user_code import UserModelError, version_of
 from backends.user_models import import_estimator, selected_columns, user_model
 from bench.errors import DataUnavailableError, InputError, describe, unknown

@@ -10,7 +10,7 @@ from math import log2
 from msgspec.structs import replace
 
 from backends.engines import with_failure
-from backends.models import THREADED_ROWS, Model
+from backends.model_spec import THREADED_ROWS, Model
 from bench.measure.clock import RepeatBudget
 from bench.measure.fit import FitJob, Placed, Spent, Starting, run_fit
 from bench.measure.trial import ModelSetup

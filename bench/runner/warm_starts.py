@@ -6,7 +6,7 @@ from functools import lru_cache
 from json import loads
 
 from backends.interface import Task
-from backends.models import Model
+from backends.model_spec import Model
 from bench.records.schema import Config
 
 

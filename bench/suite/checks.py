@@ -6,8 +6,9 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
 
+from backends.binned_boosting import BoosterModel
 from backends.interface import Task
-from backends.models import BoosterModel, Model
+from backends.model_spec import Model
 from bench.errors import InputError, unknown
 from bench.suite.grids import as_arguments, expand
 from bench.suite.schema import ModelGrid
