@@ -5,7 +5,6 @@ from collections import Counter
 from bench.records.run import Run
 from bench.report.findings import Findings
 from bench.report.wording import counted, listed
-from bench.stats.placement import has_gpu
 from bench.stats.steps import preparation_steps
 from bench.stats.summary import by_model
 
@@ -14,7 +13,7 @@ OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
 
 def run_warnings(run: Run) -> list[str]:
     start, warnings = run.start, []
-    if start.fallback and not has_gpu(run):
+    if start.fallback:
         reason = start.fallback.rstrip(".")
         warnings.append(f"This run asked for the GPU, but every figure is the CPU's: {reason}.")
     if not run.finished:
@@ -23,7 +22,7 @@ def run_warnings(run: Run) -> list[str]:
             "configurations may have fewer splits than others."
         )
     warnings += [f"Skipped {name}: {reason}" for name, reason in run.skipped.items()]
-    if has_gpu(run):
+    if start.backend == "gpu":
         warnings += dict.fromkeys(e.gpu_note for e in run.suite.experiments if e.gpu_note)
     return warnings
 
@@ -39,7 +38,7 @@ def dataset_warnings(found: Findings) -> list[str]:
         named = dict.fromkeys([found.choice.best, found.choice.recommended])
         stopped = [r for r in named if any("did not converge" in note for note in r.notes)]
         warnings += [f"{found.label(r)} did not converge; try a larger max_iter." for r in stopped]
-    if has_gpu(found.run):
+    if found.run.start.backend == "gpu":
         ran = (r for r in found.results if r.status == "ok" and not r.is_baseline)
         if on_cpu := by_model(r for r in ran if r.ran_on("backend") != "gpu"):
             warnings.append(f"Some or all cases of {listed(on_cpu)} ran on the CPU; each says so.")

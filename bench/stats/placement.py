@@ -18,14 +18,8 @@ class Engine:
         return cls(result.ran_on("engine"), result.ran_on("backend"))
 
 
-def has_gpu(run: Run) -> bool:
-    """A model may reach the GPU by itself, in a run that has no GPU engine."""
-    cases = (case for dataset in run.datasets for case in run.cases(dataset))
-    return run.start.backend == "gpu" or any((c.backend, c.status) == ("gpu", "ok") for c in cases)
-
-
 def missed_gpu(run: Run) -> bool:
-    return run.start.requested_backend == "gpu" and not has_gpu(run)
+    return run.start.requested_backend == "gpu" and run.start.backend != "gpu"
 
 
 def fell_back(run: Run, result: Result) -> bool:

@@ -14,7 +14,7 @@ from bench.stats.comparison.differences import differences
 from bench.stats.comparison.engines import ModelEngines, rank_engines
 from bench.stats.comparison.gates import Gates
 from bench.stats.comparison.pairs import Pair, at_largest_size, match, match_datasets
-from bench.stats.placement import Engine, fell_back, has_gpu, missed_gpu
+from bench.stats.placement import Engine, fell_back, missed_gpu
 from bench.stats.speedup import Speedup
 from bench.stats.steps import step_speedups
 from bench.stats.summary import BASELINE, STEPS, Result, ResultKey, Step, grouped, varied_fields
@@ -41,7 +41,7 @@ class Contrast:
         self.has_sizes = any(len({p.config.rows for p in same}) > 1 for same in datasets.values())
         self.varied = {key: varied_fields(p.config for p in same) for key, same in datasets.items()}
 
-        self.has_gpu = was, now = has_gpu(before), has_gpu(after)
+        self.has_gpu = was, now = before.start.backend == "gpu", after.start.backend == "gpu"
         # Speed-ups are without transfer and, if either run is on a GPU, with it too.
         self.transfers = (False, True) if was or now else (False,)
         # Crossovers are the GPU's if only one run has it, and otherwise the later run's.
@@ -138,7 +138,7 @@ def compare_runs(
 
 
 def _engines(run: Run) -> object:
-    return missed_gpu(run), has_gpu(run), run.start.engines
+    return missed_gpu(run), run.start.backend, run.start.engines
 
 
 def _names(runs: Sequence[Run]) -> list[str]:

@@ -149,9 +149,9 @@ def test_two_engines_need_not_be_a_cpu_and_a_gpu(tmp_path, backend, names):
 
 
 def test_a_library_on_the_gpu_counts_without_a_gpu_engine(cpu, tmp_path):
-    gpu = MadeUpRun(tmp_path / "gpu", start={"requested_backend": "gpu", "fallback": "no CuPy"})
+    gpu = MadeUpRun(tmp_path / "gpu", backend="gpu", engine="sklearn")
     cpu.add("xgboost", engine="xgboost", **taking(6)).add("knn", **taking(6))
-    gpu.add("xgboost", engine="xgboost", backend="gpu", **taking(1)).add("knn", **taking(1))
+    gpu.add("xgboost", engine="xgboost", **taking(1)).add("knn", **taking(1), **ON_CPU)
     words = " ".join(printed(compare(cpu, gpu)).split())
     assert "xgboost GPU 6.00x CPU 0 100% - On one engine only: knn (sklearn)." in words
     assert "asked for the GPU" not in words
