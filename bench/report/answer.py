@@ -7,7 +7,6 @@ from bench.report import wording
 from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
 from bench.report.values import Value, seconds
-from bench.stats.baseline import against_baseline
 from bench.stats.choice import Choice
 from bench.stats.summary import STEPS, Result
 
@@ -24,10 +23,10 @@ def answer(found: Findings) -> Iterator[Inline]:
         yield Bold("No answer."), f"No configuration {need}."
         return
     yield _best(found, choice)
-    if sum(map(len, found.families.values())) > 1:
+    if sum(map(len, found.families.values())) > 1 and not found.in_doubt:
         yield _recommended(found, choice) if choice.tested else UNTESTED
-    if choice.inconclusive:
-        yield _inconclusive(found, choice)
+        if choice.inconclusive:
+            yield _inconclusive(found, choice)
     if choice.baseline is not None and found.families:
         yield _baseline(found, choice)
     if budget:
@@ -99,7 +98,8 @@ def _baseline(found: Findings, choice: Choice) -> Inline:
         return f"{words}. Testing the winner's lead needs predictions that this run does not have."
     who = "In the search, the winner" if found.finals else "The winner"
     doubt = Bold(f"{who} is not shown to be better than the baseline.")
-    return f"{words}." if choice.beats_baseline else (doubt, f"{words}.")
+    advice = "So no model is recommended." if found.in_doubt else ""
+    return f"{words}." if choice.beats_baseline else (doubt, f"{words}.", advice)
 
 
 def _final(found: Findings, seed: int) -> Inline:
@@ -108,7 +108,7 @@ def _final(found: Findings, seed: int) -> Inline:
         return lead, "so these are the search's own scores."
     first, scores = found.finals[seed], found.all_finals.scores(found.metric)
     rest = f"That is the search's winner, {found.label(first)}, on rows that the search never saw."
-    if against := against_baseline(found.run, first, found.metric):
+    if against := found.final_against_baseline:
         verdict = "better" if against.beaten else "not shown to be better"
         score = Value("score", against.score, found.metric)
         rest += f" There it is {verdict} than the baseline, which scores {score}."

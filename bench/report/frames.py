@@ -19,7 +19,10 @@ from bench.stats.summary import ResultKey
 
 Given: TypeAlias = str | Path | pd.DataFrame
 
-_IDENTITY = ("experiment", "target", "model", "params", "pca", "scale", "rows", "backend", "engine")
+_IDENTITY = (
+    *("experiment", "target", "model", "params", "pca", "scale", "encoding", "missing", "rows"),
+    *("backend", "engine"),
+)
 _REMEDY = (
     "pass each frame as bench.run or bench.load gave it, or some of its rows, or a run's folder"
 )
@@ -88,7 +91,10 @@ def _rows_in(given: pd.DataFrame, whole: pd.DataFrame, *, several: bool) -> list
     given = given.reset_index([name for name in given.index.names if name and name not in given])
     # Two runs may give a row to the same engine, and then only its time tells them apart.
     columns = [name for name in (*_IDENTITY, *(["fit_s"] if several else [])) if name in given]
-    wanted, found = (list(map(str, each[columns].values.tolist())) for each in (given, whole))
+    # Blanks are alike, however a change of dtypes has spelt them.
+    wanted, found = (
+        list(map(tuple, each[columns].to_numpy(object, na_value=None))) for each in (given, whole)
+    )
     counts = Counter(wanted)
     kept = [row in counts for row in found]
     if counts != Counter(compress(found, kept)):

@@ -40,8 +40,8 @@ def _cells(found: Findings, choice: Choice, result: Result) -> dict[str, tuple[s
     label, unbroken = found.label(result), wording.unbroken
     other = next(metric for metric in found.headline_metrics if metric != found.metric)
     return {
-        "model": ("Model", Bold(label) if result is choice.recommended else label),
-        "verdict": ("Verdict", _verdict(choice, result)),
+        "model": ("Model", Bold(label) if result is found.recommended else label),
+        "verdict": ("Verdict", _verdict(found, choice, result)),
         "ran_on": (unbroken("Ran on"), unbroken(wording.ran_on(result))),
         "score": (unbroken(found.metric_title), found.score(result)),
         "interval": (unbroken("95% interval"), found.bounds(result)),
@@ -51,11 +51,11 @@ def _cells(found: Findings, choice: Choice, result: Result) -> dict[str, tuple[s
     }
 
 
-def _verdict(choice: Choice, result: Result) -> str:
+def _verdict(found: Findings, choice: Choice, result: Result) -> str:
     words = []
     if result is choice.best:
         words.append("best")
-    elif result is choice.recommended and choice.tested:
+    elif result is found.recommended:
         words.append("recommended")
     elif result in choice.tied:
         words.append("tied")

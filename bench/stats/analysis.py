@@ -7,6 +7,7 @@ from bench.metrics import METRICS
 from bench.records.run import Run
 from bench.records.schema import Case, DatasetKey
 from bench.stats import summary
+from bench.stats.baseline import AgainstBaseline, against_baseline
 from bench.stats.choice import Question, choose
 from bench.stats.summary import Ranking, Result, by_model, grouped
 from bench.stats.uncertainty import interval
@@ -70,6 +71,25 @@ class Analysis:
             for result in summary.phase_results(self.run, self.dataset, "final", seed)
             if result.config.key == winner.config.key and result.status == "ok"
         }
+
+    @cached_property
+    def final_against_baseline(self) -> AgainstBaseline | None:
+        """On the first hold-out."""
+        final = self.finals.get(self.experiment.holdout_seeds[0])
+        return final and against_baseline(self.run, final, self.metric)
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the winner failed to beat the baseline, in the search and on any hold-out."""
+        if not self.choice or self.choice.beats_baseline is not False:
+            return False
+        return not (self.final_against_baseline and self.final_against_baseline.beaten)
+
+    @property
+    def recommended(self) -> Result | None:
+        """None if ties are unknown, or the winner may be no use."""
+        choice = self.choice
+        return choice.recommended if choice and choice.tested and not self.in_doubt else None
 
     @property
     def all_finals(self) -> Result:

@@ -32,6 +32,10 @@ class Result:
         self.is_baseline = self.config.model == BASELINE
         whole: Status = "ok" if len(cases) >= folds_wanted else "skipped"
         self.status: Status = min(whole, *(case.status for case in cases), key=_WORST_FIRST.index)
+        # Such a split has no R² or RMSE, and a mean over the others would flatter it.
+        self._overflowed = any("mae" in c.scores and "rmse" not in c.scores for c in cases)
+        if self._overflowed:
+            self.status = "failed"
 
     @property
     def key(self) -> ResultKey:
@@ -39,7 +43,8 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for case in self.cases for note in case.notes))
+        notes = list(dict.fromkeys(note for case in self.cases for note in case.notes))
+        return [*notes, "its errors are too large to score"] if self._overflowed else notes
 
     def ran_on(self, attribute: str) -> str:
         """Its backend, engine, device, threads or layout; joined by + if the folds differ."""

@@ -23,6 +23,8 @@ from bench.stats.placement import missed_gpu
 from bench.stats.speedup import MIN_DIFFERENCE_S
 from bench.stats.summary import BASELINE, STEPS, Step, grouped
 
+_MIXED = "faster in some configurations and slower in others"
+
 
 def answer(each: Contrast) -> list[Block]:
     speeds = _by_model(each) if each.across_backends else _by_row(each)
@@ -80,7 +82,16 @@ def _headline(each: Contrast) -> str:
             f"These timings cannot tell whether {name} is faster or slower than {baseline}{ending}."
         )
     doubt = f" The timings cannot tell whether it {unknown} faster or slower." if unknown else ""
-    return f"Against {baseline}, {name} {known} on average{ending}.{doubt}"
+    if _MIXED not in paces.values():
+        known += " on average"
+    elif len(set(paces.values())) == 1:
+        known = f"fits and predicts {_MIXED}"
+    elif not unknown:
+        known = ", and ".join(
+            f"{step}s {pace}{'' if pace == _MIXED else ' on average'}"
+            for step, pace in paces.items()
+        )
+    return f"Against {baseline}, {name} {known}{ending}.{doubt}"
 
 
 def _pace(each: Contrast, step: Step) -> str:
@@ -88,10 +99,13 @@ def _pace(each: Contrast, step: Step) -> str:
     transfer = each.across_backends
     mean = mean_speedup(each.averaged, step, transfer=transfer)
     ratios = (pair.claimed(step, transfer=transfer) for pair in each.averaged)
-    if mean is None or all(ratio.verdict == "inconclusive" for ratio in ratios if ratio):
+    verdicts = {ratio.verdict for ratio in ratios if ratio}
+    if mean is None or verdicts <= {"inconclusive"}:
         return ""
     if way := mean.direction():
         return f"{times(mean.factor)} {way}"
+    if verdicts >= {"faster", "slower"}:
+        return _MIXED  # and no more samples would settle it
     return "about as fast" if mean.shown_close else ""
 
 
@@ -192,10 +206,11 @@ def _scores(each: Contrast) -> str:
 
 def _unmatched(each: Contrast) -> str:
     (baseline, later), shared = each.names, [p for p in each.pairs if p.before and p.after]
+    lost = f"not finished in {later}" if each.across_backends else "that passed before and not now"
     counts = {
         f"only in {baseline}": sum(not pair.after for pair in each.pairs),
         f"only in {later}": sum(not pair.before for pair in each.pairs),
-        "that passed before and not now": sum(bool(p.after and p.loss) for p in each.pairs),
+        lost: sum(bool(p.after and p.loss) for p in each.pairs),
         f"not finished in {baseline}": sum(not p.sides and not p.loss for p in shared),
     }
     parts = [f"{count:,} {kind}" for kind, count in counts.items() if count]

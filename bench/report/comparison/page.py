@@ -67,7 +67,7 @@ def _engine_method(comparison: Comparison) -> Blocks:
             "configurations that both ran, at the largest size. Its speed-up is over the first "
             "run's engine or, if it is that, over the runner-up. Δ is the largest change in score, "
             "and Agree the lowest share of equal predictions.",
-            Link(f"comparison-{ENGINES_CSV}", ENGINES_CSV, text.getvalue()),
+            Link("A CSV file", ENGINES_CSV, text.getvalue()),
             "sets every engine against every other.",
         )
 

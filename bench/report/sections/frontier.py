@@ -26,8 +26,8 @@ def speed_against_score(found: Findings) -> Blocks:
     results = [result for result in choice.ranked if result.stage == choice.best.stage]
     frontiers = {step: frontier(results, ranking, step) for step in STEPS}
     ringed = {"best": point(choice.best)}
-    if choice.tested:
-        ringed["recommended"] = point(choice.recommended)
+    if found.recommended:
+        ringed["recommended"] = point(found.recommended)
     plot = Frontier(
         [point(result) for result in results if not result.is_baseline],
         {step: list(map(point, kept)) for step, kept in frontiers.items()},

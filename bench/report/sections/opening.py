@@ -50,7 +50,7 @@ def _row(found: Findings) -> list[Cell]:
     rows = Value("count", found.info.rows), "(sample)" if found.info.sampled_from else ""
     if choice is None:
         return [name, "no answer", "", *notes, "", "", "", rows]
-    if choice.beats_baseline is False:
+    if found.in_doubt:
         notes.append("not shown to be better than the baseline")
     if final := found.finals.get(found.experiment.holdout_seeds[0]):
         notes.append(f"final hold-out {found.score(final)}")
@@ -58,7 +58,7 @@ def _row(found: Findings) -> list[Cell]:
     return [
         name,
         found.label(choice.best),
-        cheapest if choice.tested else "unknown",
+        cheapest if found.recommended else "none" if found.in_doubt else "unknown",
         wording.joined("; ", *notes),
         found.metric_name,
         found.score(choice.best),

@@ -9,12 +9,11 @@ import numpy as np
 
 from bench.records.run import Run
 from bench.records.store import Predictions, predictions_of
-from bench.stats.comparison.crowding import fair_basis, samples, thread_noise
+from bench.stats.comparison.crowding import fair_basis, samples, thread_noise, waiting_noise
 from bench.stats.comparison.pairs import Pair
 from bench.stats.placement import fell_back
 from bench.stats.speedup import (
     USUAL_SAMPLE_NOISE,
-    Basis,
     Speedup,
     drift,
     geometric_mean,
@@ -102,12 +101,14 @@ def _speedups(
     timings = []
     for pair, step in product(pairs, STEPS):
         if (sides := pair.sides) and all(side.samples[step] for side in sides):
-            # Wall time is all that two backends have in common.
-            basis: Basis = "wall time"
-            noises = []
+            basis = fair_basis(sides, step, crowded=crowded)
             if not across_backends:
-                basis = fair_basis(sides, step, crowded=crowded)
                 noises = [thread_noise(side, step, basis) for side in sides]
+            elif basis == "time less waiting":
+                noises = []
+            else:
+                basis = "wall time"  # CPU time would hide what an engine gains by its threads
+                noises = [waiting_noise(side, step) for side in sides if crowded]
             timings.append((pair, step, basis, noises, [samples(s, step, basis) for s in sides]))
     typical = [sample_noise(both[side] for *_, both in timings) for side in (0, 1)]
     found: dict[Pair, dict[Step, Speedup]] = {}

@@ -5,7 +5,7 @@ row alike. No statistic tells that from a real slow-down; the scheduler's own ac
 """
 
 from collections.abc import Iterable, Sequence
-from math import hypot
+from math import hypot, log
 
 from bench.records.schema import Usage
 from bench.stats.speedup import Basis
@@ -69,6 +69,11 @@ def thread_noise(result: Result, step: Step, basis: Basis) -> float:
     working = threads * sum(u.own_cpu_us for u in used) / sum(u.cpu_us for u in used)
     spinning = _caller_wait(result, step) * min(working, 1)
     return hypot(spinning, OVERLAP_NOISE if basis == "CPU time" else 0)
+
+
+def waiting_noise(result: Result, step: Step) -> float:
+    """The noise, in log time, at which a 95% interval reaches the time less the caller's wait."""
+    return -log(max(1 - _caller_wait(result, step), 0.01)) / 2 if _accounted(result, step) else 0
 
 
 def _caller_wait(result: Result, step: Step) -> float:
