@@ -15,6 +15,7 @@ WORDS = {
     "cp1252": ["Zürich", "São Paulo", "A Coruña"],
 }
 WESTERN = ["£12", "5 €", "20°C", "µg", "½ cup", "naïve", "Muñoz", "città", "Malmö", "it\u2019s"]
+WESTERN += ["don\u2019t", "Cost €"]
 PLAIN_ROWS = 30_000  # far more than chardet looks at
 
 
