@@ -1,10 +1,10 @@
 """CSV, TSV and other delimited text."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
-from itertools import accumulate
 
 import clevercsv
 import pyarrow as pa
@@ -21,6 +21,7 @@ from bench.read.records import LINE, line_number, read_head, records
 from bench.read.source import Source
 
 _SNIFFED_BYTES = 50_000
+_QUOTED_CELL = re.compile(rb'(?<![^,;|\s])"(?:[^"]+|"")*+(?:"(?![^,;|\s])|\Z)')
 _BLOCK_BYTES = 2**21
 _BLOCK_BYTES_A_COLUMN = 2**13  # each block has a fixed cost in every column
 
@@ -60,13 +61,10 @@ def _require_short_lines(data: bytes, name: str) -> None:
 
 
 def _delimiter(data: bytes, delimiters: str) -> str:
-    lines = LINE.findall(data, 0, _SNIFFED_BYTES)
+    # The punctuation and line breaks of quoted prose would pass for the table's own.
+    lines = LINE.findall(_QUOTED_CELL.sub(b'"text"', data[:_SNIFFED_BYTES]))
     whole = lines[:-1] if len(data) > _SNIFFED_BYTES and len(lines) > 1 else lines
-    # A sample that ends within a quoted cell fits no dialect.
-    quotes = accumulate(line.count(b'"') for line in whole[:HEAD_ROWS])
-    closed = max((number for number, count in enumerate(quotes, 1) if count % 2 == 0), default=0)
-    kept = whole[: closed if closed > 1 else HEAD_ROWS]
-    sample = b"".join(kept).decode(errors="ignore").replace("\0", "")
+    sample = b"".join(whole[:HEAD_ROWS]).decode(errors="ignore").replace("\0", "")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(delimiters))
     return dialect.delimiter if dialect and dialect.delimiter else delimiters[0]
 

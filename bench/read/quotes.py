@@ -39,8 +39,10 @@ def settle_quotes(data: bytes, delimiter: str, name: str) -> bytes:
 
 
 def has_padded_quote(data: bytes, delimiter: str) -> bool:
-    """Whether spaces may stand before a quoted cell. A doubled quote after them is within one."""
-    return _has(data, rf'[{delimiter}] +"([^"]|""|" *([{delimiter}\r\n]|$))')
+    """Whether spaces stand before a quoted cell. The same text within a cell does not count."""
+    ends = rf"{delimiter}\r\n"
+    cell = f'("([^"]|"")*")?([^"{ends}][^{ends}]*)?'
+    return _has(data, f'^({cell}[{ends}])* +"')
 
 
 def _has_doubtful_quote(data: bytes, delimiter: str) -> bool:

@@ -27,24 +27,26 @@ def read_workbook(file: BytesIO, name: str) -> Source:
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    every = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+    sheet, filled = None, 0
     try:
-        sheets = [sheet for sheet in every if sheet.height]
+        for title in visible:  # one at a time, as each is held as a full rectangle
+            if (other := book.get_sheet_by_name(title, load_merged_cells=False)).height:
+                require_cells(other.height, other.width, name, BYTES_PER_SHEET_CELL)
+                sheet = sheet if sheet and sheet.height >= other.height else other
+                filled += 1
     except CalamineError as error:
         if "limit" not in str(error):
             raise
         raise InputError(f"{name} has a cell far from the rest, or too many: {error}") from None
-    if not sheets:
+    if not sheet:
         raise InputError(f"{name} is empty")
-    sheet = max(sheets, key=lambda sheet: sheet.height)
-    require_cells(sheet.height, sheet.width, name, BYTES_PER_SHEET_CELL)
     # The iterator starts at the sheet's first row, but at its first used column.
     used = islice(sheet.iter_rows(), sheet.start[0] if sheet.start else 0, None)
     rows = (list(map(_text, row)) for row in used)
     head = list(islice(rows, HEAD_ROWS))
     layout = find_layout(head, name)
-    if len(sheets) > 1:
-        note = f"Read the sheet {sheet.name!r}, the longest of {len(sheets)}."
+    if filled > 1:
+        note = f"Read the sheet {sheet.name!r}, the longest of {filled}."
         layout = replace(layout, notes=(note, *layout.notes))
     batches = row_batches(chain(head[layout.first_row :], rows), sheet.width)
     blocks = (transpose(batch, sheet.width) for batch in batches)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bench.errors import InputError
+from bench.read.quotes import has_padded_quote
 from bench.read.sources import read_source
 from tests.dataset.making import as_csv, save
 from tests.read.making import column_text
@@ -74,3 +75,22 @@ def test_what_a_csv_writer_quoted_comes_back(tmp_path, seed, delimiter):
     quoting = csv.QUOTE_ALL if seed % 3 else csv.QUOTE_MINIMAL
     text = as_csv([names, *rows], delimiter=delimiter, quoting=quoting)
     assert column_text(read_source(save(tmp_path, text)), "text") == texts
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.txt"])
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("lines", [8, 3000])  # the longer cells outrun the sniffed sample
+def test_prose_of_many_lines_does_not_decide_the_delimiter(tmp_path, name, delimiter, lines):
+    said = ["Well, it works", "it's fine, I'd say", 'he said, "no"', "thanks, Ann"]
+    texts = ["\n".join(said[(n + k) % 4] for k in range(lines + n % 3)) for n in range(12)]
+    rows = [["text", "y"], *([text, n % 2] for n, text in enumerate(texts))]
+    source = read_source(save(tmp_path, as_csv(rows, delimiter=delimiter), name))
+    assert column_text(source, "text") == texts
+
+
+@pytest.mark.parametrize(
+    ("row", "is_padded"),
+    [('1, "a"', True), (' "a",1', True), ('"a\n", "b"', True), ('"so, ""no"", ",1', False)],
+)
+def test_padding_counts_only_outside_a_cell(row, is_padded):
+    assert has_padded_quote(f"x,y\n{row}\n".encode(), ",") == is_padded
