@@ -44,7 +44,8 @@ def with_reading(use: ColumnUse, reading: Reading) -> ColumnUse:
     if reading.offset:
         notes.append(f"counted from {reading.offset}")
     if reading.sentinels:
-        codes = "a far value" if reading.offset else listed(map(spelt, reading.sentinels))
+        codes = listed(spelt(value, use.use) for value in reading.sentinels)
+        codes = "a far value" if reading.offset else codes
         notes.append(f"{codes} read as missing, which --types can overrule")
     fields = vars(reading) | {"last_year": reading.last_year or POSIX_LAST_YEAR}
     return replace(use, note=joined(*notes), **fields)
@@ -57,8 +58,8 @@ def reading_of(use: ColumnUse) -> Reading:
 def feature_frame(uses: Iterable[ColumnUse], columns: Mapping[str, Column]) -> pd.DataFrame:
     def feature(use: ColumnUse, part: str) -> object:
         column = columns[use.name]
-        if use.use == "date":
-            return date_part(column.values, part)
+        if part in DATE_PARTS:
+            return date_part(column.measured, part)
         return (column.values == indicators(use)[part]) * 1.0 if part else column.measured
 
     return pd.DataFrame({name: feature(*each) for name, each in feature_names(uses).items()})

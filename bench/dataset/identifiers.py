@@ -1,6 +1,7 @@
 """Identifier detection. An identifier names a row, and in a sorted file it leaks the target."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,8 @@ _POSTCODE_NAME = re.compile(r"(.* )?(zip|zip ?code|post(al)? ?code|plz|fips)")
 # Quantities that a table may have one row for each step of.
 _AXIS_WORDS = frozenset(
     {"year", "yr", "jahr", "annee", "ano", "anno", "season", "quarter", "month", "week", "day"}
-    | {"hour", "minute", "date", "time", "timestamp", "period", "age"}
-    | {"temp", "temperature", "dose", "depth", "distance", "height", "speed", "size"}
+    | {"hour", "minute", "date", "time", "timestamp", "period", "age", "epoch", "step", "cycle"}
+    | {"temp", "temperature", "dose", "depth", "distance", "height", "speed", "size", "wavelength"}
 )
 YEARS = 1700, 2050
 MIN_ROWS = 5  # fewer show no pattern
@@ -48,6 +49,7 @@ def is_postcode(name: str, column: Column) -> bool:
 
 
 def _words(name: str) -> list[str]:
+    name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))  # accents
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [""]
 
 

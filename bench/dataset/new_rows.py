@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from bench.dataset.features import feature_frame, reading_of
-from bench.dataset.sentinels import is_missing_code
+from bench.dataset.sentinels import MAX_AT_AN_END, looks_like_a_code, sentinels_among
 from bench.dataset.table import FEATURE_USES, Table, first_features
 from bench.errors import InputError
 from bench.read.columns import Column, read_as, read_category
@@ -19,6 +20,8 @@ from bench.records.schema import ColumnUse, DatasetInfo
 MIN_JUDGED_ROWS = 5
 MAX_CHANCE = 0.01
 MAX_SIZE_RATIO = 2  # of the medians, for numbers that have lost their unit; a kilogram is 2.2 lb
+MAX_BARE_SIZE_RATIO = 50  # for numbers that show no change of unit; a euro is 100 cents
+MAX_NEW_SHARE = 0.9  # of the rows, with a level that training did not have
 
 
 def features_for(source: Source, table: Table) -> tuple[pd.DataFrame, list[str]]:
@@ -83,10 +86,12 @@ class _NewColumn:
             levels = listed(map(repr, new.index), 3)
             # The share of training rows with a level of their own is the chance of a new level.
             chance = ((counts == 1).sum() / len(self.trained)) ** len(new)
-            if rows == (~column.missing).sum() >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
+            share = rows / (~column.missing).sum()
+            if share > MAX_NEW_SHARE and rows >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
                 old = listed(map(repr, counts.index), 3)
                 remedy = "spell them as in training, or train with --drop"
-                raise self._refusal(old, f"only new levels, {levels},", remedy)
+                nearly = "" if share == 1 else "almost "
+                raise self._refusal(old, f"{nearly}only new levels, {levels},", remedy)
             self.notes.append(
                 f"{counted(len(new), 'level')} not seen in training, in {counted(rows, 'row')}: "
                 f"{levels}"
@@ -98,16 +103,22 @@ class _NewColumn:
         if use.use == "number":  # new rows may be saved with another decimal mark
             reading = replace(reading, form=self.source.decimal_mark() or use.form)
         column = read_as(use.use, self.source.columns[self.name], reading)
-        if column.unparsed > (~pd.isna(column.values)).sum():
+        # Yes and no written as 1 and 2, or as "si" and "no", parse in part.
+        is_recoded = use.use == "boolean" and column.unparsed >= max(
+            MIN_JUDGED_ROWS, len(column.missing) / 20
+        )
+        if is_recoded or column.unparsed > (~pd.isna(column.values)).sum():
             raise InputError(
                 f"the column {self.name!r} held {use.use}s{_in_units(use.units, '')} in training, "
                 f"but not in {self.source.name} ({column.note})"
             )
         if column.unparsed:
             self.notes.append(column.note)
-        if use.use == "number" and not column.missing.all():
+        if use.use in ("number", "date") and not column.missing.all():
             column = self._without_new_sentinels(column)
+        if use.use == "number" and not column.missing.all():
             self._require_units(column)
+            self._require_size(column)
         # Units that were taken as one in training are so again.
         if len(use.units) > 1 and len(column.reading.units) > 1:
             return column
@@ -119,20 +130,22 @@ class _NewColumn:
 
     def _without_new_sentinels(self, column: Column) -> Column:
         """-9999 is missing though no training row had it."""
-        every, values = self.trained.dropna().to_numpy(), np.asarray(column.measured)
-        ends = {float(np.nanmin(values)), float(np.nanmax(values))}
-        if not len(every) or all(every.min() <= end <= every.max() for end in ends):
+        old, new = self.trained.dropna().to_numpy(), np.asarray(column.values)[~column.missing]
+        is_date = column.kind == "date"
+        if not len(old) or (is_date and self.use.values[0] != "days"):
             return column
-        rest = np.unique(every)
-        codes = [
-            e for e in ends if abs(e) >= 99 and len(rest) > 1 and is_missing_code(e, rest, every)
-        ]
-        self.notes += (f"{spelt(code)} is read as missing" for code in codes)
+        if not len(outside := np.unique(new[(new < old.min()) | (new > old.max())]).tolist()):
+            return column
+        # A code counts as repeated, so that one row is read as it would be among many.
+        again = [*filter(looks_like_a_code, {*outside[:MAX_AT_AN_END], *outside[-MAX_AT_AN_END:]})]
+        found = sentinels_among(np.concatenate([old, new, again]), is_date)
+        codes = [code for code in found if code in outside]
+        self.notes += (f"{spelt(code, column.kind)} is read as missing" for code in codes)
         return column.with_sentinels((*column.reading.sentinels, *codes))
 
     def _require_units(self, column: Column) -> None:
         was, now = self.use.units, column.reading.units
-        if column.missing.all() or ({*now} <= {*was} and (now or not was)):
+        if {*now} <= {*was} and (now or not was):
             return
         # A spreadsheet or a frame holds $5 as 5 and 12% as 0.12, so a sign may come or go.
         if not (was and now) and len(units := was or now) == 1:
@@ -144,12 +157,23 @@ class _NewColumn:
         remedy = "write them as in training"
         raise self._refusal(f"numbers{_in_units(was)}", f"numbers{_in_units(now)}", remedy)
 
+    def _require_size(self, column: Column) -> None:
+        """Refuses another unit that the cells do not show: cents for euros, or 12 for 12K."""
+        new, old = (_sizes(values) for values in (column.measured, self.trained))
+        if self.use.offset or new.nunique() < MIN_JUDGED_ROWS or old.nunique() < MIN_JUDGED_ROWS:
+            return
+        smaller, larger = sorted((new.median(), old.median()))
+        is_outside = new.between(old.min(), old.max()).mean() < 0.5
+        if is_outside and larger > MAX_BARE_SIZE_RATIO * smaller:
+            was, now = (f"numbers of about {sizes.median():,.6g}" for sizes in (old, new))
+            raise self._refusal(was, now, "write them in the unit of training")
+
     def _has_usual_size(self, column: Column, is_percent: bool) -> bool:
         """Whether the numbers are as large as in training. A few cannot tell 1% from 100%."""
         new, old = pd.Series(column.measured).dropna(), self.trained
         if len(new) < MIN_JUDGED_ROWS:
             return not is_percent and bool(new.between(old.min(), old.max()).all())
-        ratio = new[new != 0].abs().median() / old[old != 0].abs().median()
+        ratio = _sizes(new).median() / _sizes(old).median()
         return bool(1 / MAX_SIZE_RATIO <= ratio <= MAX_SIZE_RATIO)
 
     def _refusal(self, was: str, now: str, remedy: str) -> InputError:
@@ -159,5 +183,11 @@ class _NewColumn:
         )
 
 
+def _sizes(values: ArrayLike) -> pd.Series:
+    sizes = pd.Series(values).abs()
+    return sizes[sizes > 0]
+
+
 def _in_units(units: tuple[str, ...], none: str = " with no unit") -> str:
-    return f" in {' and '.join(map(repr, filter(None, units)))}" if units else none
+    named = " and ".join(repr(unit) if unit else "no unit" for unit in units)
+    return f" in {named}" if units else none

@@ -1,10 +1,9 @@
-"""Sentinels: numbers such as -9999 that stand for a missing value."""
+"""Sentinels: values such as -9999 or 9999-12-31 that stand for a missing one."""
 
 import re
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from bench.read.codes import FEW_NUMBERS
@@ -12,71 +11,89 @@ from bench.read.columns import Column
 from bench.read.phrases import spelt
 
 # How far from the other values a sentinel lies, as a multiple of their range.
-FAR = 20
+FAR = 10
 FAR_FOR_A_CODE = 2  # a cap or the end of a long tail is nearer
-FAR_FOR_A_NEGATIVE_CODE = 0.5
+FAR_FOR_A_SPIKE = 0.2  # a code with three times the rows of the average value near it
 MAX_AT_AN_END = 4  # surveys have several, such as 97, 98 and 99
 MIN_LONE_CODE = 999  # a shorter one must repeat, as it may be a measurement
-_CODE = re.compile(r"-[1789]|-?(9+[6-9]|77+|88+|9\.9+|99+\.(9+|25)|3276[78]|65535|214748364[78])")
+_CODE = re.compile(
+    r"-[1789]|-?(9+[6-9]|77+|88+|9\.9+|99+\.(9+|25)|3276[78]|65535|214748364[78]|4294967295)"
+)
+_ROUND_NEGATIVE = re.compile(r"-([1-9]00+|([1-9])\2\2+)")
 # How many values to try at each end, the most first.
 _CUTS = sorted(product(range(MAX_AT_AN_END + 1), repeat=2), key=sum, reverse=True)[:-1]
 
 
 def find_sentinels(column: Column) -> tuple[float, ...]:
-    """The values at the ends of a number column that lie far outside the rest. Never 0."""
-    if column.kind != "number" or column.missing.all():
+    if column.kind not in ("number", "date"):
         return ()
-    values = np.asarray(column.values)
+    return sentinels_among(np.asarray(column.values)[~column.missing], column.kind == "date")
 
-    def repeats(value: float) -> bool:
-        return bool(value and np.count_nonzero(values == value) > 1)
 
-    ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    has_code = any(map(_is_code, ends))
-    if not has_code and not any(map(repeats, ends)):
+def sentinels_among(values: NDArray[np.float64], are_dates: bool = False) -> tuple[float, ...]:
+    """The lowest and highest values that are out of place beside the rest."""
+    if len(values) < 3:
         return ()
-    distinct = np.sort(pd.unique(values))
-    distinct = distinct[~np.isnan(distinct)]
-    inner = distinct[MAX_AT_AN_END:-MAX_AT_AN_END]
-    if not has_code and (len(inner) < 2 or max(_distance(end, inner) for end in ends) <= FAR):
+    ends = float(values.min()), float(values.max())
+    has_code = not are_dates and any(map(looks_like_a_code, ends))
+    if not has_code and not any(np.count_nonzero(values == end) > 1 for end in ends):
+        return ()
+    distinct, counts = np.unique(values, return_counts=True)
+    if not has_code and not _has_wide_gap(distinct):
         return ()
 
-    def is_sentinel(value: float, rest: NDArray[np.float64]) -> bool:
-        if is_missing_code(value, rest, values):
-            return abs(value) >= MIN_LONE_CODE or repeats(value)
-        if len(rest) <= FEW_NUMBERS or _distance(value, rest) <= FAR:
+    def is_sentinel(place: int, kept: slice) -> bool:
+        value, rest, repeats = float(distinct[place]), distinct[kept], counts[place] > 1
+        distance = max(rest[0] - value, value - rest[-1]) / (rest[-1] - rest[0])
+        is_varied = len(rest) > FEW_NUMBERS
+        if not are_dates and looks_like_a_code(value):
+            nearest = counts[kept][:: 1 if value < rest[0] else -1][:FEW_NUMBERS]
+            is_spike = is_varied and counts[place] >= 3 * nearest.mean()
+            if distance > _least_distance(value, rest, values, is_spike):
+                return bool(repeats or abs(value) >= MIN_LONE_CODE)
+        if not (is_varied and repeats and distance > FAR and (value or are_dates)):
             return False
         # 32000 beside 30001 to 30094 is of their kind, as is one of several far values.
-        alike = np.count_nonzero(np.abs(distinct - value) < abs(value) / 2)
-        return bool(alike == 1) and repeats(value)
+        reach = distance * (rest[-1] - rest[0]) if are_dates else abs(value)
+        return bool(np.count_nonzero(np.abs(distinct - value) < reach / 2) == 1)
 
     for below, above in _CUTS:
         end = len(distinct) - above
-        if end - below >= 2:
-            outside = [*distinct[:below].tolist(), *distinct[end:].tolist()]
-            if all(is_sentinel(value, distinct[below:end]) for value in outside):
-                return tuple(outside)
+        outside = [*range(below), *range(end, len(distinct))]
+        if end - below >= 2 and all(is_sentinel(place, slice(below, end)) for place in outside):
+            return tuple(distinct[outside].tolist())
     return ()
 
 
-def is_missing_code(value: float, rest: NDArray[np.float64], every: NDArray[np.float64]) -> bool:
-    """Whether `value` is spelt like a sentinel, and is out of place beside the sorted `rest`."""
-    if not _is_code(value):
+def looks_like_a_code(value: float) -> bool:
+    return bool(_CODE.fullmatch(spelling := spelt(value)) or _ROUND_NEGATIVE.fullmatch(spelling))
+
+
+def _has_wide_gap(distinct: NDArray[np.float64]) -> bool:
+    """Whether any value can be FAR from the rest: a short cut past most columns."""
+    if len(distinct) <= FEW_NUMBERS:
         return False
-    if value < 0 and rest[0] >= 0:
-        return value < -1 or (rest[0] > 0 and len(rest) > FEW_NUMBERS)
-    distance = _distance(value, rest)
-    if value < 0:
-        return value < -10 and distance > FAR_FOR_A_NEGATIVE_CODE
+    inner = distinct[-MAX_AT_AN_END - 1] - distinct[MAX_AT_AN_END]
+    return bool(np.diff(distinct).max() > FAR * inner)
+
+
+def _least_distance(
+    code: float, rest: NDArray[np.float64], every: NDArray[np.float64], is_spike: bool
+) -> float:
+    """How far from the sorted `rest` a value that looks like a code must lie, to be one."""
+    is_varied, is_round = len(rest) > FEW_NUMBERS, not _CODE.fullmatch(spelt(code))
+    if code < 0 <= rest[0]:
+        # A few steps from -1, or from -100, are a scale.
+        is_step = (code == -1 or is_round) and len(rest) <= FEW_NUMBERS / 2
+        return FAR_FOR_A_CODE if is_step else 0
+    if -10 < code < 0:
+        return np.inf
+    if is_round:
+        return FAR_FOR_A_CODE if is_varied else FAR
+    if code < 0:
+        return FAR_FOR_A_SPIKE if is_spike else FAR_FOR_A_CODE / 4
     # Prices end in 9, and amounts that are mostly 0 have a long tail.
     are_prices = len(rest) > 2 and all(spelt(number).endswith("9") for number in rest[-3:])
-    has_long_tail = len(rest) > FEW_NUMBERS and np.count_nonzero(every == 0) * 2 > len(every)
-    return distance > (FAR if are_prices or has_long_tail else FAR_FOR_A_CODE)
-
-
-def _is_code(value: float) -> bool:
-    return _CODE.fullmatch(spelt(value)) is not None
-
-
-def _distance(value: float, rest: NDArray[np.float64]) -> float:
-    return float(max(rest[0] - value, value - rest[-1]) / (rest[-1] - rest[0]))
+    if are_prices or (is_varied and np.count_nonzero(every == 0) * 2 > len(every)):
+        return 2 * FAR
+    return FAR_FOR_A_SPIKE if is_spike else FAR_FOR_A_CODE

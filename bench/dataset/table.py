@@ -71,7 +71,7 @@ def feature_names(uses: Iterable[ColumnUse]) -> dict[str, tuple[ColumnUse, str]]
         (use, part)
         for use in uses
         if use.use in FEATURE_USES
-        for part in (use.values if use.use == "date" else ("", *indicators(use)))
+        for part in (*(use.values if use.use == "date" else [""]), *indicators(use))
     ]
     names = unique_names(f"{use.name} ({part})" if part else use.name for use, part in parts)
     return dict(zip(names, parts, strict=True))
@@ -84,7 +84,7 @@ def first_features(uses: Iterable[ColumnUse]) -> dict[str, str]:
 
 def indicators(use: ColumnUse) -> dict[str, float]:
     """A column's sentinels, by the part that each adds to the name of its own feature."""
-    return {f"is {spelt(value)}": value for value in use.sentinels}
+    return {f"is {spelt(value, use.use)}": value for value in use.sentinels}
 
 
 def recount(table: Table) -> Table:

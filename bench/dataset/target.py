@@ -43,6 +43,7 @@ from bench.records.schema import DatasetInfo
 MAX_INFERRED_CLASSES = 20
 MIN_ROWS_PER_VALUE = 3
 MAX_CLASSES = 1000
+_BLANK = frozenset({""})
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,12 +121,14 @@ def _class_target(
         cells = as_strings(cells)
     levels = _classes(cells, source, column, keeps_words=declared in ("category", "text"))
     # A class such as -1 or 99 may well be an answer: "against", or "other".
-    sentinels = tuple(v for v in column.reading.sentinels if v <= -99 or v >= MIN_LONE_CODE)
+    codes = column.reading.sentinels if column.kind == "number" else ()
+    sentinels = tuple(v for v in codes if v <= -99 or v >= MIN_LONE_CODE)
     coded = np.isin(column.values, sentinels) if sentinels else None
     missing, note = levels.codes < 0, levels.note
     if isinstance(cells, Strings):
         lost = cells.spellings.take(pd.unique(cells.codes[missing]))
-        if words := lost.filter(~is_in(lost, MISSING_BOOLEANS)).to_pylist():
+        usual = _BLANK if column.kind == "category" else MISSING_BOOLEANS
+        if words := lost.filter(~is_in(lost, usual)).to_pylist():
             remedy = "the type category in --types makes it a class"
             note = joined(note, f"{listed(map(repr, words))} read as missing; {remedy}")
     reading, labels = replace(column.reading, sentinels=sentinels), tuple(levels.labels)
@@ -218,8 +221,9 @@ def _classes(cells: Cells, source: Source, column: Column, keeps_words: bool) ->
     is_number = column.kind == "number"
     reading = column.reading if is_number else Reading(extended=False)
     numbers = read_numbers(each_once, source.decimal_mark, reading)
+    marks = _BLANK if keeps_words else MISSING_MARKS
     if numbers.missing.all():
-        return text_levels(cells, is_in(cells.spellings, MISSING_MARKS))
+        return text_levels(cells, is_in(cells.spellings, marks))
     # A word among numbered classes is a class too, after the numbers. Codes differ by spelling.
     mixed = [
         (1, 0, plain_label(cell)) if np.isnan(n) else (0, n, "" if is_number else plain_label(cell))
@@ -227,5 +231,5 @@ def _classes(cells: Cells, source: Source, column: Column, keeps_words: bool) ->
     ]
     missing = MISSING_WORDS if is_number else MISSING_WORDS - NONE_WORDS
     if keeps_words or (numbers.unparsed and not is_number):
-        missing = MISSING_MARKS
+        missing = marks
     return group_levels(cells, is_in(cells.spellings, missing), mixed, by_key=True)

@@ -24,7 +24,7 @@ def code_evidence(strings: Strings, values: NDArray[np.float64]) -> str:
         return ""
     found = ""
     if matching(strings.spellings, r"^0\d|\.10$").any():
-        found = _padded(strings, is_number) or _versions(strings, is_number)
+        found = _padded(strings, values) or _versions(strings, is_number)
     if (
         found
         or is_number.all()
@@ -35,24 +35,27 @@ def code_evidence(strings: Strings, values: NDArray[np.float64]) -> str:
     return _lettered(strings, counts * ~is_number) or _none(strings, counts, values[is_number])
 
 
-def _padded(strings: Strings, is_number: NDArray[np.bool_]) -> str:
-    zeros = strings.spellings.filter(pc.starts_with(strings.spellings, "0"))
-    padded = (cell for cell in zeros[:200].to_pylist() if cell.isdecimal() and cell.strip("0"))
-    if not (example := next(padded, "")):
+def _padded(strings: Strings, values: NDArray[np.float64]) -> str:
+    is_number = ~np.isnan(values)
+    numbers, values = strings.spellings.filter(is_number), values[is_number]
+    if not len(padded := numbers.filter(matching(numbers, r"^0\d") & (values > 0))):
         return ""
-    # Amounts and clock times are padded too, and one-hot columns would pool most of them.
+    # Amounts and clock times are padded too, but they have many values and fill their range.
     counts = np.sort(strings.counts()[is_number])
-    if counts[-MAX_LEVELS:].sum() * 2 < counts.sum():
+    if counts[-MAX_LEVELS:].sum() * 2 < counts.sum() and np.ptp(values) < 20 * len(values):
         return ""
-    numbers = strings.spellings.filter(is_number)
-    return example if matching(numbers, r"^\d+$|^0\d").all() else ""
+    # Padded amounts have a fixed number of decimals, unlike 038.9, 250.01 and 428.
+    decimals = pc.utf8_length(pc.ascii_ltrim(numbers, "0123456789")).to_numpy()
+    is_plain = matching(numbers, r"^\d+(\.\d+)?$").all()
+    is_code = matching(numbers, r"^\d+$").all() or (is_plain and len(set(decimals)) > 2)
+    return str(padded[0]) if is_code else ""
 
 
 def _versions(strings: Strings, is_number: NDArray[np.bool_]) -> str:
-    """1.10 beside 1.1, where what follows the point counts up: 1.9, 1.10, 1.11, and never 1.05."""
+    """1.10 beside 1.1 or 1.9, where what follows the point counts up, and is never 05."""
     tenths = strings.spellings.filter(pc.ends_with(strings.spellings, ".10")).to_pylist()
     spellings = set(strings.spellings.filter(is_number).to_pylist()) if tenths else set()
-    if not (twins := [cell for cell in tenths if cell[:-1] in spellings]):
+    if not (twins := [cell for cell in tenths if {cell[:-1], f"{cell[:-2]}9"} & spellings]):
         return ""
     parts = [_NUMBERED.fullmatch(cell) for cell in spellings]
     minors = {int(part[1] or 0) for part in parts if part}
@@ -63,6 +66,10 @@ def _versions(strings: Strings, is_number: NDArray[np.bool_]) -> str:
 def _lettered(strings: Strings, unparsed: NDArray[np.int64]) -> str:
     is_code = matching(strings.spellings, r"^[A-Za-z]{1,3}-?\d[\w.]*$")
     is_code |= matching(strings.spellings, r"^\d+[A-Za-z]\w?$") & (unparsed > 1)
+    if len(strings.spellings) <= 3 * FEW_NUMBERS:  # chromosomes: 1 to 22, X and Y
+        is_letter = matching(strings.spellings, "^[A-Z]{1,2}$") & (unparsed > 1)
+        is_letter &= ~is_in(strings.spellings, MISSING_WORDS)
+        is_code |= is_letter & (is_letter.sum() > 1)
     counts = unparsed * is_code
     if counts.sum() < max(2, MIN_LETTERED_SHARE * len(strings.codes)):
         return ""

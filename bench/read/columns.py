@@ -24,7 +24,7 @@ from bench.read.cells import (
     is_in,
 )
 from bench.read.codes import FEW_NUMBERS, code_evidence
-from bench.read.dates import could_be_date, parse_dates
+from bench.read.dates import DATE_ORDERS, could_be_date, parse_dates
 from bench.read.levels import MAX_LEVELS, text_levels
 from bench.read.numbers import finite, needed_offset, parse_numbers
 from bench.read.phrases import joined
@@ -41,7 +41,8 @@ MIN_TEXT_WORDS = 3  # in the average cell
 MAX_UNITS = 4  # more words after numbers are names, as of streets
 _MAX_BOOLEAN_SPELLINGS = 24
 _PREVIEW = 200
-_COULD_BE_NUMBER = re.compile(r"\W*([A-Z]{1,3}\W+)?\d[\d\W]*([eE][-+]?\d+|\s\S+|[a-zA-Z]{1,7})?$")
+_COULD_BE_NUMBER = re.compile(r"\W*([A-Z][A-Za-z]{0,2}\W+)?\d[\d\W]*([eE][-+]?\d+|\D{1,16}[23]?)?$")
+_PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}|")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +88,14 @@ def infer_column(cells: Cells, usual_mark: Callable[[], str]) -> Column:
         return read_numbers(cells, usual_mark)
     if cells.is_category:
         return read_category(cells)
+    preview = cells.spellings[:_PREVIEW].to_pylist()
+    # The columns of a very wide table are mostly counts, which need none of the searches below.
+    if len(preview) < _PREVIEW and any(preview) and all(map(_PLAIN_WHOLE.fullmatch, preview)):
+        values = np.array([float(cell or "nan") for cell in preview])[cells.codes]
+        return Column("number", values, np.isnan(values), Reading(extended=_is_varied(cells)))
     if _is_boolean(cells.spellings):
         return read_as("boolean", cells)
-    preview = [
-        cell for cell in cells.spellings[:_PREVIEW].to_pylist() if cell.lower() not in MISSING_WORDS
-    ]
+    preview = [cell for cell in preview if cell.lower() not in MISSING_WORDS]
     # Compiling the full patterns for every column of a wide table would be slow.
     has_digits = any(_COULD_BE_NUMBER.match(cell) for cell in preview if len(cell) < 100)
     if has_digits and (column := _infer_numbers(cells, usual_mark)):
@@ -103,8 +107,13 @@ def infer_column(cells: Cells, usual_mark: Callable[[], str]) -> Column:
     return _read_text(cells) if _is_free_text(cells) else read_category(cells)
 
 
-def declared_column(kind: Kind, cells: Cells, usual_mark: Callable[[], str]) -> Column:
+def declared_column(kind: str, cells: Cells, usual_mark: Callable[[], str]) -> Column:
     """The column as the type that the user gave it."""
+    if order := DATE_ORDERS.get(kind):
+        column = read_as("date", cells, Reading(form=order))
+        if column.reading.form in ("", order):
+            return column
+        return replace(column, ambiguity=f"the dates are written {column.reading.form}, not {kind}")
     if kind == "number":
         return replace(read_numbers(cells, lambda: usual_mark() or "."), ambiguity="")
     return _read_text(as_strings(cells)) if kind == "text" else read_as(kind, cells)
@@ -119,7 +128,8 @@ def read_as(
             column = read_numbers(cells, lambda: reading.form or usual_mark(), reading)
             return column.with_sentinels(reading.sentinels)
         case "date":
-            return _parse("date", as_strings(cells), lambda text: parse_dates(text, reading))
+            column = _parse("date", as_strings(cells), lambda text: parse_dates(text, reading))
+            return column.with_sentinels(reading.sentinels)
         case "boolean":
             return _parse("boolean", as_strings(cells), _parse_booleans)
         case "text":
@@ -150,8 +160,7 @@ def _numbers(
 
 def _infer_numbers(strings: Strings, usual_mark: Callable[[], str]) -> Column | None:
     """The column as numbers, or as codes that look like them; None if it is neither."""
-    # A few spellings such as "4K", "2-" or "1 week" are labels.
-    extended = len(strings.spellings) > FEW_NUMBERS
+    extended = _is_varied(strings)
     numbers = _parse("number", strings, lambda text: _numbers(text, usual_mark, None, extended))
     if not _mostly_parsed(numbers):
         return None
@@ -163,6 +172,11 @@ def _infer_numbers(strings: Strings, usual_mark: Callable[[], str]) -> Column | 
     if not units and (example := code_evidence(strings, values)):
         return as_codes(strings, f"by {example!r}")
     return numbers
+
+
+def _is_varied(strings: Strings) -> bool:
+    """A few spellings such as "4K", "2-" or "1 week" are labels."""
+    return len(strings.spellings) > FEW_NUMBERS
 
 
 def as_codes(cells: Cells, evidence: str) -> Column:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,18 @@ from numpy.typing import NDArray
 
 from bench.read.cells import INFERRED, Parsed, Reading, matching
 
-DAY_FIRST, MONTH_FIRST = "day first", "month first"
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day first", "month first", "year first"
+DATE_ORDERS = {"dmy": DAY_FIRST, "mdy": MONTH_FIRST, "ymd": YEAR_FIRST}  # as --types names them
 DATE_PARTS = ("days", "month", "day", "weekday", "hour")
 POSIX_LAST_YEAR = 2068
-MAX_YEARS_AHEAD = 15  # a later two-digit year is taken to be in the past
+# Not by the clock, so that a file reads the same in any year.
+USUAL_LAST_YEAR = 2030  # of two-digit years that fill the century
+MAX_LAST_YEAR = 2045
 
 _DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
-    r"|\d\d[-.]\d\d[-.]\d\d|\d\d?[- ][a-z]{3,9}[- ](?:\d{4}|\d\d)|[a-z]{3,9} \d\d?,? \d{4}"
+    r"|\d\d[-.]\d\d[-.]\d\d|\d\d?[- ][a-z]{3,9}[- ](?:\d{4}|\d\d)"
+    r"|[a-z]{3,9} \d\d?,? (?:\d{4}|\d\d)|\d\d?[a-z]{3}(?:\d{4}|\d\d)|\d{4}年\d\d?月\d\d?日"
 )
 # The zone is ignored: the hour on the local clock is the useful one.
 _CLOCK = (
@@ -27,6 +30,7 @@ _CLOCK = (
     r" ?(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?"
 )
 _MOMENT = rf"(?i)^(?P<date>{_DATE})?(?:(?:^|t|,? +){_CLOCK})?$"
+_SHORT = r"^(?P<first>\d\d)-(?P<middle>\d\d?)-(?P<last>\d\d?)$"
 _CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%b-%d-%Y")
 _ORDERED_FORMATS = {DAY_FIRST: ("%d-%m-%Y",), MONTH_FIRST: ("%m-%d-%Y",)}
 
@@ -45,23 +49,28 @@ def parse_dates(spellings: pa.Array, reading: Reading = INFERRED) -> Parsed:
     hours = _hours(pieces)
     if dates.to_pylist() == [""]:
         return Parsed(hours / 24, replace(reading, form=""))
-    dashed = pc.replace_substring_regex(dates, r"[/., ]+", "-")
-    dashed = pc.replace_substring_regex(dashed, r"(?i)([a-z]{3})[a-z]+", r"\1").to_pandas()
-    dashed, last_year, note = _with_centuries(dashed, reading.last_year)
+    dashed = pc.replace_substring_regex(dates, r"(?i)([a-z]{3})[a-z]*", r"-\1-")
+    dashed = pc.utf8_trim(pc.replace_substring_regex(dashed, r"[-/., 年月日]+", "-"), "-")
+    if is_year_first := reading.extended and _is_year_first(dashed, reading.form):
+        dashed = pc.replace_substring_regex(dashed, _SHORT, r"\3-\2-\1")
+    dashed, last_year, note = _with_centuries(dashed.to_pandas(), reading.last_year)
     clear = _days(dashed, _CLEAR_FORMATS, np.full(len(dates), np.nan))
     readings = {order: _days(dashed, forms, clear) for order, forms in _ORDERED_FORMATS.items()}
     day_first, month_first = readings.values()
     margin = int(np.isnan(month_first).sum() - np.isnan(day_first).sum())
     order = ambiguity = ""
-    if margin:
+    if is_year_first:
+        order, readings[YEAR_FIRST] = YEAR_FIRST, day_first
+    elif margin:
         order = DAY_FIRST if margin > 0 else MONTH_FIRST
     elif len(either_way := dates.filter(np.abs(day_first - month_first) > 0)):
         # Nobody puts the month first between dots.
-        order = DAY_FIRST if "." in either_way[0].as_py() else reading.form
+        known = reading.form if reading.form in readings else ""
+        order = DAY_FIRST if "." in either_way[0].as_py() else known
         if not order:
             ambiguity = (
                 f"{either_way[0].as_py()!r} could have the day or the month first; save its dates "
-                "as 2024-01-31, or give it another type with --types"
+                "as 2024-01-31, or give --types the type dmy or mdy"
             )
     days = readings[order or DAY_FIRST][codes] + np.nan_to_num(hours) / 24
     return Parsed(days, replace(reading, form=order, last_year=last_year), ambiguity, note)
@@ -82,14 +91,25 @@ def date_part(days: NDArray[np.float64], part: str) -> NDArray[np.float64]:
     return np.where(np.isnan(days), np.nan, count + 1.0)
 
 
+def _is_year_first(dashed: pa.Array, form: str) -> bool:
+    """Whether dates such as 24-01-31 end in their day: those fields fill a month, and no more."""
+    fields = pc.extract_regex(dashed, _SHORT).drop_null()
+    first, _, last = (pc.unique(field).cast(pa.int64()).to_numpy() for field in fields.flatten())
+    if not len(last) or not 1 <= last.min() <= last.max() <= 31:
+        return False
+    if form:
+        return form == YEAR_FIRST
+    return bool(np.mean((first < 1) | (first > 31)) > 0.5 or len(first) < 28 <= len(last))
+
+
 def _with_centuries(dashed: pd.Series, last_year: int) -> tuple[pd.Series, int, str]:
     """The dates with four-digit years, the last year that two digits can mean, and a note."""
-    is_short = dashed.str.fullmatch(r"\d\d?-\w+-\d\d")
+    is_short = dashed.str.fullmatch(r"\w{1,3}-\w+-\d\d")
     short = dashed[is_short].str[-2:].astype(int)
     if not last_year:
         full = pc.extract_regex(pa.array(dashed), r"(?P<year>\d{4})").drop_null()
         full = pc.struct_field(full, "year").cast(pa.int64()).to_numpy()
-        span = _shortest_span(short) if len(short) else full
+        span = _shortest_span(short) if len(short) else np.sort(full)[len(full) // 2 :][:1]
         # Centred, so that new rows may be earlier or later.
         last_year = int(np.min(span) + np.max(span) + 1) // 2 + 49 if len(span) else POSIX_LAST_YEAR
     years = last_year - (last_year - short) % 100
@@ -99,12 +119,11 @@ def _with_centuries(dashed: pd.Series, last_year: int) -> tuple[pd.Series, int, 
 
 
 def _shortest_span(short: pd.Series) -> tuple[int, int]:
-    """The first and last of two-digit years: up to this year, unless they lie much closer so."""
-    now = date.today().year
-    years = np.unique(now - (now - short) % 100)
+    """The first and last of two-digit years: after a wide gap, or else up to the usual year."""
+    years = np.unique(USUAL_LAST_YEAR - (USUAL_LAST_YEAR - short) % 100)
     gaps = np.diff(years, append=years[0] + 100)
     end = int(gaps.argmax()) if gaps.max() > gaps[-1] + 10 else -1
-    last = now + MAX_YEARS_AHEAD - (now + MAX_YEARS_AHEAD - years[end]) % 100
+    last = MAX_LAST_YEAR - (MAX_LAST_YEAR - years[end]) % 100
     return last - 100 + gaps[end], last
 
 

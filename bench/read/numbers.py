@@ -15,7 +15,8 @@ _SPACING = " '\u2019"
 # Spellings looked at in each column when judging a whole file or trying a short cut.
 _PREVIEW = 200
 _LARGEST = 1e150  # a variance of larger numbers would overflow
-_OTHER_MINUS = "^([^-+]*\\d) ?-$|^\u2013(.+)$"  # after the number, or an en dash
+_OTHER_MINUS = "^([^-+]*\\d ?%?) ?[-\u2212]$|^\u2013(.+)$"  # after the number, or an en dash
+_BARE = r"^[+-]?\d[\d.,' ]*$"
 _WHOLE, _EXACT = r"^[+-]?\d{1,36}$", pa.decimal128(37)
 
 
@@ -38,18 +39,20 @@ def parse_numbers(
     bare, units, agree = spellings, tuple[str, ...](), True
     if plain := _parse_plain(spellings, ".") or _parse_plain(spellings, ","):
         (values, mark), ambiguity = plain, ""
-    elif not matching(spellings, r"[^\d.,' +-]|-$").any():  # the search for units is slow
+    elif matching(spellings, _BARE).all():  # the search for units is slow
         values, mark, ambiguity = _parse_marked(spellings, usual_mark)
     else:
+        spellings = _signs_in_front(spellings) if reading.extended else spellings
         numbers, suffixes = split_suffixes(spellings, reading)
         bare = _strip_symbols(numbers)
-        if reading.extended and matching(bare, "-$|^\u2013").any():
-            bare = pc.replace_substring_regex(bare, _OTHER_MINUS, r"-\1\2")
         values, mark, ambiguity = _parse_marked(bare, usual_mark)
         units, agree = in_one_unit(values, spellings, suffixes, reading)
     note = f"{', '.join(units[1:4])} converted to {units[0]}" if units[1:] and agree else ""
     if not agree:
-        first, second = (f"in {unit!r}" if unit else "with no unit" for unit in units[:2])
+        every = [*dict.fromkeys((*reading.units[:1], *units))]
+        first, second = (
+            f"in {unit!r}" if unit else "with no unit" for unit in (every[0], every[-1])
+        )
         note = f"numbers {first} and {second} taken as one unit"
         ambiguity = (
             f"some numbers are {first} and some {second}; write them in one unit, or give --types "
@@ -144,9 +147,20 @@ def _parse_plain(spellings: pa.Array, mark: str) -> tuple[NDArray[np.float64], s
     return values.to_numpy(), mark if len(marked) else ""
 
 
+def _signs_in_front(spellings: pa.Array) -> pa.Array:
+    if not (matching(spellings, "[-\u2212]$").any() or matching(spellings, "^\u2013").any()):
+        return spellings
+    unsigned = pc.replace_substring_regex(spellings, r"^([^-+]*\d ?%?) ?\+$", r"\1")
+    return pc.replace_substring_regex(unsigned, _OTHER_MINUS, r"-\1\2")
+
+
 def _strip_symbols(spellings: pa.Array) -> pa.Array:
     """Spellings without currency and percent signs."""
+    if matching(trimmed := pc.utf8_ltrim(spellings, "$€£"), _BARE).all():  # far quicker
+        return trimmed
     if not pc.all(pc.string_is_ascii(spellings)).as_py():
         spellings = pc.replace_substring(pc.utf8_normalize(spellings, "NFKD"), "\u2212", "-")
     bare = pc.replace_substring_regex(spellings, rf"\s*(?:{CURRENCY})\s*|\s*%$", "")
+    if not pc.any(pc.starts_with(bare, "(")).as_py():
+        return bare
     return pc.replace_substring_regex(bare, r"^\((.+)\)$", r"-\1")

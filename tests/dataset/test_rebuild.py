@@ -49,6 +49,11 @@ CASES = {
     "units": ({"x": [f"{n}{'kg' if n % 3 else 'g'}" for n in RNG.integers(1, 99, ROWS)]}, {}),
     "large integers": ({name: RNG.integers(40, size=ROWS) + 10**18 for name in "xy"}, {}),
     "two-digit years": ({"when": [f"31/01/{year}" for year in range(30, 90)]}, {}),
+    "year first": ({"when": [f"{year}-01-{year % 28 + 1:02}" for year in range(30, 90)]}, {}),
+    "a far date": (
+        {"when": [f"2020-01-{day}" for day in range(10, 30)] * 2 + ["9999-12-31"] * 20},
+        {},
+    ),
     "declared types": ({}, {"types": {"rooms": "category", "id": "number", "town": "text"}}),
     "a split column": ({"part": ["train", "test"] * 30}, {"split": Split(column="part")}),
 }

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from bench.dataset.new_rows import features_for
 from bench.read.sources import read_source
 from bench.suite.schema import Clean, Filter
 from tests.dataset.making import dropped, table_of, use_of, with_target
@@ -26,6 +27,13 @@ def beside(values, *odd):
         (AGES, [999] * 900),
         (AGES * 3000, [-9999] * 3),
         (AGES % 5, [98, 98, 99, 99]),
+        (AGES % 9, [-1] * 9),
+        (AGES * 20, [-200] * 3),
+        (AGES % 4, [-666] * 3),
+        (AGES % 4, [4294967295] * 3),
+        (AGES, [1000] * 3),
+        (NORMAL * 900 + 3000, [9999] * 9),
+        (NORMAL * 25, [-99.9] * 9),
     ],
 )
 def test_a_sentinel_is_missing_and_has_its_own_feature(values, odd):
@@ -33,9 +41,28 @@ def test_a_sentinel_is_missing_and_has_its_own_feature(values, odd):
     table = table_of(with_target(x=column))
     np.testing.assert_array_equal(table.features["x"], beside(values, *[np.nan] * len(odd)))
     for value in odd[:1] + odd[-1:]:
-        np.testing.assert_array_equal(table.features[f"x (is {value:g})"], column == value)
-        assert f"{value:g}" in use_of(table, "x").note
+        np.testing.assert_array_equal(table.features[f"x (is {value:.15g})"], column == value)
+        assert f"{value:.15g}" in use_of(table, "x").note
     assert use_of(table, "x").missing == len(odd)
+
+
+@pytest.mark.parametrize("odd", ["9999-12-31", "0001-01-01", "1900-01-01", "1970-01-01"])
+def test_a_far_date_is_a_sentinel_in_training_or_in_new_rows(odd):
+    dates = (np.datetime64("2020-01-01") + AGES * 9).astype(str)
+    data = with_target(x=beside(dates, odd, odd))
+    features = table_of(data).features
+    assert features[f"x (is {odd})"].sum() == features["x (days)"].isna().sum() == 2
+    new, notes = features_for(read_source(data), table_of(data[2:]))
+    assert new["x (days)"].equals(features["x (days)"])
+    assert notes == [f"in the column 'x', {odd} is read as missing"]
+
+
+@pytest.mark.parametrize("odd", [[-1], [998, 999], [-999, -9999], [5000, 5000]])
+def test_sentinels_that_training_lacked_are_missing(odd):
+    new, _ = features_for(
+        read_source(with_target(x=beside([17, 95], *odd))), table_of(with_target(x=AGES))
+    )
+    np.testing.assert_array_equal(new["x"], [*[np.nan] * len(odd), 17, 95])
 
 
 REAL = {
@@ -44,6 +71,8 @@ REAL = {
     "a top code after a long tail": beside(np.where(AGES > 70, AGES * 250, 0), 99999, 99999),
     "prices": RNG.choice([4.99, 9.99, 19.99, 99.99], 200),
     "a scale around zero": AGES % 3 - 1,
+    "a scale in hundreds": (AGES % 4 - 1) * 100,
+    "a 99 among its neighbours": beside(AGES, *[99] * 4),
     "a lone outlier": beside(NORMAL, 5000),
     "a second cluster": beside(AGES + 30_000, 32_000, 32_000, 32_002, 32_002),
     "two values": RNG.choice([0, 999], 200),

@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from bench.dataset.new_rows import features_for
 from bench.errors import InputError
+from bench.read.dates import DATE_ORDERS
+from bench.read.sources import read_source
 from bench.suite.schema import Clean, Filter
 from tests.dataset.making import table_of, use_of, with_target
 
@@ -18,12 +21,22 @@ from tests.dataset.making import table_of, use_of, with_target
         ([7, 8, 9] * 10, "category", "7"),
         (["good", "bad"] * 20, "text", "good"),
         ([20240131, 20240230, 20240315] * 10, "date", 19753),
+        (["01/02/2024", "03/04/2024"] * 20, "dmy", 19754),
+        (["01/02/2024", "03/04/2024"] * 20, "mdy", 19724),
+        (["24/02/01", "24/04/03"] * 20, "ymd", 19754),
         ([1, 0] * 20, "boolean", 1),
     ],
 )
 def test_a_feature_has_its_declared_type(cells, kind, first):
     table = table_of(with_target(x=cells), types={"X": kind})
-    assert (use_of(table, "x").use, table.features.iloc[0, 1]) == (kind, first)
+    use = "date" if kind in DATE_ORDERS else kind
+    assert (use_of(table, "x").use, table.features.iloc[0, 1]) == (use, first)
+    assert features_for(read_source(with_target(x=cells)), table)[0].equals(table.features)
+
+
+def test_dates_that_contradict_their_declared_order_are_refused():
+    with pytest.raises(InputError, match=r"'x'.*day first, not mdy"):
+        table_of(with_target(x=["31/01/2024", "01/02/2024"] * 9), types={"x": "mdy"})
 
 
 @pytest.mark.parametrize(
@@ -32,6 +45,7 @@ def test_a_feature_has_its_declared_type(cells, kind, first):
         ([1, 2, -999], "number", ()),
         ([1, 2, -999], "category", ("-999", "1", "2")),
         (["1", "2", "unknown"], "category", ("1", "2", "unknown")),
+        (["null", "alt", "?"], "category", ("?", "alt", "null")),
         ([0.5, 1.5, 2.5], "category", ("0.5", "1.5", "2.5")),
     ],
 )

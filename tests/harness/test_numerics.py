@@ -17,6 +17,7 @@ from bench.dataset.build import build_table
 from bench.measure.trial import Trial
 from bench.metrics import score
 from bench.preprocess.pipeline import PrepareJob, prepare_fold
+from bench.preprocess.precision import merges_values
 from bench.read.sources import read_source
 from bench.records.schema import Fold
 from bench.runner.datasets import Dataset
@@ -106,6 +107,11 @@ def test_shifting_or_rescaling_a_column_leaves_a_trees_score(shift, factor, scal
     moved = frame.assign(a=(frame["a"] + shift) * factor)
     # A test row that lies between the training rows on either side of a split may change sides.
     assert tree_on(moved, scale=scale)[1] == pytest.approx(tree_on(frame)[1], abs=0.01)
+
+
+def test_one_lost_split_between_common_values_is_noticed():
+    spread = np.random.default_rng(0).normal(size=400) * 1e9
+    assert merges_values(pd.DataFrame({"x": np.r_[[0, 1] * 200, spread]}), "standard")
 
 
 def test_an_ordinary_table_keeps_the_scale_that_was_asked_for():

@@ -64,11 +64,15 @@ def test_infinities_in_a_frame_are_missing():
         ["01234", "10001", "94110"],
         [*map(str, range(250, 290)), "V45"],
         ["1.1", "1.10", "1.2"],
+        ["3.10", "3.11", "3.8", "3.9"],
+        ["008.45", "038.9", "428"],
+        sorted([*map(str, range(1, 23)), "X", "Y"]),
+        [f"{code:05}" for code in range(7, 99_999, 250)],
         ["1", "2", "3", "None"],
         ["14K", "18K"],
         ["1", "1-", "2", "2-"],
     ],
-    ids=" ".join,
+    ids=lambda levels: " ".join(levels[:4]),
 )
 def test_real_levels_are_not_lost(levels):
     use, feature = typed([*levels * 10, "?", ""])
@@ -185,6 +189,13 @@ def written(*forms, values=AMOUNTS):
         (["{} months", "{} month", "{} years"], [1, 1, 12]),
         (["${}K", "${}M", "${}"], [1e3, 1e6, 1]),
         (["{}mph"], [1]),
+        (["{}+", "{}-"], [1, -1]),
+        (["{}%", "{}%-"], [0.01, -0.01]),
+        (["{} kilograms", "{} kg.", "{} grams"], [1, 1, 0.001]),
+        (["{} kg", "{}"], [1, 1]),
+        (["${}k", "${}m", "${}bn"], [1e3, 1e6, 1e9]),
+        (["{}万", "{}"], [1e4, 1]),
+        *(([form], [1]) for form in ("{} кг", "{}元", "{} zł", "Rs. {}", "{} sq ft", "{} m2")),
     ],
 )
 def test_signs_and_units_give_one_scale(forms, factors):
@@ -197,6 +208,9 @@ def test_signs_and_units_give_one_scale(forms, factors):
         (["{} kg", "{} km"], "'kg' and some in 'km'"),
         (["${}", "€{}"], r"'\$' and some in '€'"),
         (["{}%", "{}"], "'%' and some with no unit"),
+        (["{}kW", "{}W"], "'kw' and some in 'w'"),
+        (["{}CR", "{}"], "'cr' and some with no unit"),
+        (["{} kg", "{}e3"], "'kg' and some with no unit"),
     ],
 )
 def test_units_that_cannot_be_converted_stop_the_run_until_declared(forms, named):
@@ -237,11 +251,22 @@ def test_large_integers_keep_their_differences(start):
 
 
 @pytest.mark.parametrize("years", [range(1940, 2002), range(2015, 2036), range(1920, 1990, 7)])
-@pytest.mark.parametrize("form", ["%m/%d/%y", "%d-%b-%y"])
+@pytest.mark.parametrize("form", ["%m/%d/%y", "%d-%b-%y", "%d%b%y", "%b %d, %y"])
 def test_two_digit_years_lie_together(years, form):
     dates = [datetime(year, 1, 31) for year in years]
     days = parse_dates(pa.array([date.strftime(form) for date in dates])).values
     assert days.tolist() == [(date - datetime(1970, 1, 1)).days for date in dates]
+
+
+@pytest.mark.parametrize("start", ["1950", "2021"])
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%y/%m/%d", "%d/%m/%y", "%Y年%m月%d日"])
+def test_the_year_may_come_first(start, form):
+    dates = pd.date_range(start, periods=200, freq="5D")
+    assert typed_days(dates.strftime(form)) == (dates - pd.Timestamp("1970")).days.tolist()
+
+
+def typed_days(cells):
+    return table_of(with_target(x=list(cells))).features["x (days)"].tolist()
 
 
 @pytest.mark.parametrize(
