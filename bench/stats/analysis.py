@@ -76,7 +76,7 @@ class Analysis:
     def final_against_baseline(self) -> AgainstBaseline | None:
         """On the first hold-out."""
         final = self.finals.get(self.experiment.holdout_seeds[0])
-        return final and against_baseline(self.run, final, self.metric)
+        return against_baseline(self.run, final, self.metric) if final else None
 
     @property
     def in_doubt(self) -> bool:

@@ -67,12 +67,15 @@ class Faulty:
         self.model.set_params(**params)
         return self
 
-    def fit(self, x, y=None):
+    def fit(self, x, y=None, *on_round):
         waits = self.fault.endswith("-when-grown") and not hasattr(self.model, "estimators_")
         if len(x) >= self.min_rows and not waits:
             strike(self.fault.removesuffix("-when-grown"))
-        self.model.fit(x, y)
+        self.model.fit(x, y, *on_round)
         return self
+
+    def first_rounds(self, rounds):
+        return Faulty(self.model.first_rounds(rounds), self.fault)
 
     def fit_predict(self, x, sample_weight=None):
         if len(x) >= self.min_rows:

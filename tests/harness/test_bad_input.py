@@ -16,7 +16,7 @@ OPTIONS = [
     ({"backend": "gup"}, "unknown backend 'gup'.*'gpu'"),
     ({"models": "forest"}, "unknown model 'forest'.*'random_forest'"),
     ({"models": "unruly:Missing"}, "cannot be imported"),
-    ({"models": "unruly:not_a_class"}, "not a class with fit and predict"),
+    ({"models": "unruly:not_a_class"}, "has no fit and predict"),
     ({"data": "adlut"}, "'adult'"),
     ({"data": "boston", "target": "MEDW"}, "'MEDV'"),
     ({"data": "boston", "models": "logistic"}, "only classifies"),

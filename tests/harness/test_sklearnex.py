@@ -52,4 +52,11 @@ def test_the_rest_score_as_scikit_learn_does(rows):
     assert len(ours) == 7 and (ours["backend"] == "cpu").all()
     difference = (ours["accuracy"] - plain["accuracy"]).dropna().abs()
     assert difference.drop("random_forest").max() < 0.012  # two rows of 180
-    assert difference.max() < 0.05
+
+
+def test_a_forest_scores_as_scikit_learns_does_given_enough_trees_and_rows(tmp_path):
+    """Its random numbers are its own."""
+    options = {"models": "random_forest", "rows": 6000, "pca": "none", "quiet": True}
+    found = bench.run(backend="cpu,sklearnex", out=tmp_path, **options)
+    accuracy = found.query("model == 'random_forest'").groupby("engine")["accuracy"].mean()
+    assert accuracy["sklearnex"] == pytest.approx(accuracy["sklearn"], abs=0.01)

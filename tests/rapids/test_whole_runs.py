@@ -1,5 +1,7 @@
 """Each shipped suite, shortened, from its data to its report on the stand-in for cuML."""
 
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,7 +64,7 @@ def test_a_shipped_suite_runs_and_agrees_with_the_cpu(name, posts, tmp_path, mon
     suite = replace(suite, experiments=tuple(shortened(e, posts) for e in suite.experiments))
     monkeypatch.setattr("bench.runner.run.load_suite", lambda _: suite)
     monkeypatch.setitem(ENGINES, "cuml", SOURCE)
-    monkeypatch.delitem(ENGINES, "cupy")
+    monkeypatch.setitem(ENGINES, "cupy", dataclasses.replace(ENGINES["cupy"], package="absent"))
     rows = bench.run(name, backend="cpu,gpu", jobs=1, out=tmp_path, quiet=True)
     assert rows[rows["status"] != "ok"][["model", "note"]].values.tolist() == []
     assert (tmp_path / "gpu" / "report.md").is_file()
@@ -70,7 +72,7 @@ def test_a_shipped_suite_runs_and_agrees_with_the_cpu(name, posts, tmp_path, mon
 
     # A step that fails is handed to the next engine, which no row shows.
     run = load_run(tmp_path / "gpu")
-    steps = [timed for problem in run.tables for _, timed in preparation_steps(run, problem)]
+    steps = [timed for dataset in run.datasets for _, timed in preparation_steps(run, dataset)]
     assert {timed.note for timed in steps} == {""}
 
     cpu, gpu = (bench.load(tmp_path / side) for side in ("cpu", "gpu"))
@@ -78,10 +80,8 @@ def test_a_shipped_suite_runs_and_agrees_with_the_cpu(name, posts, tmp_path, mon
     on_cuml = gpu["model"].isin(recipes.RECIPES) & ~declined
     assert gpu["engine"].tolist() == ["cuml" if row else "sklearn" for row in on_cuml]
     both = gpu[on_cuml].merge(cpu, on=KEY, suffixes=("", "_cpu"))
-    # A forest bins its columns. On one-hot columns in float32, scikit-learn's least squares fits a
-    # direction that is only rounding error.
-    collinear = (both["model"] == "linear") & (both["pca"] == "none")
-    for row in both[(both["model"] != "random_forest") & ~collinear].to_dict("records"):
+    # A forest bins its columns.
+    for row in both[both["model"] != "random_forest"].to_dict("records"):
         tolerance = 0.01 if row["model"] == "knn" else 1e-6  # equal distances fall either way
         # Only the leaders have an AUC, and which they are depends on times.
         has_auc = pd.notna([row["roc_auc"], row["roc_auc_cpu"]]).all()
