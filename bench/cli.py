@@ -55,6 +55,13 @@ def run(
     models: Annotated[str | None, _option("A,B", "Catalogue names, or module:Class.")] = None,
     pca: Annotated[str | None, _option("2,8,none", "PCA sizes.")] = None,
     rows: Annotated[str | None, _option("N|all", "At most N rows, as a seeded sample.")] = None,
+    metric: Annotated[str | None, _option("NAME", "To rank by. Default: f1, or r2.")] = None,
+    weight: Annotated[str | None, _option("COLUMN", "Each row's weight.")] = None,
+    folds: Annotated[int | None, _option("K", "Cross-validate in K folds.")] = None,
+    seed: Annotated[int | None, _option("N", "For the splits and the models.")] = None,
+    group: Annotated[str | None, _option("COLUMN|none", "Keep its equal rows on one side.")] = None,
+    time: Annotated[str | None, _option("COLUMN|none", "Train on its past.")] = None,
+    budget: Annotated[str | None, _option("SECONDS|none", "For the whole command.")] = None,
     out: Annotated[
         Path | None, _option("DIR", "The run's folder. One that exists resumes.")
     ] = None,

@@ -24,6 +24,13 @@ class Options:
     models: Any = None  # names, estimators, or dicts as in a suite's [[models]]
     pca: int | str | Sequence[int | str | None] | None = None
     rows: int | str | Sequence[int] | None = None
+    metric: str | None = None
+    weight: str | None = None
+    folds: int | None = None
+    seed: int | None = None
+    group: str | None = None  # a column, or "none"
+    time: str | None = None  # a column, or "none"
+    budget: float | str | None = None  # seconds, or "none"
     out: str | Path | None = None
     jobs: int | None = None
     timeout: float | None = None

@@ -78,7 +78,9 @@ class Run:
 
     def experiment(self, dataset: DatasetKey) -> Experiment:
         experiments = (e for suite in reversed(self.suites) for e in suite.experiments)
-        return next(e for e in experiments if e.name == dataset.experiment)
+        experiment = next(e for e in experiments if e.name == dataset.experiment)
+        info = self.datasets.get(dataset)
+        return experiment.with_split(info.split if info else None)
 
     def model_name(self, label: str) -> str:
         """The catalogue's or the user's own, for the name that a model has in the results."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from msgspec import Struct
 
 from backends.interface import Backend, Task
+from bench.splits import Split
 from bench.suite.schema import Scale
 
 FORMAT_VERSION = 2
@@ -66,7 +67,9 @@ class DatasetKey(Part, frozen=True):
 
 class ColumnUse(Part, frozen=True):
     name: str
-    use: Literal["target", "split", "number", "boolean", "date", "category", "text", "unused"]
+    use: Literal[
+        "target", "split", "weight", "number", "boolean", "date", "category", "text", "unused"
+    ]
     note: str = ""  # why it is unused, or what was done to it
     missing: int = 0
     levels: int | None = None
@@ -144,6 +147,8 @@ class DatasetInfo(Record, frozen=True, kw_only=True, tag="dataset"):
     credit: str = ""
     profile: Profile | None = None
     outliers: OutlierSearch | None = None
+    split: Split | None = None  # the one chosen for these data, where the suite left that open
+    split_reason: str = ""
 
     @property
     def target_use(self) -> ColumnUse:
@@ -160,9 +165,10 @@ class Fold(Part, frozen=True):
 
     search: compares configurations. final: the search's winner, on the hold-out.
     curve: a point of a learning curve. diagnostics: a top model again, for its costly measures.
+    by_group, by_time: the best model again, on a split that the data may have called for.
     """
 
-    phase: Literal["search", "final", "curve", "diagnostics"] = "search"
+    phase: Literal["search", "final", "curve", "diagnostics", "by_group", "by_time"] = "search"
     holdout: int | None = None  # the seed of the hold-out that it lies within
     stage: int = 0
     seed: int = 0

@@ -45,7 +45,8 @@ BYTES_A_CASE = 8_000
 
 class Dataset:
     def __init__(self, experiment: Experiment, table: Table) -> None:
-        self.experiment, self.table, self.key = experiment, table, table.info.dataset
+        self.table, self.key = table, table.info.dataset
+        self.experiment = experiment = experiment.with_split(table.info.split)
         total = table.info.rows
         asked = experiment.rows if isinstance(experiment.rows, tuple) else [total]
         # The row counts to sweep, rising. The last is the whole table.

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from backends.interface import Task
 from bench.metrics import RANKING_METRICS
@@ -117,6 +118,7 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     gpu_note: str = ""  # shown atop the report of a GPU run
     task: Task | None = None
     positive: str | None = None
+    weight: str | None = None  # the column of each row's weight, in fits and scores
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # use these even if they look like identifiers
     types: dict[str, ColumnType] = {}  # by column, where the reader is not to guess
@@ -158,6 +160,9 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
         """The encoding and missing values, as records hold them: where they are not its own."""
         given = {key: getattr(settings, key) for key in ("encoding", "missing")}
         return {key: value for key, value in given.items() if value != getattr(self, key)}
+
+    def with_split(self, chosen: Split | None) -> "Experiment":
+        return replace(self, split=chosen) if chosen else self
 
     def splitter(self, *, final: bool = False) -> Splitter:
         """The search's or, if `final` and there is one, the final hold-out's."""
