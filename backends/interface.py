@@ -36,6 +36,7 @@ class Shape:
     # Of the columns that vary, the least share of rows that differ from the column's usual value.
     rarest_share: float = 1.0
     smallest_class: int = 0  # its rows
+    weighted: bool = False  # each row has a weight
 
 
 @dataclass(frozen=True)

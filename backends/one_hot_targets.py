@@ -9,9 +9,9 @@ class OneHotTargets:
     def __init__(self, regressor: Any, classes: int, arange: Any) -> None:
         self.regressor, self.classes, self.arange = regressor, classes, arange
 
-    def fit(self, x: Any, y: Any) -> Self:
+    def fit(self, x: Any, y: Any, **weights: Any) -> Self:
         targets = y[:, None] == self.arange(self.classes, dtype=y.dtype)
-        self.regressor.fit(x, targets.astype(x.dtype))
+        self.regressor.fit(x, targets.astype(x.dtype), **weights)
         return self
 
     def decision_function(self, x: Any) -> Any:

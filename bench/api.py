@@ -3,10 +3,11 @@
 from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from bench.errors import WorkersLostError, unknown
-from bench.options import DEFAULT_SUITE, Options
+from bench.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    suite: str | Path = DEFAULT_SUITE, *, quiet: bool = False, **options: Any
+    suite: str | Path | None = None, *, quiet: bool = False, **options: Any
 ) -> "pd.DataFrame":
     """Run a suite, write its report and return the rows of results.csv.
 
@@ -44,6 +45,7 @@ def run_and_report(options: "Options", messages: "Console", results: "Console") 
     """A run for each backend; if interrupted, the last is not `finished`."""
     from bench.runner.pool import worker_pool
 
+    began = monotonic()
     with worker_pool(options) as executor:
         # The slow imports come here, beside the workers' own.
         from bench.report.progress import TerminalProgress
@@ -51,7 +53,7 @@ def run_and_report(options: "Options", messages: "Console", results: "Console") 
         from bench.runner.run import run_suite
 
         with closing(progress := TerminalProgress(messages)):
-            runs = run_suite(options, executor, progress)
+            runs = run_suite(options, executor, progress, began)
     publish_runs(runs, results, progress)
     return runs
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bench.errors import InputError
-from bench.options import DEFAULT_SUITE, Options
+from bench.options import Options
 from bench.startup import INTERRUPTED, interrupt, run_command
 from bench.workers.accelerators import remove_accelerators
 
@@ -36,10 +36,11 @@ RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder."
 @app.command()
 def run(
     suite: Annotated[
-        str, _option("NAME|PATH", "A shipped suite, a TOML file or a folder. Default: quick.")
-    ] = DEFAULT_SUITE,
+        str | None,
+        _option("NAME|PATH", "A name, TOML file or folder. Default: quick; for your table, auto."),
+    ] = None,
     backend: Annotated[
-        str, _option("NAME[,...]", "auto (default), gpu, cpu, cuml or cupy. Several are compared.")
+        str, _option("NAME[,...]", "auto (default), gpu, cpu or an engine. Several are compared.")
     ] = "auto",
     data: Annotated[str | None, _option("NAME|FILE", "A built-in data set, or your table.")] = None,
     target: Annotated[str | None, _option("COLUMN", "The column to predict.")] = None,
@@ -125,14 +126,17 @@ def predict_rows(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The rows to predict.")],
     experiment: Annotated[str | None, _option("NAME", "Which, if the run has several.")] = None,
     target: Annotated[str | None, _option("COLUMN", "Which, if the run has several.")] = None,
-    row: Annotated[int | None, _option("N", "This row of results.csv, not the winner.")] = None,
+    row: Annotated[int | None, _option("N", "Use this row of results.csv.")] = None,
+    best: Annotated[
+        bool, typer.Option("--best", help="Use the best model, even if another is recommended.")
+    ] = False,
     spread: Annotated[
         bool, typer.Option("--spread", help="Show the movement over hold-outs.")
     ] = False,
     data: Annotated[str | None, _option("FILE", "The training data, if it has moved.")] = None,
     backend: Annotated[str | None, _option("NAME", "Default: the run's.")] = None,
 ) -> None:
-    """Refit a run's winner and write its predictions as CSV to standard output."""
+    """Refit a run's recommended model, and write its predictions as CSV to standard output."""
     remove_accelerators()  # the model is refitted in this process
     from contextlib import redirect_stdout
 
@@ -142,7 +146,7 @@ def predict_rows(
     from bench.report.csv_out import write_csv
     from bench.report.progress import TerminalProgress
 
-    options = PredictOptions(experiment, target, row, spread, data, backend)
+    options = PredictOptions(experiment, target, row, best, spread, data, backend)
     progress = TerminalProgress(_console(stderr=True))
     with redirect_stdout(sys.stderr):  # a model may print
         predictions = predict(load_run(run), file, options, progress)

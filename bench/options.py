@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-DEFAULT_SUITE = "quick"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """None leaves the matter to the suite. A list may also be given as text with commas."""
 
-    suite: str | Path = DEFAULT_SUITE
+    suite: str | Path | None = None
     backend: str | Sequence[str] = "auto"
     data: Any = None  # a built-in name, a path or a data frame
     target: str | int | Sequence[str] | None = None

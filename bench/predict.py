@@ -1,4 +1,4 @@
-"""Refitting a run's winner and applying it to new rows."""
+"""Refitting a run's recommended model and applying it to new rows."""
 
 import sys
 import warnings
@@ -33,6 +33,9 @@ from bench.runner.pool import worker_pool
 from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite, as_input_error
 from bench.stats import summary
+from bench.stats.analysis import Analysis
+from bench.stats.choice import Question
+from bench.stats.summary import Result
 from bench.suite.overrides import FRAME
 from bench.workers.inline import InlineExecutor
 
@@ -43,7 +46,8 @@ class PredictOptions:
 
     experiment: str | None = None
     target: str | None = None
-    row: int | None = None  # of results.csv, from 1; otherwise the winner
+    row: int | None = None  # of results.csv, from 1
+    best: bool = False  # even if another is recommended
     spread: bool = False  # also refit for every other hold-out
     data: Any = None  # the training data, if it has moved
     backend: str | None = None  # otherwise the run's
@@ -56,12 +60,14 @@ def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) ->
     if options.spread and len(holdouts) < 2:
         raise InputError("--spread needs a suite with several seeds in [select.holdout]")
     source = read_source(rows)
-    configs = {
-        holdout: chosen or _winner(run, key, holdout)
-        for holdout in (holdouts if options.spread else holdouts[:1])
-    }
+    role = f"row {options.row}"
+    if not chosen:
+        chosen, role = _advised(run, key, best=options.best or options.spread)
+    results = {holdouts[0]: chosen}
+    if options.spread:
+        results |= {h: chosen if options.row else _winner(run, key, h) for h in holdouts[1:]}
     backend = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
-    backend, models = options.backend or backend, {config.model for config in configs.values()}
+    backend, models = options.backend or backend, {r.config.model for r in results.values()}
     with worker_pool(Options(backend=[backend]), lazy=True) as workers:
         platform = find_platform(
             backend, InlineExecutor(usable_cores()), map(run.model_name, models)
@@ -73,12 +79,15 @@ def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) ->
             print(f"{source.name}: {note}", file=sys.stderr)
         platform = verified(platform, sweep_checks([dataset], models), workers, progress)
 
+    progress.refitting(chosen, role)
     each = []
-    for holdout, config in configs.items():
+    for holdout, result in results.items():
+        config = result.config
         setup = _model_setup(run, dataset, config, platform)
         try:
             with warnings.catch_warnings(action="ignore"):
-                each.append(refit(dataset, config, setup, holdout, platform).predict(features))
+                pipeline = refit(dataset, config, setup, holdout, platform, result.threshold)
+                each.append(pipeline.predict(features))
         except Exception as error:  # a user's model may raise anything
             reason = f"{config.model} cannot predict these rows: {describe(error)}"
             raise InputError(reason) from error
@@ -100,7 +109,9 @@ def _as_frame(each: NDArray[Any], info: DatasetInfo, spread: bool) -> pd.DataFra
     return pd.DataFrame(columns)
 
 
-def _chosen(run: Run, options: PredictOptions) -> tuple[DatasetKey, Config | None]:
+def _chosen(run: Run, options: PredictOptions) -> tuple[DatasetKey, Result | None]:
+    if options.best and options.row is not None:
+        raise InputError("give only one of --best and --row")
     if options.row is not None:
         listed = [(p, result) for p in run.datasets for result in summary.results(run, p)]
         if not 1 <= options.row <= len(listed):
@@ -108,7 +119,7 @@ def _chosen(run: Run, options: PredictOptions) -> tuple[DatasetKey, Config | Non
         dataset, result = listed[options.row - 1]
         if result.status != "ok":
             raise InputError(f"row {options.row} has the status {result.status}; choose an ok one")
-        return dataset, result.config
+        return dataset, result
     if not run.finished:
         raise InputError(
             f"{run.folder} was cut short, so it has no winner; resume it, or use --row"
@@ -126,10 +137,19 @@ def _chosen(run: Run, options: PredictOptions) -> tuple[DatasetKey, Config | Non
     return datasets[0], None
 
 
-def _winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Config:
+def _advised(run: Run, dataset: DatasetKey, *, best: bool) -> tuple[Result, str]:
+    """The model to use, and what it is."""
+    if best:
+        return _winner(run, dataset, run.experiment(dataset).holdout_seeds[0]), "the best model"
+    if recommended := Analysis(run, dataset, Question()).recommended:
+        return recommended, "the recommended model"
+    return _advised(run, dataset, best=True)[0], "the best model, though none is recommended"
+
+
+def _winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Result:
     if (winner := summary.winner(run, dataset, holdout)) is None:
         raise InputError(f"{run.folder} has no finished model for {dataset.target!r}")
-    return winner.config
+    return winner
 
 
 def _rebuilt(run: Run, key: DatasetKey, data: Any, platform: Platform) -> Dataset:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
+from bench.measure.predictor import Predictor
 from bench.measure.trial import Trial
 from bench.metrics import score
 from bench.records.schema import TreeNode
@@ -15,28 +15,10 @@ ONE_ROW_SAMPLES = 5
 TREE_LEVELS = 3  # of splits; more cannot be read on a page
 
 
-def train_scores(trial: Trial, estimator: Any, positive: int | None) -> dict[str, float]:
-    data = trial.data
+def train_scores(predictor: Predictor) -> dict[str, float]:
+    data, predicted = predictor.trial.data, predictor.predict(predictor.trial.x_train)
     truth = data.y_train if data.trained_classes is None else data.trained_classes[data.y_train]
-    return score(truth, trial.predict(estimator, trial.x_train), len(data.labels), positive)[0]
-
-
-def class_scores(trial: Trial, estimator: Any) -> NDArray[np.float64] | None:
-    """The test rows' y_score, with a column for each class code; None if the model gives none."""
-    classes = trial.data.trained_classes
-    method = getattr(estimator, "predict_proba", None)
-    method = method or getattr(estimator, "decision_function", None)
-    if classes is None or len(classes) < 2 or method is None:
-        return None
-    (x,), _ = trial.move(trial.x_test)
-    scores = trial.device.to_host(method(x)).reshape(trial.x_test.shape[0], -1)
-    if scores.shape[1] == 1:
-        scores = np.hstack([-scores, scores])
-    if scores.shape[1] != len(classes):
-        return None  # one for each pair of classes
-    by_code = np.zeros((len(scores), len(trial.data.labels)))
-    by_code[:, classes] = scores
-    return by_code
+    return score(truth, predicted, len(data.labels), predictor.positive, weights=data.weights)[0]
 
 
 def one_row_seconds(trial: Trial, estimator: Any) -> tuple[float, ...]:

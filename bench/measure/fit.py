@@ -4,24 +4,25 @@ import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
 
 from backends.engines import EngineFailedError, UnsupportedError, load_engine
 from backends.interface import EngineUnavailableError
-from bench.measure import diagnostics
 from bench.measure.clock import Repeats
 from bench.measure.matrices import PreparedFold
+from bench.measure.predictor import Predictor
 from bench.measure.samples import sample_each
+from bench.measure.scoring import Scoring, scored
+from bench.measure.threshold import learn_thresholds
 from bench.measure.trial import ModelSetup, Trial
 from bench.measure.usage import peak_memory, reset_peak_memory
 from bench.measure.warm_up import COMPILE_TIMEOUT_S, is_warm, paid_for_setup, warm_up
-from bench.metrics import Array, score
 from bench.records.schema import Case, Config, Fold
-from bench.records.store import StoredArray
 from bench.workers.tasks import Deadline, Failure
 
 # Equivalent configurations, which one fit measures.
@@ -35,8 +36,7 @@ class FitJob:
     setup: ModelSetup
     timeout_s: float
     repeats: Repeats = field(default_factory=Repeats)
-    train_score: bool = False
-    draw_tree: bool = False
+    scoring: Scoring = field(default_factory=Scoring)
     start_timeout_s: float = inf
 
     @property
@@ -83,14 +83,19 @@ def _measure(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
     if not is_warm(trial.device, trial.request):
         yield Deadline(max(job.timeout_s, COMPILE_TIMEOUT_S) if on_gpu else job.timeout_s)
         warm_up_s = warm_up(trial.device, trial.request, lambda rows: _fit_a_few(trial, rows))
+    yield Deadline(job.timeout_s)
+    thresholds, threshold_s = trial.clock.time(_thresholds, trial, fold, job)
+    if thresholds[0] is not None:
+        placed = replace(placed, threshold_s=threshold_s)
     reset_peak_memory()  # after the warm-up, whose imports are no case's own
     trial.engine.reset_peak_memory()
 
     counts = trial.engine.setup_counts()
-    cases = yield from _scored_pass(trial, fold, job, replace(placed, warm_up_s=warm_up_s))
+    scored_pass = partial(_scored_pass, trial, fold, job, thresholds)
+    cases = yield from scored_pass(replace(placed, warm_up_s=warm_up_s))
     if paid_for_setup(trial.engine, counts, _pass_seconds(cases, trial)):
         warm_up_s += _pass_seconds(cases, trial)
-        cases = yield from _scored_pass(trial, fold, job, replace(placed, warm_up_s=warm_up_s))
+        cases = yield from scored_pass(replace(placed, warm_up_s=warm_up_s))
     each_s = _pass_seconds(cases, trial)
 
     samples = 1
@@ -104,7 +109,7 @@ def _measure(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
         yield from _equivalent_cases(case, checkpoint)
     # Compilation is not charged: without a warm-up, the first fit would pay it.
     charged_s = 0 if on_gpu else warm_up_s
-    yield Spent(each_s, charged_s + max(samples - job.repeats.min_samples, 0) * each_s)
+    yield Spent(each_s + placed.threshold_s, charged_s + max(samples - job.repeats.min_samples, 0) * each_s)
 
 
 def _start_gpu_engines(job: FitJob) -> Iterator[object]:
@@ -118,7 +123,7 @@ def _start_gpu_engines(job: FitJob) -> Iterator[object]:
 
 
 def _scored_pass(
-    trial: Trial, fold: PreparedFold, job: FitJob, placed: Case
+    trial: Trial, fold: PreparedFold, job: FitJob, thresholds: Sequence[float | None], placed: Case
 ) -> Generator[object, None, list[Case]]:
     """Yields each checkpoint but the last as it ends, so that a timeout loses only later ones."""
     cases: list[Case] = []
@@ -136,35 +141,22 @@ def _scored_pass(
             peak_host_bytes=peak_memory(),
             peak_gpu_bytes=trial.engine.peak_memory(),
         )
+        predictor = Predictor(trial, estimator, fold.positive, thresholds[len(cases)])
         with warnings.catch_warnings(action="ignore"):
-            case = _with_scores(case, trial, fold, job, estimator, predicted)
-        if job.fold.phase in ("search", "final"):
-            yield (stored := StoredArray.of(predicted))
-            case = replace(case, arrays={"predicted": stored.key, "truth": fold.truth_key})
+            case = yield from scored(case, predictor, predicted, fold, job.scoring)
         cases.append(case)
         if len(cases) < len(job.checkpoints):
             yield from _equivalent_cases(case, checkpoint)
     return cases
 
 
-def _with_scores(
-    case: Case, trial: Trial, fold: PreparedFold, job: FitJob, estimator: Any, predicted: Array
-) -> Case:
-    if len(predicted) != len(fold.y_test):
-        raise ValueError(f"it made {len(predicted)} predictions for {len(fold.y_test)} rows")
-    diagnosing, classes = job.fold.phase == "diagnostics", len(trial.data.labels)
-    y_score = diagnostics.class_scores(trial, estimator) if diagnosing else None
-    scores, confusion = score(fold.y_test, predicted, classes, fold.positive, y_score)
-    cells = () if confusion is None else tuple(map(tuple, confusion.tolist()))
-    case = replace(case, scores=scores, confusion=cells)
-    if job.train_score or diagnosing or job.fold.phase == "curve":
-        case = replace(case, train_scores=diagnostics.train_scores(trial, estimator, fold.positive))
-    if diagnosing:
-        case = replace(case, one_row_s=diagnostics.one_row_seconds(trial, estimator))
-        if job.draw_tree and trial.model.has_tree:
-            names = fold.pipeline[: None if case.config.pca else -1].get_feature_names_out()
-            case = replace(case, tree=diagnostics.tree_top(trial, estimator.tree_, names))
-    return case
+def _thresholds(trial: Trial, fold: PreparedFold, job: FitJob) -> Sequence[float | None]:
+    metric = job.scoring.threshold_metric
+    if not (metric and fold.validation) or fold.positive is None:
+        return [None] * len(job.configs)
+    with suppress(UnsupportedError):  # as with more neighbours than the inner fit has rows
+        return learn_thresholds(trial, job.configs, fold.validation, metric, fold.positive)
+    return [None] * len(job.configs)
 
 
 def _placed(trial: Trial, fold: PreparedFold, job: FitJob) -> Case:

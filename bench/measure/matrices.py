@@ -11,6 +11,7 @@ from scipy import sparse
 
 from backends.interface import Shape
 from bench.records.schema import Prepared
+from bench.splits import Rows
 
 # A value that fills most of a column is all but sure to be the median of this many rows.
 SAMPLED_ROWS = 101
@@ -27,6 +28,7 @@ class Matrices:
     labels: tuple[str, ...]  # of the data set's classes, by code
     components: tuple[NDArray[Any], NDArray[Any]] | None = None
     pca_failure: str | None = None
+    weights: NDArray[np.float64] | None = None  # of the training rows, with a mean of 1
 
     @classmethod
     def of(cls, x_train: Any, x_test: Any, y: NDArray[Any], labels: tuple[str, ...]) -> Self:
@@ -44,6 +46,29 @@ class Matrices:
         )
         return cls((x_train, x_test), shape, y, trained_classes, labels)
 
+    def divided(self, fit: Rows, validation: Rows) -> "Validation":
+        """Its training rows, as a fold of their own."""
+
+        def parts(x: Any) -> tuple[Any, Any]:
+            take = x.take if isinstance(x, pd.DataFrame) else x.__getitem__
+            return take(fit), take(validation)
+
+        assert self.trained_classes is not None
+        y = self.trained_classes[self.y_train]
+        inner = replace(
+            Matrices.of(*parts(self.encoded[0]), y[fit], self.labels),
+            components=self.components and parts(self.components[0]),
+            weights=weights_of(self.weights, fit),
+        )
+        return Validation(inner, y[validation], weights_of(self.weights, validation))
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    matrices: Matrices
+    truth: NDArray[Any]
+    weights: NDArray[np.float64] | None
+
 
 @dataclass(frozen=True, eq=False)
 class PreparedFold:
@@ -52,14 +77,21 @@ class PreparedFold:
     matrices: Matrices
     record: Prepared
     y_test: NDArray[Any]  # the data set's own codes or values
-    truth_key: str  # of y_test in the predictions file
+    array_keys: dict[str, str]  # in the predictions file: of y_test, and any weights and clusters
     positive: int | None
     pickled_pipeline: bytes  # so that the many cases that do not use it do not pay to load it
+    test_weights: NDArray[np.float64] | None = None
+    validation: Validation | None = None  # where a threshold is to be learnt
 
     @property
     def pipeline(self) -> Any:
         """The fitted preprocessing, up to the largest PCA size."""
         return pickle.loads(self.pickled_pipeline)
+
+
+def weights_of(weights: NDArray[np.float64] | None, rows: Rows) -> NDArray[np.float64] | None:
+    """With a mean of 1, so that their unit does not change a model's penalties."""
+    return None if weights is None else weights[rows] / weights[rows].mean()
 
 
 def rarest_share(x: Any) -> float:

@@ -15,7 +15,7 @@ from bench.records.schema import Case, Config, Usage
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class Fitted:
     estimator: Any
     seconds: float = 0
     usage: Usage = field(default_factory=Usage)
@@ -26,7 +26,7 @@ def sample_each(
     trial: Trial, configs: Sequence[Config], cases: Sequence[Case], x: Any, y: Any, x_test: Any
 ) -> Iterator[tuple[Case, Any, Any]]:
     """Each checkpoint's case with one more sample, its estimator and its predictions."""
-    for case, fitted in zip(cases, _fits(trial, configs, x, y), strict=True):
+    for case, fitted in zip(cases, fit_each(trial, configs, x, y), strict=True):
         with warnings.catch_warnings(action="ignore"):
             start = usage_so_far()
             predicted, predict_s = trial.clock.time(fitted.estimator.predict, x_test)
@@ -42,47 +42,49 @@ def sample_each(
         yield case, fitted.estimator, predicted
 
 
-def _fits(trial: Trial, configs: Sequence[Config], x: Any, y: Any) -> Iterator[_Fitted]:
+def fit_each(trial: Trial, configs: Sequence[Config], x: Any, y: Any) -> Iterator[Fitted]:
+    """Each checkpoint in turn. A later one may grow the same estimator."""
     model, parameter = trial.model, trial.model.warm_start_parameter
     if len(configs) == 1 or not parameter:
-        yield _fit(trial, _Fitted(trial.estimator()), x, y)
+        yield _fit(trial, Fitted(trial.estimator()), x, y)
         return
     sizes = [model.warm_start_size(trial.request.task, config.params) or 0 for config in configs]
     if not trial.warm_start_parameter:
         for size in sizes:
-            yield _fit(trial, _Fitted(trial.estimator(**{parameter: size})), x, y)
+            yield _fit(trial, Fitted(trial.estimator(**{parameter: size})), x, y)
     elif model.keeps_stages:
         yield from _stages_of_one_fit(trial, parameter, sizes, x, y)
     else:
         yield from _warm_started(trial, parameter, sizes, x, y)
 
 
-def _fit(trial: Trial, earlier: _Fitted, *arguments: Any) -> _Fitted:
+def _fit(trial: Trial, earlier: Fitted, *arguments: Any) -> Fitted:
     """Its time and usage are added to the earlier ones."""
+    fit = trial.fitter(earlier.estimator)
     with warnings.catch_warnings(record=True, action="ignore") as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         start = usage_so_far()
-        seconds = trial.clock.time(earlier.estimator.fit, *arguments)[1]
+        seconds = trial.clock.time(fit, *arguments)[1]
         usage = usage_between(start, usage_so_far(), earlier.usage)
     notes = ("did not converge",) if caught else ()
-    return _Fitted(earlier.estimator, earlier.seconds + seconds, usage, notes)
+    return Fitted(earlier.estimator, earlier.seconds + seconds, usage, notes)
 
 
 def _warm_started(
     trial: Trial, parameter: str, sizes: Sequence[int], x: Any, y: Any
-) -> Iterator[_Fitted]:
-    fitted = _Fitted(trial.estimator())
+) -> Iterator[Fitted]:
+    fitted = Fitted(trial.estimator())
     for done, size in enumerate(sizes, 1):
         fitted.estimator.set_params(warm_start=True, **{parameter: size})
         fitted = _fit(trial, fitted, x, y)
         steps = ", ".join(map(str, sizes[:done]))
         note = [f"warm start: running total of growing {parameter} to {steps}"] if done > 1 else []
-        yield _Fitted(fitted.estimator, fitted.seconds, fitted.usage, (*fitted.notes, *note))
+        yield Fitted(fitted.estimator, fitted.seconds, fitted.usage, (*fitted.notes, *note))
 
 
 def _stages_of_one_fit(
     trial: Trial, parameter: str, sizes: Sequence[int], x: Any, y: Any
-) -> Iterator[_Fitted]:
+) -> Iterator[Fitted]:
     """The clock is read as the largest fit passes each smaller size."""
     estimator, rounds = trial.estimator(**{parameter: sizes[-1]}), count(1)
     passed: dict[int, tuple[float, Usage]] = {}
@@ -92,10 +94,10 @@ def _stages_of_one_fit(
             passed[done] = trial.clock.now() - began, usage_between(start, usage_so_far(), Usage())
 
     start, began = usage_so_far(), trial.clock.now()
-    whole = _fit(trial, _Fitted(estimator), x, y, on_round)
+    whole = _fit(trial, Fitted(estimator), x, y, on_round)
     for size in sizes[:-1]:
         note = f"the first {size} rounds of one fit of {sizes[-1]}"
         # A library may run out of splits before it gets there.
         seconds, usage = passed.get(size, (whole.seconds, whole.usage))
-        yield _Fitted(estimator.first_rounds(size), seconds, usage, (note,))
+        yield Fitted(estimator.first_rounds(size), seconds, usage, (note,))
     yield whole

@@ -1,7 +1,7 @@
 """The training target as an estimator gets it, and the way back from its predictions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from bench.measure.matrices import Matrices
 
 # Further from zero than this many deviations, as timestamps are, float32 loses a target's detail.
 FAR_OFFSET = 100
+# How far past the training targets a logarithm may be predicted. One wild row would ruin a score.
+LOG_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,15 @@ class Target:
     mean: float = 0
     scale: float = 1
     notes: tuple[str, ...] = ()
+    log_range: tuple[float, float] | None = None  # of predictions, if the values are logarithms
 
     def restore(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """As the data set's own codes or values."""
         if self.codes is None:
             if not np.isfinite(predicted).all():
                 raise ValueError("it predicted values that are not finite")
-            return predicted.astype(float) * self.scale + self.mean if self.notes else predicted
+            values = predicted.astype(float) * self.scale + self.mean if self.notes else predicted
+            return np.exp(values.astype(float).clip(*self.log_range)) if self.log_range else values
         numbers = predicted.astype(np.intp)
         if (numbers != predicted).any() or numbers.min() < 0 or numbers.max() >= len(self.codes):
             raise ValueError("it predicted values that are not classes; is it a regressor?")
@@ -38,10 +42,17 @@ class Target:
         return {number: weights.get(labels[code], 1) for number, code in enumerate(held)}
 
 
-def target_of(data: Matrices, standardise: bool, dtype: DTypeLike) -> Target:
-    y = data.y_train
+def target_of(data: Matrices, standardise: bool, dtype: DTypeLike, *, log: bool = False) -> Target:
     if data.trained_classes is not None:
-        return Target(y, data.trained_classes)
+        return Target(data.y_train, data.trained_classes)
+    if not log:
+        return _numbers(data.y_train, standardise, dtype)
+    y = np.log(data.y_train)
+    log_range = float(y.min()) - LOG_MARGIN, float(y.max()) + LOG_MARGIN
+    return replace(_numbers(y, standardise, dtype), log_range=log_range)
+
+
+def _numbers(y: NDArray[Any], standardise: bool, dtype: DTypeLike) -> Target:
     mean, deviation = float(y.mean()), float(y.std()) or 1.0
     if standardise:
         values = ((y - mean) / deviation).astype(dtype)

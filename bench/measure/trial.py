@@ -1,8 +1,8 @@
 """One configuration, placed on an engine with its data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from backends.engines import EngineSpec, UnsupportedError, load_engine, select_engine
 from backends.interface import Layout, Request, Shape, Task
 from backends.model_spec import Model
+from backends.weights import weight_argument
 from bench.measure.clock import Clock
 from bench.measure.layout import arrange, for_predicting
 from bench.measure.matrices import Matrices
@@ -47,9 +48,10 @@ class Trial:
     def __init__(
         self, data: Matrices, config: Config, seed: int, setup: ModelSetup, threads: int
     ) -> None:
-        self.data, self.model = data, setup.model
+        self.data, self.model, self._given = data, setup.model, (config, seed, setup, threads)
+        target = partial(target_of, data, setup.standardise_target, log=config.log_target)
         dtype = np.float64 if data.shape.frame else data.encoded[0].dtype
-        self.target = target_of(data, setup.standardise_target, dtype)
+        self.target = target(dtype)
         params = as_arguments(config.params)
         if isinstance(weights := params.get("class_weight"), dict):
             params["class_weight"] = self.target.numbered(weights, data.labels)
@@ -75,7 +77,7 @@ class Trial:
         self.clock = Clock(self.device.synchronise)
         widen = self.model.needs_float64 and self.engine.backend == "cpu"
         if widen:
-            self.target = target_of(data, setup.standardise_target, np.float64)
+            self.target = target(np.float64)
         if reason := self._unsuited_reason(setup.limit_rows):
             raise UnsupportedError(reason)
         own = self.model if self.model.own_input and not config.pca else None
@@ -83,6 +85,17 @@ class Trial:
         if self.model.needs_non_negative and self.x_train.min() < 0:
             remedy = "PCA gives negative values" if config.pca else 'scale = "max" adds none'
             raise UnsupportedError(f"it needs features that are not negative ({remedy})")
+        if data.weights is not None and not weight_argument(self.estimator()):
+            self.notes.append("it takes no weights, so only its scores are weighted")
+
+    def on(self, data: Matrices) -> "Trial":
+        """The same configuration on other rows."""
+        return Trial(data, *self._given)
+
+    def fitter(self, estimator: Any) -> Callable[..., object]:
+        """Its fit method, with any weights of the training rows."""
+        name = self.data.weights is not None and weight_argument(estimator)
+        return partial(estimator.fit, **{name: self.data.weights}) if name else estimator.fit
 
     def estimator(self, **params: Any) -> Any:
         return self.engine.estimator(self.request.with_params(params))
@@ -101,21 +114,21 @@ class Trial:
 
     def predict(self, estimator: Any, rows: Any) -> NDArray[Any]:
         """Untimed, from its own rows or adapted ones."""
-        (x,), _ = self.move(self._for_predicting(rows))
+        (x,), _ = self.move(self.for_predicting(rows))
         return self.fetch(estimator.predict(x))[0]
 
     def adapted(self, rows: Any) -> Any:
         """New preprocessed rows, as its own test rows are."""
         return _in_layout(rows, for_predicting(self.layout), self.model, self.data)
 
-    def _for_predicting(self, rows: Any) -> Any:
+    def for_predicting(self, rows: Any) -> Any:
         return rows if self.layout == "frame" else arrange(rows, for_predicting(self.layout))
 
     def training_sample(self, rows: NDArray[np.intp]) -> tuple[Any, Any]:
         """Those training rows, as they are fitted and as they are predicted."""
         if self.layout == "frame":
             return self.x_train.take(rows), self.x_train.take(rows)
-        few = self._for_predicting(self.x_train[rows])
+        few = self.for_predicting(self.x_train[rows])
         return arrange(few, self.layout), few
 
     def _unsuited_reason(self, limit_rows: bool) -> str | None:
@@ -140,7 +153,7 @@ def _input_note(model: Model, config: Config) -> str:
 
 
 def _shape(data: Matrices, pca: int | None) -> Shape:
-    shape = data.shape
+    shape = replace(data.shape, weighted=data.weights is not None)
     if pca is None:
         return shape
     if pca > min(shape.rows, shape.columns):
@@ -150,10 +163,10 @@ def _shape(data: Matrices, pca: int | None) -> Shape:
         )
     if data.pca_failure:
         raise ValueError(f"PCA failed: {data.pca_failure}")
-    return Shape(shape.rows, pca, shape.classes, smallest_class=shape.smallest_class)
+    return replace(shape, columns=pca, sparse=False, density=1.0, rarest_share=1.0)
 
 
-@lru_cache(maxsize=1)  # jobs are ordered so that neighbours share this
+@lru_cache(maxsize=2)  # neighbouring jobs share this, for a fold and its validation rows
 def _arranged(
     data: Matrices, pca: int | None, layout: Layout, model: Model | None, widen: bool
 ) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
@@ -12,11 +13,11 @@ from sklearn.pipeline import Pipeline
 from backends.engines import EngineSpec, load_engine
 from backends.interface import Request, Shape
 from backends.models import STEPS
-from bench.dataset.folds import split_rows
-from bench.dataset.table import Table
+from bench.dataset.folds import split_rows, test_clusters, validation_rows
+from bench.dataset.table import Table, sample_positions
 from bench.errors import describe
 from bench.measure.clock import Clock
-from bench.measure.matrices import Matrices, PreparedFold
+from bench.measure.matrices import Matrices, PreparedFold, Validation, weights_of
 from bench.measure.step import step_deadline
 from bench.measure.warm_up import warm_up
 from bench.preprocess.encoding import Encoder
@@ -28,6 +29,10 @@ from bench.records.store import StoredArray
 from bench.splits import Rows
 from bench.suite.schema import FRAME_ENCODINGS, Experiment, Preprocessing
 from bench.workers.tasks import Keep
+
+VALIDATION_SHARE = 0.25
+MAX_VALIDATING_ROWS = 10_000
+MIN_RARE_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -76,9 +81,38 @@ def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object
     train, test = split_rows(table, job.experiment, job.fold)
     x, y, train = table.features, table.y, training_rows(table, train, job.settings)
     prepared = prepare(table.info, x.take(train), x.take(test), y[train], y[test], job)
-    yield Keep(prepared)
-    yield StoredArray.of(prepared.y_test)
+    matrices = replace(prepared.matrices, weights=weights_of(table.weights, train))
+    arrays = {
+        "truth": prepared.y_test,
+        "weights": weights_of(table.weights, test),
+        "clusters": test_clusters(table, job.experiment, job.fold, test),
+    }
+    stored = {name: StoredArray.of(array) for name, array in arrays.items() if array is not None}
+    yield Keep(
+        replace(
+            prepared,
+            matrices=matrices,
+            array_keys={name: array.key for name, array in stored.items()},
+            test_weights=arrays["weights"],
+            validation=_validation(table, job, train, matrices),
+        )
+    )
+    yield from stored.values()
     yield prepared.record
+
+
+def _validation(
+    table: Table, job: PrepareJob, train: Rows, matrices: Matrices
+) -> Validation | None:
+    """The rows for learning a threshold, if one is wanted and both parts have both classes."""
+    if not job.experiment.threshold or len(table.info.classes) != 2:
+        return None
+    parts = validation_rows(table, job.experiment, job.fold, train, VALIDATION_SHARE) or ()
+    # A rare class needs all its rows. Otherwise more would cost time, and hardly move a threshold.
+    y = table.y[train]
+    limit = max(MAX_VALIDATING_ROWS, MIN_RARE_ROWS * len(y) // max(np.bincount(y, minlength=2).min(), 1))
+    parts = tuple(rows[sample_positions(len(rows), int(limit))] for rows in parts)
+    return matrices.divided(*parts) if parts and all(np.ptp(y[rows]) for rows in parts) else None
 
 
 def prepare(
@@ -124,8 +158,7 @@ def prepare(
         correlated=tuple(encoder.correlated_),
         **found,
     )
-    truth_key = StoredArray.of(y_test).key
-    return PreparedFold(matrices, record, y_test, truth_key, info.positive, pickle.dumps(pipeline))
+    return PreparedFold(matrices, record, y_test, {}, info.positive, pickle.dumps(pipeline))
 
 
 def _encode(

@@ -22,6 +22,7 @@ from bench.suite.schema import Experiment, Suite
 
 # Begins the reason of an attempt that could not go on; the cause follows.
 FAILED = "failed: "
+OUT_OF_TIME = "out of time"
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Run:
     suites: list[Suite] = field(default_factory=list)  # one for each start
     versions: dict[str, str] = field(default_factory=dict)  # of all that any attempt used
     wall_s: float = 0  # of every attempt that was not killed, up to its report
-    finished: bool = False  # its last attempt ran to the end
+    finished: bool = False  # its last attempt ran to the end, or to its budget
     failure: str | None = None  # why that could not go on, if it was not the user who stopped it
     datasets: dict[DatasetKey, DatasetInfo] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
@@ -62,9 +63,11 @@ class Run:
                 self.versions |= record.versions
                 self.suites.append(msgspec.convert(record.suite, Suite))
                 self.finished, self.failure, self.fresh_failures = False, None, []
+                for dataset, cases in self._cases.items():  # a new budget makes its own cuts
+                    self._cases[dataset] = {k: c for k, c in cases.items() if not c.is_cut}
             case End():
                 self.wall_s += record.wall_s
-                self.finished = record.reason == "finished"
+                self.finished = record.reason in ("finished", OUT_OF_TIME)
                 if record.reason.startswith(FAILED):
                     self.failure = record.reason.removeprefix(FAILED)
 
@@ -89,6 +92,10 @@ class Run:
 
     def cases(self, dataset: DatasetKey) -> list[Case]:
         return list(self._cases.get(dataset, {}).values())
+
+    @property
+    def has_cuts(self) -> bool:
+        return any(case.is_cut for cases in self._cases.values() for case in cases.values())
 
     def case(self, dataset: DatasetKey, config: Config, fold: Fold) -> Case | None:
         return self._cases.get(dataset, {}).get((config.key, fold))

@@ -11,6 +11,7 @@ from bench.splits import Split
 from bench.suite.schema import Scale
 
 FORMAT_VERSION = 2
+CUT_FOR_TIME = "cut for time; a larger --budget runs it"
 
 Status: TypeAlias = Literal["ok", "skipped", "failed", "timeout"]
 
@@ -55,7 +56,7 @@ class End(Record, frozen=True, tag="end"):
     """Closes an attempt; absent after a kill."""
 
     wall_s: float
-    reason: str  # why it stopped: "finished" or "interrupted"
+    reason: str  # why it stopped: "finished", "out of time", "interrupted" or "failed: ..."
 
 
 class DatasetKey(Part, frozen=True):
@@ -183,6 +184,7 @@ class Config(Part, frozen=True, kw_only=True, dict=True):
     scale: Scale
     encoding: str = ""  # this and the next: where the model's is not the experiment's
     missing: str = ""
+    log_target: bool = False  # it is fitted to the target's logarithm
     engine: str = ""  # "gpu" where the suite says so; otherwise the run chooses
     rows: int
 
@@ -192,9 +194,9 @@ class Config(Part, frozen=True, kw_only=True, dict=True):
         return self.scale, self.encoding, self.missing
 
     @cached_property
-    def key(self) -> tuple[str, str, int | None, tuple[str, str, str], str, int]:
+    def key(self) -> tuple[str, str, int | None, tuple[str, str, str], bool, str, int]:
         params = json.dumps(self.params, sort_keys=True)
-        return self.model, params, self.pca, self.input, self.engine, self.rows
+        return self.model, params, self.pca, self.input, self.log_target, self.engine, self.rows
 
 
 class Prepared(Record, frozen=True, tag="prepared"):
@@ -246,8 +248,10 @@ class Case(Record, frozen=True, tag="case"):
     threads: int
     notes: tuple[str, ...] = ()
     layout: str = ""
-    arrays: dict[str, str] = {}  # keys into the predictions file: "predicted" and "truth"
-    # By metric. One that is undefined, or that needs y_score outside diagnostics, is absent.
+    # Keys into the predictions file: "predicted" and "truth", and any of "probabilities" or
+    # "decision", "weights" and "clusters".
+    arrays: dict[str, str] = {}
+    # By metric. One that is undefined, or whose y_score was not asked for, is absent.
     scores: dict[str, float] = {}
     train_scores: dict[str, float] = {}
     confusion: tuple[tuple[int, ...], ...] = ()  # true class by predicted; kept up to 50 classes
@@ -262,6 +266,13 @@ class Case(Record, frozen=True, tag="case"):
     peak_host_bytes: int | None = None
     peak_gpu_bytes: int | None = None
     tree: TreeNode | None = None
+    threshold: float | None = None  # the least y_score of the positive class that predicts it
+    threshold_s: float = 0  # to learn it; the checkpoints of a path share this
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the run's budget left no time for it."""
+        return self.status == "skipped" and self.notes == (CUT_FOR_TIME,)
 
 
 AnyRecord: TypeAlias = Start | End | DatasetInfo | SkippedExperiment | Prepared | Case

@@ -103,11 +103,9 @@ class Predictions:
                     self._offsets[line[2 : line.find(b'"', 2)].decode("latin-1")] = offset
                     offset += len(line)
 
-    def predicted(self, case: Case) -> NDArray[Any] | None:
-        return self._read(case.arrays.get("predicted", ""))
-
-    def truth(self, case: Case) -> NDArray[Any] | None:
-        return self._read(case.arrays.get("truth", ""))
+    def array(self, case: Case, name: str) -> NDArray[Any] | None:
+        """By its name in `Case.arrays`. One with several columns is flat."""
+        return self._read(case.arrays.get(name, ""))
 
     def _read(self, key: str) -> NDArray[Any] | None:
         if key not in self._offsets:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from typing import Any
 
-from bench.metrics import DIAGNOSTIC_METRICS, SEARCH_METRICS
+from bench.metrics import Y_SCORE_METRICS, PREDICTION_METRICS
 from bench.records.run import Run
 from bench.records.schema import Case, Config, DatasetKey
 from bench.report.comparison.gate import breaches
@@ -23,10 +23,10 @@ _RELEASED = (
 _PEAKS = ("peak_host_bytes", "peak_gpu_bytes")
 RESULT_COLUMNS = (
     *_RELEASED,
-    *(metric for metric in SEARCH_METRICS if metric not in _RELEASED),
-    *(f"{metric}_sd" for metric in SEARCH_METRICS),
-    *(f"train_{metric}" for metric in SEARCH_METRICS),
-    *DIAGNOSTIC_METRICS,
+    *(metric for metric in PREDICTION_METRICS if metric not in _RELEASED),
+    *(f"{metric}_sd" for metric in PREDICTION_METRICS),
+    *(f"train_{metric}" for metric in PREDICTION_METRICS),
+    *Y_SCORE_METRICS,
     *("one_row_s", "splits", "fit_samples", "predict_samples", "scale", "layout", "device"),
     *("fit_transfer_s", "predict_transfer_s", *_PEAKS, "stage", "encoding", "missing"),
 )
@@ -80,14 +80,14 @@ def _dataset_rows(run: Run, dataset: DatasetKey) -> Iterator[dict[str, Any]]:
 def _diagnostic_cells(case: Case) -> dict[str, Any]:
     return {
         "one_row_s": median(case.one_row_s) if case.one_row_s else None,
-        **{metric: case.scores.get(metric) for metric in DIAGNOSTIC_METRICS},
-        **{f"train_{metric}": case.train_scores.get(metric) for metric in SEARCH_METRICS},
+        **{metric: case.scores.get(metric) for metric in Y_SCORE_METRICS},
+        **{f"train_{metric}": case.train_scores.get(metric) for metric in PREDICTION_METRICS},
     }
 
 
 def _measured_cells(result: Result) -> dict[str, Any]:
     cells: dict[str, Any] = {"splits": len(result.cases)}
-    for metric in SEARCH_METRICS:
+    for metric in PREDICTION_METRICS:
         if scores := result.scores(metric):
             cells[metric] = result.mean(metric)
             cells[f"{metric}_sd"] = result.deviation(metric) if len(scores) > 1 else None
@@ -134,7 +134,7 @@ def _pair_row(each: Contrast, pair: Pair, gates: Gates) -> dict[str, Any]:
         row[f"{step}_verdict"] = plain.verdict if (plain := pair.claimed(step)) else None
         both(f"{step}_transfer_s", Result.transfer_s, step)
         both(f"{step}_samples", lambda result, step: len(result.samples[step]), step)
-    for metric in SEARCH_METRICS:
+    for metric in PREDICTION_METRICS:
         both(metric, Result.mean, metric)
         row[f"{metric}_change"] = pair.change(metric)
     row["identical_predictions"] = pair.agreement

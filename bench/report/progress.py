@@ -1,18 +1,31 @@
 """A run's progress on standard error: a live bar on a terminal, an occasional line in a log."""
 
-from math import inf
 from time import monotonic
 
 from rich import progress
 from rich.console import Console
 
 from bench.records.schema import DatasetInfo
+from bench.report import wording
+from bench.stats.summary import Result
 
-LOG_EVERY_S = {"checks": 5, "cases": 30}
+LOG_EVERY_S = {"checks": 5, "cases": 10}
+
+
+class _TimeLeft:
+    """As text, it counts down between estimates."""
+
+    ends_at: float | None = None
+
+    def __str__(self) -> str:
+        if self.ends_at is None:
+            return ""
+        seconds = max(round(self.ends_at - monotonic()), 1)
+        return f"about {seconds} s left" if seconds < 120 else f"about {seconds / 60:.0f} min left"
 
 
 class TerminalProgress:
-    """Must be closed. The time left goes by estimated cost, since long cases run first."""
+    """Must be closed."""
 
     def __init__(self, console: Console) -> None:
         self._console, self._logged_at = console, monotonic()
@@ -20,13 +33,10 @@ class TerminalProgress:
             progress.TextColumn("{task.description}"),
             progress.BarColumn(),
             progress.TimeElapsedColumn(),
-            progress.TextColumn("about"),
-            progress.TimeRemainingColumn(),
-            progress.TextColumn("left"),
+            progress.TextColumn("{task.fields[left]}"),
             console=console,
             transient=True,
             refresh_per_second=2,  # drawing takes a core from a timed case
-            speed_estimate_period=inf,
         )
         self._is_live = console.is_terminal and not console.is_jupyter
 
@@ -40,11 +50,12 @@ class TerminalProgress:
 
     def checks_done(self, done: int, total: int) -> None:
         if done:
-            self.cases_done(1, 1)
+            self.time_left((monotonic() - self._began) * (total - done) / done)
+            self.cases_done(1)
         else:
             self._console.print("Compiling for this GPU and checking it against scikit-learn, once")
             self._start("checks")
-            self.cases_planned(total, total)
+            self.cases_planned(total)
         if done == total:
             self.close()
 
@@ -54,18 +65,28 @@ class TerminalProgress:
     def sweep_started(self) -> None:
         self._start("cases")
 
-    def cases_planned(self, count: int, estimated_cost: float) -> None:
+    def cases_planned(self, count: int) -> None:
         self._total += count
-        self._cost += estimated_cost
-        self._bar.update(self._task, total=self._cost, description=self._counts())
+        self._bar.update(self._task, description=self._counts())
 
-    def cases_done(self, count: int, estimated_cost: float) -> None:
+    def cases_done(self, count: int) -> None:
         self._done += count
+        now = monotonic()
         if self._is_live:
-            self._bar.update(self._task, advance=estimated_cost, description=self._counts())
-        elif monotonic() - self._logged_at > LOG_EVERY_S[self._unit]:
-            self._logged_at = monotonic()
-            self._console.print(f"{self._counts()} done")
+            total = self._left.ends_at and self._left.ends_at - self._began
+            done = now - self._began
+            self._bar.update(self._task, total=total, completed=done, description=self._counts())
+        elif now - self._logged_at > max(LOG_EVERY_S[self._unit], (now - self._began) / 10):
+            self._logged_at = now
+            self._console.print(wording.joined(", ", f"{self._counts()} done", str(self._left)))
+
+    def time_left(self, seconds: float) -> None:
+        self._left.ends_at = monotonic() + seconds
+
+    def refitting(self, result: Result, role: str) -> None:
+        cut = "" if result.threshold is None else f", with a threshold of {result.threshold:.3g}"
+        text = f"Using {role}: {wording.label(result.config)}{cut}"
+        self._console.print(wording.one_line(text), markup=False, soft_wrap=True)
 
     def close(self) -> None:
         if self._is_live:
@@ -75,8 +96,9 @@ class TerminalProgress:
 
     def _start(self, unit: str) -> None:
         self.close()
-        self._unit, self._done, self._total, self._cost = unit, 0, 0, 0.0
-        self._task, self._logged_at = self._bar.add_task("", total=None), monotonic()
+        self._unit, self._done, self._total, self._left = unit, 0, 0, _TimeLeft()
+        self._task = self._bar.add_task("", total=None, left=self._left)
+        self._began = self._logged_at = monotonic()
         if self._is_live:
             self._bar.start()
 

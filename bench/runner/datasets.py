@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from backends.engines import EngineSpec
 from backends.interface import Shape
@@ -25,11 +26,12 @@ from bench.read.levels import MAX_LEVELS
 from bench.read.source import Source
 from bench.records.schema import Config, DatasetInfo
 from bench.resources import usable_memory
+from bench.runner.conditions import applies
 from bench.runner.fallback import after_failed_step
 from bench.runner.inputs import check_input, model_input, pca_sizes
 from bench.runner.resolve import ResolvedSuite
 from bench.suite.checks import check_grid
-from bench.suite.grids import check_size, expand
+from bench.suite.grids import check_size, settings_of
 from bench.suite.schema import Experiment, ModelGrid, Preprocessing
 from bench.workers.tasks import Ended, Executor, Task
 
@@ -41,12 +43,14 @@ BYTES_A_CELL = 16
 BYTES_A_ROW = 100
 # What each further configuration on one split adds to the peak of a run and its report.
 BYTES_A_CASE = 8_000
+MIN_SKEWNESS = 1.0  # of a target whose logarithm is worth trying
 
 
 class Dataset:
     def __init__(self, experiment: Experiment, table: Table) -> None:
         self.table, self.key = table, table.info.dataset
-        self.experiment = experiment = experiment.with_split(table.info.split)
+        self.experiment = experiment.with_split(table.info.split)
+        self.has_chosen_folds = experiment.split.auto and not experiment.split.folds
         total = table.info.rows
         asked = experiment.rows if isinstance(experiment.rows, tuple) else [total]
         # The row counts to sweep, rising. The last is the whole table.
@@ -54,6 +58,10 @@ class Dataset:
         self.has_text = bool(column_kinds(table.features)[2])
         self.preprocessing = cache(experiment.preprocessing)
         self._merges_values = cache(partial(merges_values, table.features))
+        # With none that applies, the checks can say why from all of them.
+        models = [grid for grid in experiment.models if applies(grid.when, self.shape(total))]
+        if any(grid.name != BASELINE for grid in models):
+            self.experiment = structs.replace(self.experiment, models=tuple(models))
 
     @cached_property
     def dense_width(self) -> int:
@@ -84,7 +92,21 @@ class Dataset:
     @cached_property
     def config_count(self) -> int:
         """For one row count, with any repeats."""
-        return sum(len(expand(grid.grid)) * len(self.pca_sizes(grid)) for grid in self.grids)
+        return sum(
+            len(settings_of(grid)) * len(self.pca_sizes(grid)) * len(self._log_targets(grid))
+            for grid in self.grids
+        )
+
+    @cached_property
+    def _is_skewed(self) -> bool:
+        y = self.table.y
+        if self.table.info.classes or self.table.info.target_use.offset or y.min() <= 0:
+            return False
+        return bool(np.mean(((y - y.mean()) / y.std()) ** 3) > MIN_SKEWNESS)
+
+    def _log_targets(self, grid: ModelGrid) -> list[bool]:
+        is_tried = self.experiment.log_target and grid.name != BASELINE and self._is_skewed
+        return [False, True] if is_tried else [False]
 
     def configs(self, rows: int, grids: Sequence[ModelGrid] | None = None) -> Iterator[Config]:
         """Grids x PCA sizes, each once."""
@@ -95,8 +117,8 @@ class Dataset:
                 {"pca": pca, "scale": settings.scale, **self.experiment.overrides(settings)}
                 for pca, settings in self.inputs(grid)
             ]
-            for params, given in product(expand(grid.grid), inputs):
-                if (made := config(params=params, **given)).key not in seen:
+            for params, given, log in product(settings_of(grid), inputs, self._log_targets(grid)):
+                if (made := config(params=params, log_target=log, **given)).key not in seen:
                     seen.add(made.key)
                     yield made
 
@@ -165,7 +187,7 @@ def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None
         if experiment.select.metric and experiment.select.metric not in metrics:
             raise unknown("metric", experiment.select.metric, metrics, f"for {info.dataset.target}")
         holdouts = experiment.holdout_seeds
-        folds = experiment.fold_count(0) * len(holdouts)
+        folds = (1 if experiment.select.race else experiment.fold_count(0)) * len(holdouts)
         cases += dataset.config_count * folds * len(dataset.sizes)
         _check_cases(cases)
         for grid in experiment.models:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import inf
+from time import monotonic
 from typing import Any
 
 from backends.engines import EngineSpec
@@ -11,7 +13,7 @@ from bench.records.schema import Fold
 from bench.runner.datasets import Dataset
 from bench.runner.fallback import after_failed_step
 from bench.suite.schema import Preprocessing
-from bench.workers.tasks import Ended, Executor, Failure, Task
+from bench.workers.tasks import OUT_OF_TIME, Ended, Executor, Failure, Task
 
 # Scratch space for prepared folds. One fold may be larger.
 CACHE_BYTES = 2 << 30
@@ -49,10 +51,12 @@ class FoldCache:
         self.handles: dict[FoldKey, object] = {}
 
     def fill(
-        self, keys: Sequence[FoldKey], record: Callable[[Any], None]
+        self, keys: Sequence[FoldKey], record: Callable[[Any], None], ends_at: float = inf
     ) -> dict[FoldKey, Failure]:
         """Prepare those that are missing, evicting others if need be. Returns any failures."""
         missing = [key for key in keys if key not in self.handles]
+        if monotonic() >= ends_at:
+            return dict.fromkeys(keys, OUT_OF_TIME)
         if sum(key.size_bytes for key in (*self.handles, *missing)) > CACHE_BYTES:
             self.evict(self.handles.keys() - set(keys))
         tables = {
@@ -60,7 +64,8 @@ class FoldCache:
             for dataset, rows in dict.fromkeys((key.dataset, key.rows) for key in missing)
         }
         tasks = {
-            self._task(key, tables[key.dataset, key.rows], len(missing)): key for key in missing
+            self._task(key, tables[key.dataset, key.rows], len(missing), ends_at): key
+            for key in missing
         }
         failures = {}
         while tasks:
@@ -71,6 +76,8 @@ class FoldCache:
                     record(event)
                 elif not event.failure:
                     self.handles[key] = event.kept
+                elif event.failure == OUT_OF_TIME:
+                    failures[key] = OUT_OF_TIME
                 elif engines := after_failed_step(task.job.engines, event.failure):
                     tasks[replace(task, job=replace(task.job, engines=engines))] = key
                 else:
@@ -86,11 +93,11 @@ class FoldCache:
         for key in list(keys):
             self._executor.release(self.handles.pop(key))
 
-    def _task(self, key: FoldKey, table: object, count: int) -> Task:
+    def _task(self, key: FoldKey, table: object, count: int, ends_at: float) -> Task:
         experiment, settings = key.dataset.experiment, key.preprocessing
         inputs = (each for grid in experiment.models for each in key.dataset.inputs(grid))
         sizes = sorted({size for size, before in inputs if size and before == settings})
         job = PrepareJob(experiment, key.fold, settings, sizes, self._engines)
         # Large folds go one at a time, or their copies together could exhaust memory.
         threaded = count == 1 or key.size_bytes > CACHE_BYTES / 4
-        return Task(prepare_fold, table, job, threaded, alone=self._engines[0].device == "gpu")
+        return Task(prepare_fold, table, job, threaded, self._engines[0].device == "gpu", ends_at)

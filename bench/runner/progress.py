@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from bench.records.schema import DatasetInfo
+from bench.stats.summary import Result
 
 
 class Progress(Protocol):
@@ -18,7 +19,13 @@ class Progress(Protocol):
 
     def sweep_started(self) -> None: ...
 
-    def cases_planned(self, count: int, estimated_cost: float) -> None:
+    def cases_planned(self, count: int) -> None:
         """These are added to those planned earlier."""
 
-    def cases_done(self, count: int, estimated_cost: float) -> None: ...
+    def cases_done(self, count: int) -> None: ...
+
+    def time_left(self, seconds: float) -> None:
+        """An estimate, for the whole run on this backend."""
+
+    def refitting(self, result: Result, role: str) -> None:
+        """`role` is such as "the best model"."""

@@ -13,10 +13,11 @@ from backends.user_code import UserModelError, version_of
 from backends.user_models import import_estimator, selected_columns, user_model
 from bench.errors import DataUnavailableError, InputError, describe, unknown
 from bench.measure.trial import ModelSetup
-from bench.options import DEFAULT_SUITE, Options, as_list
+from bench.options import Options, as_list
 from bench.read.source import Source
 from bench.read.sources import BUILT_IN, read_source
 from bench.runner.platform import Platform
+from bench.suite.load import load_suite
 from bench.suite.overrides import FRAME, apply_options, data_name
 from bench.suite.schema import Experiment, ModelGrid, Suite
 
@@ -47,7 +48,9 @@ class ResolvedSuite:
         return ModelSetup(model, engines, gpu, limit_rows, standardise)
 
 
-def resolve_suite(suite: Suite, options: Options) -> ResolvedSuite:
+def resolve_suite(options: Options) -> ResolvedSuite:
+    is_own_data = options.data is not None and data_name(options.data) not in BUILT_IN
+    suite = load_suite(options.suite or ("auto" if is_own_data else "quick"))
     read: dict[tuple[str, int | None], Source] = {}
 
     def source_of(data: str, rows: int | None) -> Source:
@@ -57,8 +60,7 @@ def resolve_suite(suite: Suite, options: Options) -> ResolvedSuite:
         return read[key]
 
     takes_data = set() if options.data is None else {e.name for e in suite.experiments}
-    is_own_data = options.data is not None and data_name(options.data) not in BUILT_IN
-    if is_own_data and options.target is None and options.suite == DEFAULT_SUITE:
+    if is_own_data and options.target is None and options.suite in (None, "auto", "quick"):
         given = source_of(data_name(options.data), None)
         raise InputError(f"--target must name the column of {given.name} to predict")
     if takes_data and len({experiment.data for experiment in suite.experiments}) > 1:

@@ -11,40 +11,42 @@ import msgspec
 
 from backends.user_code import sent_by_value
 from bench.errors import WorkersLostError
-from bench.measure.clock import RepeatBudget
 from bench.options import Options
 from bench.read.paths import path_text, real_path
 from bench.read.sources import BUILT_IN
 from bench.records import machine
 from bench.records.ownership import COMPARISON_FILES, check_replaceable
 from bench.records.resume import check_resumable
-from bench.records.run import FAILED, Run
+from bench.records.run import FAILED, OUT_OF_TIME, Run
 from bench.records.schema import FORMAT_VERSION, End, SkippedExperiment, Start
 from bench.records.writer import RunWriter, open_run
 from bench.resources import new_report_folder
 from bench.runner.boosters import check_boosters
+from bench.runner.budget import Budget, report_seconds
 from bench.runner.datasets import Dataset, check_datasets, make_datasets
 from bench.runner.parity import cleaning_checks, sweep_checks, verified
 from bench.runner.platform import Platform, find_platform
 from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite, resolve_suite
 from bench.runner.scheduler import Scheduler
-from bench.suite.load import load_suite
 from bench.suite.overrides import FRAME
 from bench.workers.tasks import Executor
 
 
-def run_suite(options: Options, executor: Executor, progress: Progress) -> list[Run]:
+def run_suite(options: Options, executor: Executor, progress: Progress, began: float) -> list[Run]:
     """A run for each backend; if stopped early, the last is not `finished`.
 
-    All the input is checked, for every backend, before anything is written.
+    All the input is checked, for every backend, before anything is written. The budget counts from
+    `began`, by `time.monotonic`.
     """
-    began = monotonic()
-    resolved = resolve_suite(load_suite(options.suite), options)
+    resolved = resolve_suite(options)
+    budget = Budget.of(resolved.suite, began)
     models = resolved.suite.model_names.values()
     platforms = [find_platform(backend, executor, models) for backend in options.backends]
     shared_s = monotonic() - began
     attempts = [_Attempt(resolved, each, executor, progress) for each in platforms]
+    budget.ends_at += sum(attempt.verifying_s for attempt in attempts)
+    after_s = sum(report_seconds(attempt.datasets) for attempt in attempts)
     root = Path(options.out) if options.out else new_report_folder(resolved.suite.name)
     folders = [root / name for name in options.backends] if len(attempts) > 1 else [root]
     if len(attempts) > 1:
@@ -57,7 +59,7 @@ def run_suite(options: Options, executor: Executor, progress: Progress) -> list[
         for info in attempts[0].infos:
             progress.dataset_ready(info)
         for attempt, writer in zip(attempts, writers, strict=True):
-            attempt.sweep(writer, shared_s)
+            attempt.sweep(writer, shared_s, budget.part(1 / (len(attempts) - len(runs)), after_s))
             runs.append(writer.run)
             if not writer.run.finished:
                 break
@@ -79,7 +81,10 @@ class _Attempt:
             self.datasets += make_datasets(e, sources[e.name], executor, platform.engines)
         check_datasets(self.datasets, resolved)
         check_boosters(self.datasets, executor)
+        checking = monotonic()
         self.platform = verified(platform, sweep_checks(self.datasets), executor, progress)
+        # A GPU compiles and is checked only once, so that is outside the budget.
+        self.verifying_s = monotonic() - checking
         self.infos = [dataset.table.info for dataset in self.datasets]
         self.setup_s = monotonic() - began
 
@@ -109,7 +114,7 @@ class _Attempt:
             cluster=bool(options.scheduler),
         )
 
-    def sweep(self, writer: RunWriter, shared_s: float) -> None:
+    def sweep(self, writer: RunWriter, shared_s: float, budget: Budget) -> None:
         """`shared_s` is the time of the set-up that every backend shares."""
         began, reason, resolved = monotonic(), "finished", self.resolved
         skipped = (SkippedExperiment(*each) for each in resolved.unavailable.items())
@@ -117,13 +122,16 @@ class _Attempt:
         if self.platform.fallback:
             self.progress.no_gpu(self.platform.fallback)
         self.progress.sweep_started()
-        budget = RepeatBudget(resolved.options.repeats)
-        scheduler = Scheduler(resolved, self.platform, writer, self.executor, self.progress, budget)
+        after_s = report_seconds(self.datasets)
+        scheduler = Scheduler(
+            resolved, self.platform, writer, self.executor, self.progress, budget, after_s
+        )
         # A cluster's workers cannot import from this working folder.
         remote = resolved.user_estimators.values() if resolved.options.scheduler else ()
         try:
             with sent_by_value(remote):
                 scheduler.sweep(self.datasets)
+            reason = OUT_OF_TIME if writer.run.has_cuts else reason
         except KeyboardInterrupt:
             reason = "interrupted"
         except WorkersLostError as error:

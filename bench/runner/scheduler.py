@@ -5,53 +5,40 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
-from math import log2
+from math import inf
 
 from msgspec.structs import replace
 
 from backends.engines import with_failure
-from backends.model_spec import THREADED_ROWS, Model
-from bench.measure.clock import RepeatBudget
+from backends.model_spec import Model
+from bench.measure.clock import RepeatBudget, Repeats
 from bench.measure.fit import FitJob, Placed, Spent, Starting, run_fit
-from bench.measure.trial import ModelSetup
-from bench.records.schema import Case, Config, Fold
+from bench.measure.scoring import Scoring
+from bench.records.schema import CUT_FOR_TIME, Case, Config, Fold
 from bench.records.store import StoredArray
 from bench.records.writer import RunWriter
+from bench.runner.budget import Budget
+from bench.runner.costs import MIN_COST_S, Costs
 from bench.runner.datasets import Dataset
 from bench.runner.fallback import after_failed_fit
 from bench.runner.fold_cache import FoldCache, FoldKey, batches
+from bench.runner.forecast import Forecast
+from bench.runner.jobs import Job, ordered
 from bench.runner.platform import PROBE_TIMEOUT_S, Platform
 from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite
-from bench.runner.search import Stage, stages
+from bench.runner.search import stages
+from bench.runner.stage import Stage, Wanted
 from bench.runner.warm_starts import warm_start_paths
 from bench.stats.summary import grouped
-from bench.workers.tasks import Ended, Executor, Failure, Task
+from bench.workers.tasks import OUT_OF_TIME, Ended, Executor, Failure, Task
 
-# What a case costs the harness, so that trivial ones still move the progress bar.
-MIN_COST_S = 0.002
 # Diagnostics predict the training rows too, so they get this many timeouts.
 DIAGNOSTICS_TIMEOUTS = 5
 # Of a data set's cases. Planning this many takes about a second; work is shared only among them.
 PLANNED_AT_ONCE = 30_000
-
-
-@dataclass(eq=False)
-class _Job:
-    key: FoldKey
-    fold: Fold
-    checkpoints: list[list[Config]]
-    setup: ModelSetup
-    cost: float
-    threaded: bool
-    starting: str | None = None
-    placed: Case | None = None
-    spent: Spent = field(default_factory=lambda: Spent(0, 0))
-    recorded: set[object] = field(default_factory=set)
-
-    @property
-    def configs(self) -> list[Config]:
-        return [config for checkpoint in self.checkpoints for config in checkpoint]
+# Of one case's y_score, unless the ranking needs it.
+MAX_STORED_SCORES = 500_000
 
 
 @dataclass
@@ -61,53 +48,73 @@ class Scheduler:
     writer: RunWriter
     executor: Executor
     progress: Progress
-    budget: RepeatBudget
+    budget: Budget  # for the cases
+    after_s: float  # the time that the command is expected to take after them
     _timed_out: set[object] = field(default_factory=set)
+    _cut: set[object] = field(default_factory=set)
     _lost_engines: dict[str, str] = field(default_factory=dict)  # why each would not start
     _jobs_left: int = 0
 
+    def __post_init__(self) -> None:
+        self._repeats = RepeatBudget(self.resolved.options.repeats)
+        self._costs = Costs(self.resolved.model, self.platform, self.writer.run.start.jobs)
+        self._forecast, self._stage_budget = Forecast(), self.budget
+
     def sweep(self, datasets: Sequence[Dataset]) -> None:
-        cache = FoldCache(self.executor, self.platform.engines)
-        searches = (stages(dataset, self.writer.run) for dataset in datasets)
+        run, cache = self.writer.run, FoldCache(self.executor, self.platform.engines)
+        searches = [
+            stages(dataset, run, self._costs, lambda: self.budget.left_s / len(datasets))
+            for dataset in datasets
+        ]
         for wanted in zip_longest(*searches, fillvalue=Stage()):
+            self._forecast = Forecast()
+            self._stage_budget = self.budget.part(min(stage.share for stage in wanted))
+            for dataset, stage in zip(datasets, wanted, strict=True):
+                for config, fold in stage.cut:
+                    if not self._is_finished(dataset, config, fold):
+                        self._record_failure(dataset, config, fold, None, OUT_OF_TIME)
+            by_rank = all(stage.in_order or not stage.count for stage in wanted)
             for planned in self._plan_in_parts(datasets, wanted):
-                self._run_planned(planned, cache)
+                self._run_planned(planned, cache, by_rank)
         cache.evict(cache.handles)
 
     def _plan_in_parts(
         self, datasets: Sequence[Dataset], wanted: Sequence[Stage]
-    ) -> Iterator[list[_Job]]:
-        """The progress bar takes the cases not yet planned to be like the last that were."""
+    ) -> Iterator[list[Job]]:
+        """The progress bar takes the cases not yet planned to be like those that were."""
         waiting = [iter(stage.cases) for stage in wanted]
-        unplanned, guessed_count, guessed_cost = sum(stage.count for stage in wanted), 0, 0.0
+        total = unplanned = sum(stage.count for stage in wanted)
+        guessed, later = 0, sum(stage.later * stage.count for stage in wanted) / (total or 1)
         while any(parts := [list(islice(cases, PLANNED_AT_ONCE)) for cases in waiting]):
             jobs = list(chain.from_iterable(map(self._plan, datasets, parts)))
-            count, cost = sum(len(job.configs) for job in jobs), sum(job.cost for job in jobs)
             taken = sum(map(len, parts))
             unplanned = unplanned - taken if max(map(len, parts)) == PLANNED_AT_ONCE else 0
-            later = unplanned / taken
-            self.progress.cases_planned(
-                count + unplanned - guessed_count, cost * (1 + later) - guessed_cost
-            )
-            guessed_count, guessed_cost = unplanned, cost * later
-            self._jobs_left = round(len(jobs) * (1 + later))
+            self.progress.cases_planned(sum(len(job.configs) for job in jobs) + unplanned - guessed)
+            guessed, self._jobs_left = unplanned, round(len(jobs) * (1 + unplanned / taken))
+            self._forecast.later = (1 + later) * total / (total - unplanned) - 1
+            for job in jobs:
+                self._forecast.plan(job.kind, job.seconds * job.wall_share(self._costs.workers))
+            self._show_time_left()
             yield jobs
 
-    def _run_planned(self, planned: list[_Job], cache: FoldCache) -> None:
-        jobs = grouped(planned, lambda job: job.key)
+    def _run_planned(self, planned: list[Job], cache: FoldCache, by_rank: bool) -> None:
+        jobs, budget = grouped(planned, lambda job: job.key), self._stage_budget
         for batch in batches(jobs):
-            failures = cache.fill(batch, self.writer.add)
+            failures = cache.fill(batch, self.writer.add, budget.ends_at)
             for key, failure in failures.items():
                 for job in jobs[key]:
                     self._finish(job, failure)
-            self._run([job for key in batch if key not in failures for job in jobs[key]], cache)
+            ready = [job for key in batch if key not in failures for job in jobs[key]]
+            self._run(ordered(ready, self._costs.workers, budget.left_s, by_rank=by_rank), cache)
 
-    def _plan(self, dataset: Dataset, cases: Sequence[tuple[Config, Fold]]) -> Iterator[_Job]:
-        experiment, task = dataset.experiment, dataset.table.info.task
+    def _plan(self, dataset: Dataset, cases: Sequence[Wanted]) -> Iterator[Job]:
+        experiment, task, costs = dataset.experiment, dataset.table.info.task, self._costs
         pending: dict[tuple[Fold, str, str], dict[object, Config]] = defaultdict(dict)
+        ranks: dict[object, int] = {}
         for config, fold in cases:
             if not self._is_finished(dataset, config, fold):
                 pending[fold, config.model, config.engine][config.key] = config
+                ranks.setdefault((config.key, fold.phase), len(ranks))
         for (fold, name, engine), configs in pending.items():
             model = self.resolved.model(name, engine)
             setup = self.resolved.setup(experiment, model, self.platform)
@@ -115,46 +122,40 @@ class Scheduler:
             # Diagnostics are measured on a fold that the model was searched on.
             prepared = replace(fold, phase="search") if fold.phase == "diagnostics" else fold
             for path in warm_start_paths(runnable, model, task):
-                last = path[-1][0]
-                shape = dataset.shape(last.rows, last.pca)
-                cost = MIN_COST_S + model.estimated_cost(last.params, shape)
+                last, rank = path[-1][0], min(ranks[each[0].key, fold.phase] for each in path)
                 key = FoldKey(dataset, last.rows, prepared, dataset.preprocessing(*last.input))
-                all_threaded = setup.engines[0].threads_every_model and shape.rows >= THREADED_ROWS
-                yield _Job(key, fold, path, setup, cost, all_threaded or model.uses_threads(shape))
+                seconds, threaded = costs.seconds(dataset, last), costs.is_threaded(dataset, last)
+                yield Job(key, fold, path, setup, seconds, threaded, rank)
 
     def _is_finished(self, dataset: Dataset, config: Config, fold: Fold) -> bool:
         case = self.writer.run.case(dataset.key, config, fold)
-        wanted = self.budget.min_samples if fold.phase == "search" else 1
-        return case is not None and case.status == "ok" and len(case.fit_s) >= wanted
+        wanted = self._repeats.min_samples if fold.phase == "search" else 1
+        if case is None or case.status != "ok" or len(case.fit_s) < wanted:
+            return False
+        self._costs.observe(dataset, case)
+        return True
 
     def _skipped(self, dataset: Dataset, model: Model, config: Config, fold: Fold) -> bool:
         """Records the case as skipped if it cannot run."""
         reason = None
         if not model.suits(dataset.table.info.task):
             reason = "it only classifies, and this target is a number"
-        for rows in reversed(dataset.sizes[: dataset.sizes.index(config.rows)]):
+        for rows in (size for size in reversed(dataset.sizes) if size < config.rows):
             if (dataset, replace(config, rows=rows).key) in self._timed_out:
                 reason = f"it timed out at {rows:,} rows"
         if reason:
             self._record_failure(dataset, config, fold, None, Failure("skipped", reason))
         return reason is not None
 
-    def _run(self, jobs: list[_Job], cache: FoldCache) -> None:
-        on_gpu = self.platform.backend == "gpu"
-        position = {key: n for n, key in enumerate(dict.fromkeys(job.key for job in jobs))}
-
-        def order(job: _Job) -> tuple[object, ...]:
-            """Longest first, roughly, so that jobs on the same data still come together."""
-            same_data = position[job.key], job.checkpoints[0][0].pca or 0
-            return same_data if on_gpu else (not job.threaded, -round(log2(job.cost)), same_data)
-
-        running: dict[Task, _Job] = {}
-        retries: list[_Job] = []
+    def _run(self, jobs: list[Job], cache: FoldCache) -> None:
+        on_gpu, ends_at = self.platform.backend == "gpu", self._stage_budget.ends_at
+        running: dict[Task, Job] = {}
+        retries: list[Job] = []
 
         def tasks() -> Iterator[Task]:
-            for job in sorted(jobs, key=order):
+            for job in jobs:
                 handle = cache.handles[job.key]
-                task = Task(run_fit, handle, self._fit_job(job), job.threaded, alone=on_gpu)
+                task = Task(run_fit, handle, self._fit_job(job), job.threaded, on_gpu, ends_at)
                 running[task] = job
                 yield task
 
@@ -169,13 +170,14 @@ class Scheduler:
                     job.spent = event
                 case Ended():
                     del running[task]
-                    self.budget.charge(task.job.repeats, job.spent.measured_s, job.spent.extra_s)
+                    self._repeats.charge(task.job.repeats, job.spent.measured_s, job.spent.extra_s)
                     if event.failure and (retry := self._on_next_engine(job, event.failure)):
                         retries.append(retry)
                     else:
                         self._finish(job, event.failure)
                 case Case():
                     self.writer.add(event)
+                    self._costs.observe(job.key.dataset, event)
                     job.recorded.add(event.config.key)
                 case StoredArray():
                     self.writer.add(event)
@@ -183,55 +185,75 @@ class Scheduler:
             self._jobs_left += len(retries)
             self._run(retries, cache)
 
-    def _on_next_engine(self, job: _Job, failure: Failure) -> _Job | None:
+    def _on_next_engine(self, job: Job, failure: Failure) -> Job | None:
         """What is left of a job that failed on one engine, if another may take it."""
-        if job.starting:
+        if job.starting and failure != OUT_OF_TIME:
             reason = f"the {job.starting} engine stopped working: {failure.reason}"
             self._lost_engines[job.starting] = reason
             return dataclasses.replace(job, starting=None)
         setup, placed = job.setup, job.placed
         left = [each for each in job.checkpoints if each[0].key not in job.recorded]
         earlier = [(spec.name, spec.device) for spec in setup.engines[:-1]]
-        if not (left and placed and (placed.engine, placed.backend) in earlier):
+        is_placed_early = placed and (placed.engine, placed.backend) in earlier
+        if not (left and placed and is_placed_early) or failure == OUT_OF_TIME:
             return None
         if failure.status == "timeout" and isinstance(job.key.dataset.experiment.rows, tuple):
             return None  # the size at which it times out is what such a sweep is for
-        self.progress.cases_done(len(job.configs) - sum(map(len, left)), 0)
+        self.progress.cases_done(len(job.configs) - sum(map(len, left)))
         engines = after_failed_fit(setup.engines, placed.engine, setup.model.name, failure)
         setup = dataclasses.replace(setup, engines=engines)
-        return _Job(job.key, job.fold, left, setup, job.cost, job.threaded)
+        return Job(job.key, job.fold, left, setup, job.seconds, job.threaded, job.rank)
 
-    def _fit_job(self, job: _Job) -> FitJob:
+    def _fit_job(self, job: Job) -> FitJob:
         experiment, engines = job.key.dataset.experiment, job.setup.engines
         for name, reason in self._lost_engines.items():
             engines = with_failure(engines, name, [job.setup.model.name], reason)
         setup = dataclasses.replace(job.setup, engines=engines)
-        fit = FitJob(
-            job.checkpoints, job.fold, setup, experiment.timeout, start_timeout_s=PROBE_TIMEOUT_S
+        is_search, is_diagnostics = job.fold.phase == "search", job.fold.phase == "diagnostics"
+        scoring = Scoring(
+            threshold_metric=experiment.threshold_metric if experiment.threshold else None,
+            y_score=experiment.y_scores or experiment.ranks_by_y_score,
+            max_stored_scores=inf if experiment.ranks_by_y_score else MAX_STORED_SCORES,
+            train_score=experiment.train_score and is_search,
+            draw_tree="tree" in experiment.plots,
         )
-        if job.fold.phase == "diagnostics":
-            timeout_s, draw_tree = DIAGNOSTICS_TIMEOUTS * fit.timeout_s, "tree" in experiment.plots
-            return dataclasses.replace(fit, timeout_s=timeout_s, draw_tree=draw_tree)
-        if job.fold.phase != "search":
-            return fit
-        repeats = self.budget.reserve(experiment.fold_count(job.fold.stage), self._jobs_left)
-        self._jobs_left -= 1
-        return dataclasses.replace(fit, repeats=repeats, train_score=experiment.train_score)
+        repeats = Repeats()
+        if is_search:
+            repeats = self._repeats.reserve(experiment.fold_count(job.fold.stage), self._jobs_left)
+            self._jobs_left -= 1
+        timeout_s = experiment.timeout * (DIAGNOSTICS_TIMEOUTS if is_diagnostics else 1)
+        return FitJob(job.checkpoints, job.fold, setup, timeout_s, repeats, scoring, PROBE_TIMEOUT_S)
 
-    def _finish(self, job: _Job, failure: Failure | None) -> None:
-        if failure:
+    def _finish(self, job: Job, failure: Failure | None) -> None:
+        if failure and failure != OUT_OF_TIME:
             earlier = (spec.failures.get(job.setup.model.name) for spec in job.setup.engines)
             reasons = [reason for reason in earlier if reason and reason not in failure.reason]
             failure = Failure(failure.status, "; ".join([*reasons, failure.reason]))
+        if failure:
             for config in job.configs:
                 if config.key not in job.recorded:
                     self._record_failure(job.key.dataset, config, job.fold, job.placed, failure)
         job.placed, job.recorded = None, set()
-        self.progress.cases_done(len(job.configs), job.cost)
+        share = job.wall_share(self._costs.workers)
+        taken_s = (job.spent.measured_s + job.spent.extra_s + MIN_COST_S) * share
+        self._forecast.finish(job.kind, job.seconds * share, None if failure else taken_s)
+        self._show_time_left()
+        self.progress.cases_done(len(job.configs))
+
+    def _show_time_left(self) -> None:
+        self.progress.time_left(max(min(self._forecast.left_s, self.budget.left_s), 0) + self.after_s)
 
     def _record_failure(
         self, dataset: Dataset, config: Config, fold: Fold, placed: Case | None, failure: Failure
     ) -> None:
+        if failure == OUT_OF_TIME:
+            # One record says so for all its splits, which keeps a large grid within the budget.
+            cut = dataset, config.key, fold.phase, fold.stage, fold.holdout
+            earlier = self.writer.run.case(dataset.key, config, fold)
+            if cut in self._cut or (earlier and earlier.status == "ok"):
+                return
+            self._cut.add(cut)
+            failure = Failure("skipped", CUT_FOR_TIME)
         machine, model = self.platform.machine, self.resolved.model(config.model, config.engine)
         first = self.platform.allowed_engines(model)[0]
         unplaced = Case(

@@ -1,48 +1,61 @@
 """The search strategy: which cases to run next, given the results so far."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, product
 from math import ceil
-from typing import Self
+from operator import mul
 
 from msgspec.structs import replace
 
 from backends.models import BASELINE, MODELS
-from bench.dataset.folds import search_folds
+from bench.dataset.folds import check_folds, search_folds
 from bench.records.run import Run
 from bench.records.schema import Config, Fold
+from bench.runner.costs import Costs
 from bench.runner.datasets import Dataset
+from bench.runner.race import Race
+from bench.runner.stage import Stage
 from bench.stats import summary
 from bench.stats.choice import choose
 
-
-@dataclass(frozen=True)
-class Stage:
-    cases: Iterable[tuple[Config, Fold]] = ()
-    count: int = 0  # at most; a large grid's cases are made only as they are wanted
-
-    @classmethod
-    def of(cls, cases: Iterable[tuple[Config, Fold]]) -> Self:
-        listed = list(cases)
-        return cls(listed, len(listed))
+# Of the time left, where the winner has yet to be scored on a final hold-out.
+SEARCH_SHARE = 0.85
 
 
-def stages(dataset: Dataset, run: Run) -> Iterator[Stage]:
-    """Each stage must be in `run` before the next is asked for."""
-    experiment = dataset.experiment
-    holdouts = experiment.holdout_seeds
+def stages(dataset: Dataset, run: Run, costs: Costs, left_s: Callable[[], float]) -> Iterator[Stage]:
+    """Each stage must be in `run` before the next is asked for. `left_s` is this data set's."""
+    experiment, holdouts = dataset.experiment, dataset.experiment.holdout_seeds
+    share = SEARCH_SHARE if experiment.select.holdout else 1
+    if experiment.select.race:
+        for done, holdout in enumerate(holdouts):
+            part = share / (len(holdouts) - done)
+            race = Race(dataset, run, holdout, costs, lambda part=part: part * left_s())  # type: ignore[misc]
+            yield from race.stages()
+    else:
+        yield from _sweep(dataset, run, share)
+    yield Stage.of(_follow_ups(dataset, run), in_order=True)
+
+
+def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
+    """The whole grid at each size, then the survivors of each stage."""
+    experiment, holdouts = dataset.experiment, dataset.experiment.holdout_seeds
+    # The work of each step, in rows times splits.
+    kept = accumulate((stage.keep for stage in experiment.select.stages), mul)
+    work: list[float] = [rows * experiment.fold_count(0) for rows in dataset.sizes]
+    work += [part * dataset.sizes[-1] * experiment.fold_count(n) for n, part in enumerate(kept, 1)]
+    later = (sum(work[n + 1 :]) / each for n, each in enumerate(work))
     for rows in dataset.sizes:
         folds = [fold for holdout in holdouts for fold in search_folds(experiment, holdout, 0)]
-        yield Stage(_on_each(folds, dataset.configs(rows)), dataset.config_count * len(folds))
+        cases = _on_each(folds, dataset.configs(rows))
+        yield Stage(cases, dataset.config_count * len(folds), next(later), share=share)
     for stage in range(1, len(experiment.select.stages) + 1):
-        yield Stage.of(
+        cases = (
             (config, fold)
             for holdout in holdouts
             for config in _survivors(dataset, run, holdout, stage)
             for fold in search_folds(experiment, holdout, stage)
         )
-    yield Stage.of(_follow_ups(dataset, run))
+        yield Stage.of(cases, later=next(later), share=share)
 
 
 def _on_each(folds: list[Fold], configs: Iterable[Config]) -> Iterator[tuple[Config, Fold]]:
@@ -59,13 +72,16 @@ def _survivors(dataset: Dataset, run: Run, holdout: int | None, stage: int) -> l
 
 
 def _follow_ups(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
-    """The cases after the search: final hold-outs, learning curves and diagnostics."""
+    """After the search: final hold-outs, other kinds of split, learning curves, diagnostics."""
     experiment = dataset.experiment
     for holdout in experiment.holdout_seeds:
         if holdout is not None and (winner := summary.winner(run, dataset.key, holdout)):
             baseline = next(c for c in dataset.configs(winner.config.rows) if c.model == BASELINE)
             final = Fold(phase="final", holdout=holdout, seed=holdout)
             yield from ((winner.config, final), (baseline, final))
+    if winner := summary.winner(run, dataset.key, experiment.holdout_seeds[0]):
+        checks = sorted(check_folds(experiment), key=lambda fold: fold.index)
+        yield from product([winner.config], checks)
     folds = search_folds(experiment, experiment.holdout_seeds[0], 0)
     for grid in experiment.models:
         for share in grid.learning_curve:

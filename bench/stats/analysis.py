@@ -8,9 +8,12 @@ from bench.records.run import Run
 from bench.records.schema import Case, DatasetKey
 from bench.stats import summary
 from bench.stats.baseline import AgainstBaseline, against_baseline
-from bench.stats.choice import Question, choose
+from bench.stats.choice import NEGLIGIBLE, Question, choose
+from bench.stats.selection import Expected, expected_score
 from bench.stats.summary import Ranking, Result, by_model, grouped
 from bench.stats.uncertainty import interval
+
+CHECK_PHASES = ("by_group", "by_time")
 
 
 class Analysis:
@@ -39,7 +42,46 @@ class Analysis:
     def finalists(self) -> list[Result]:
         """Each model's best, or as many of its last stage as the suite asks for; best first."""
         count, families = self.experiment.select.finalists or 1, self.families.values()
-        return self.ranking.order(r for f in families for r in f[:count] if r.stage == f[0].stage)
+        return self.ranking.order(r for f in families for r in f[:count] if r.reach == f[0].reach)
+
+    @cached_property
+    def on_fewer_rows(self) -> list[Result]:
+        """The best of each model that a race left behind on a sample; most rows, then best, first."""
+        if not self.experiment.select.race:
+            return []
+        top = max((r.config.rows for r in self.ordered if not r.is_baseline), default=0)
+        by_rows = sorted(self.ordered, key=lambda r: -r.config.rows)
+        firsts = (same[0] for same in by_model(by_rows).values())
+        return [r for r in firsts if r.config.rows < top and not r.is_baseline]
+
+    @cached_property
+    def expected(self) -> Expected | None:
+        """The best's score on new rows, where it was picked on the rows that score it."""
+        if not self.choice or self.experiment.select.holdout or self.tried < 2:
+            return None
+        rivals = [r for r in self.choice.ranked if not r.is_baseline and r is not self.choice.best]
+        return expected_score(self.run, self.choice.best, rivals, self.metric)
+
+    @cached_property
+    def tried(self) -> int:
+        """How many configurations finished, at any number of rows."""
+        return len({r.config.key[:-1] for r in self.ordered if not r.is_baseline})
+
+    @cached_property
+    def other_splits(self) -> dict[str, Result]:
+        """The best on each other kind of split that gives it a different score, by phase."""
+        if not self.choice:
+            return {}
+        best, differing = self.choice.best, {}
+        cases = (c for c in self.run.cases(self.dataset) if c.config.key == best.config.key)
+        checks = (c for c in cases if c.fold.phase in CHECK_PHASES and self.metric in c.scores)
+        for phase, same in grouped(checks, lambda case: case.fold.phase).items():
+            other, bounds = summary.results_of(same)[0], self.interval(best)
+            score = other.mean(self.metric) or 0
+            is_far = abs(score - (best.mean(self.metric) or 0)) > self.ranking.in_units(NEGLIGIBLE, best)
+            if is_far and not (bounds and bounds[0] <= score <= bounds[1]):
+                differing[str(phase)] = other
+        return differing
 
     @cached_property
     def first_stage(self) -> dict[str, list[Result]]:

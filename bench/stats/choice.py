@@ -1,14 +1,15 @@
-"""Which model to use: the best, those tied with it, and the cheapest of them."""
+"""Which model to use: the best, those tied with it, and the one to recommend."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
 from bench.errors import InputError, unknown
-from bench.metrics import METRICS, RANKING_METRICS, metrics_for
+from bench.metrics import METRICS, metrics_for
 from bench.records.run import Run
 from bench.records.schema import DatasetKey
 from bench.stats import summary
+from bench.stats.advice import recommend
 from bench.stats.baseline import AgainstBaseline, against_baseline
 from bench.stats.summary import STEPS, Ranking, Result, Step
 from bench.stats.uncertainty import ALPHA, Estimate, interval, paired_differences
@@ -49,8 +50,7 @@ class Choice:
     tied: tuple[Result, ...]
     inconclusive: tuple[Result, ...]  # shown to be neither worse nor within the margin
     margin: float  # in the metric's units
-    # The quickest of those tied even with no allowance for many, and within the best's interval.
-    recommended: Result
+    recommended: Result  # the best, unless another is nearly as good and much cheaper
     dummy: Result | None
     baseline: float | None  # the best score without the features or, if unknown, the dummy's
     beats_baseline: bool | None  # None if unknown
@@ -73,16 +73,13 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
     dummy = next((r for r in finished if r.is_baseline), None)
     against = against_baseline(run, best, ranking.metric, _tries([best, *rivals]))
     baseline = against.score if against else dummy.mean(ranking.metric) if dummy else None
-    # Those dropped at an earlier stage were not scored on the best's splits.
-    rivals = [r for r in rivals if r.stage == best.stage]
+    # Those dropped earlier were not scored on all the best's splits.
+    rivals = [r for r in rivals if r.reach == best.reach]
     behind = paired_differences(run, best, rivals, ranking.metric)
     standing = _not_shown_worse(behind)
     not_worse = {r: d for r, d in zip(rivals, behind, strict=True) if d and d in standing}
-    score, bounds = best.mean(ranking.metric) or 0, interval(run, best, ranking.metric)
-    margin = _margin(ranking, score, bounds, baseline)
+    margin = _margin(ranking, best, interval(run, best, ranking.metric), baseline)
     tied = {r: d for r, d in not_worse.items() if d.upper_bound <= margin}
-    reach = abs(bounds[0 if ranking.sign > 0 else 1] - score) if bounds else inf
-    close = (best, *(r for r, d in tied.items() if d.p_value > ALPHA / 2 and d.value <= reach))
     return Choice(
         ranking=ranking,
         ranked=tuple(ranked),
@@ -90,7 +87,7 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
         tied=(best, *tied),
         inconclusive=tuple(r for r in not_worse if r not in tied),
         margin=margin,
-        recommended=min(close, key=lambda r: sum(r.seconds.values())),
+        recommended=recommend(run, best, tied, ranking),
         dummy=dummy,
         baseline=baseline,
         beats_baseline=_beats(ranking, best, dummy, against),
@@ -117,9 +114,16 @@ def _models(results: Iterable[Result]) -> list[Result]:
 def _ranking(run: Run, dataset: DatasetKey, rank_by: str | None) -> Ranking:
     usual, table = summary.ranking(run, dataset), run.datasets[dataset]
     metrics = metrics_for(table.task, len(table.classes))
+    experiment = run.experiment(dataset)
+    has_y_scores = experiment.y_scores or experiment.ranks_by_y_score
+    if rank_by in metrics and METRICS[rank_by].needs == "y_score" and not has_y_scores:
+        raise InputError(
+            f"cannot rank by {rank_by}: this run has it only for its top models; run again with "
+            f"--metric {rank_by} and another --out"
+        )
     if rank_by is None or rank_by in metrics:
         return replace(usual, metric=rank_by or usual.metric)
-    if rank_by not in RANKING_METRICS:
+    if rank_by not in METRICS:
         raise unknown("metric", rank_by, metrics, "to rank by")
     kind = f"has {len(table.classes)} classes" if table.classes else "is a number"
     raise InputError(
@@ -143,7 +147,7 @@ def _not_shown_worse(behind: Sequence[Estimate | None]) -> set[Estimate]:
 
 
 def _margin(
-    ranking: Ranking, score: float, bounds: tuple[float, float] | None, baseline: float | None
+    ranking: Ranking, best: Result, bounds: tuple[float, float] | None, baseline: float | None
 ) -> float:
     """How far behind the best a model may be, and still be tied.
 
@@ -151,9 +155,8 @@ def _margin(
     cannot widen. Few rows detect little, so the lead over the baseline caps it.
     """
     detectable = DETECTABLE_WIDTHS * (bounds[1] - bounds[0]) if bounds else 0
-    lead = inf if baseline is None else ranking.sign * (score - baseline)
-    negligible = NEGLIGIBLE * (score if METRICS[ranking.metric].in_target_units else 1)
-    return max(min(detectable, (1 - LEAD_KEPT) * lead), negligible)
+    lead = inf if baseline is None else ranking.sign * ((best.mean(ranking.metric) or 0) - baseline)
+    return max(min(detectable, (1 - LEAD_KEPT) * lead), ranking.in_units(NEGLIGIBLE, best))
 
 
 def _tries(results: Sequence[Result]) -> int:
@@ -164,6 +167,6 @@ def _tries(results: Sequence[Result]) -> int:
 def _beats(
     ranking: Ranking, best: Result, dummy: Result | None, against: AgainstBaseline | None
 ) -> bool | None:
-    if dummy and ranking.score(best) <= ranking.score(dummy):
+    if dummy and dummy.reach == best.reach and ranking.score(best) <= ranking.score(dummy):
         return False
     return against.beaten if against else None

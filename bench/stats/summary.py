@@ -11,13 +11,14 @@ from typing import Literal, TypeAlias, TypeVar
 from backends.models import BASELINE as BASELINE
 from bench.metrics import DEFAULT_METRIC, METRICS
 from bench.records.run import Run
-from bench.records.schema import Case, Config, DatasetKey, Status
+from bench.records.schema import CUT_FOR_TIME, Case, Config, DatasetKey, Status
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 Step: TypeAlias = Literal["fit", "predict"]
 ResultKey: TypeAlias = tuple[DatasetKey, Hashable]  # with Config.key
 
+DROPPED = "out of the race here"
 STEPS: tuple[Step, ...] = ("fit", "predict")
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
 
@@ -25,9 +26,9 @@ _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
 class Result:
     """One configuration over the folds of one stage. It is ok only if all of them are."""
 
-    def __init__(self, cases: Sequence[Case], folds_wanted: int = 0) -> None:
+    def __init__(self, cases: Sequence[Case], folds_wanted: int = 0, race_note: str = "") -> None:
         """`folds_wanted` is more than it has only in a run that was cut short."""
-        self.cases, self.folds_wanted = cases, folds_wanted
+        self.cases, self.folds_wanted, self.race_note = cases, folds_wanted, race_note
         self.config, self.stage = cases[0].config, cases[0].fold.stage
         self.is_baseline = self.config.model == BASELINE
         whole: Status = "ok" if len(cases) >= folds_wanted else "skipped"
@@ -42,8 +43,24 @@ class Result:
         return self.cases[0].dataset, self.config.key
 
     @property
+    def reach(self) -> tuple[int, int]:
+        """Its stage and number of splits. Scores compare only where these are equal."""
+        return self.stage, len(self.cases)
+
+    @property
+    def is_cut(self) -> bool:
+        return self.status == "skipped" and any(case.is_cut for case in self.cases)
+
+    @property
+    def threshold(self) -> float | None:
+        """The median of its splits' thresholds."""
+        learnt = [case.threshold for case in self.cases if case.threshold is not None]
+        return median(learnt) if learnt else None
+
+    @property
     def notes(self) -> list[str]:
-        notes = list(dict.fromkeys(note for case in self.cases for note in case.notes))
+        every = [*(note for case in self.cases for note in case.notes), self.race_note]
+        notes = list(dict.fromkeys(filter(None, every)))
         return [*notes, "its errors are too large to score"] if self._overflowed else notes
 
     def ran_on(self, attribute: str) -> str:
@@ -100,12 +117,18 @@ class Ranking:
         return self.sign * mean - penalty
 
     def order(self, results: Iterable[Result]) -> list[Result]:
-        """The ok results: later stages first, then by ranking score.
+        """The ok results: those that went furthest first, then by ranking score.
 
         Ties go by name and never by time, so that the same scores always pick the same winner.
         """
         scored = [r for r in results if r.status == "ok" and r.scores(self.metric)]
-        return sorted(scored, key=lambda r: (-r.stage, -self.score(r), _by_name(r.config)))
+        return sorted(
+            scored, key=lambda r: (-r.stage, -len(r.cases), -self.score(r), _by_name(r.config))
+        )
+
+    def in_units(self, share: float, result: Result) -> float:
+        """A difference of that much in a score from 0 to 1, or of that share of an error."""
+        return share * (result.mean(self.metric) or 0 if METRICS[self.metric].in_target_units else 1)
 
 
 def ranking(run: Run, dataset: DatasetKey) -> Ranking:
@@ -152,10 +175,33 @@ def results_of(cases: Iterable[Case]) -> list[Result]:
 def phase_results(run: Run, dataset: DatasetKey, phase: str, holdout: int | None) -> list[Result]:
     cases = run.cases(dataset)
     found = results_of(c for c in cases if c.fold.phase == phase and c.fold.holdout == holdout)
-    if run.finished or phase != "search":
-        return found
+    if phase != "search":
+        return [Result([c for c in r.cases if not c.is_cut] or r.cases) for r in found]
     experiment = run.experiment(dataset)
+    if experiment.select.race:
+        return _raced(found)
+    # Half of a later stage would rank its cheap configurations over better ones that were cut.
+    unfinished = min((r.stage for r in found if r.stage and r.is_cut), default=inf)
+    found = [result for result in found if result.stage < unfinished]
+    if run.finished:
+        return found
     return [Result(result.cases, experiment.fold_count(result.stage)) for result in found]
+
+
+def _raced(found: Sequence[Result]) -> list[Result]:
+    """Each keeps the splits that it finished, and says why it has no more."""
+    done = {result: [case for case in result.cases if not case.is_cut] for result in found}
+    furthest = max(((r.config.rows, len(cases)) for r, cases in done.items() if cases), default=0)
+    largest = {r.config.key[:-1]: r for r in sorted(found, key=lambda r: r.config.rows)}
+    results = []
+    for result, cases in done.items():
+        note = ""
+        if len(cases) < len(result.cases):
+            note = CUT_FOR_TIME
+        elif result is largest[result.config.key[:-1]] and result.status == "ok":
+            note = DROPPED if (result.config.rows, len(cases)) != furthest else ""
+        results.append(Result(cases or result.cases, race_note=note))
+    return results
 
 
 def first_search(run: Run, dataset: DatasetKey) -> list[Result]:
@@ -190,11 +236,20 @@ def diagnostics(run: Run, dataset: DatasetKey) -> Mapping[Hashable, Case]:
 
 
 def has_failures(run: Run) -> bool:
-    """Whether the last attempt had any. A timeout in a sweep over row counts is not one."""
+    """Whether the last attempt had any, or ran out of time before any model finished.
+
+    A timeout in a sweep over row counts is not one.
+    """
+    if run.has_cuts and not all(_has_model(results(run, dataset)) for dataset in run.datasets):
+        return True
     return any(
         case.status == "failed" or not isinstance(run.experiment(case.dataset).rows, tuple)
         for case in run.fresh_failures
     )
+
+
+def _has_model(found: Iterable[Result]) -> bool:
+    return any(result.status == "ok" and not result.is_baseline for result in found)
 
 
 def _by_name(config: Config) -> tuple[object, ...]:

@@ -1,7 +1,7 @@
 """Standard errors of a score, and of the paired difference of two, over one split or several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import erfc, exp, inf, sqrt
 from statistics import NormalDist, fmean
 
@@ -50,92 +50,139 @@ class Estimate:
         return self.value + self.quantile(ALPHA) * self.stderr
 
 
-def interval(run: Run, result: Result, metric: str) -> tuple[float, float] | None:
-    """The 95% interval of a result's mean score, or None if the run kept too little to tell."""
-    scores = result.scores(metric)
-    if not scores or not METRICS[metric].influence:
+def interval(
+    run: Run, result: Result, name: str, *, for_new_rows: bool = False
+) -> tuple[float, float] | None:
+    """The 95% interval of a result's mean score, or None if the run kept too little to tell.
+
+    `for_new_rows` adds the noise of scoring as many new rows as its splits tested.
+    """
+    metric, scores = METRICS[name], result.scores(name)
+    if not scores:
         return None
-    first = next(case for case in result.cases if metric in case.scores)
-    outcome = outcome_of(run, first)
-    variance = variance_of(METRICS[metric].influences(outcome), outcome) if outcome else None
-    estimate = over_splits(scores, variance, overlap_of(run, first))
+    first = next(case for case in result.cases if name in case.scores)
+    outcome, overlap = outcome_of(run, first, name), overlap_of(run, first)
+    variance = variance_of(metric.influences(outcome), outcome) if outcome else None
+    estimate = over_splits(scores, variance, overlap, dof_of(outcome))
     if estimate is None:
         return None
-    value, margin = estimate.value, estimate.quantile() * estimate.stderr
-    effective_rows, is_score = METRICS[metric].effective_rows, METRICS[metric].higher_is_better
-    if not effective_rows:
+    value, stderr = estimate.value, estimate.stderr
+    if for_new_rows:
+        distinct_splits = min(len(scores), 1 + 1 / overlap) if overlap else 1
+        stderr = sqrt(stderr**2 + (variance or 0) / distinct_splits)
+    margin, is_score = estimate.quantile() * stderr, metric.higher_is_better
+    if not metric.effective_rows:
         # Errors are positive and skewed, so their interval is symmetric in the logarithm.
         loss = 1 - value if is_score else value
         factor = exp(min(margin / loss, 50)) if loss else 1
         low, high = loss / factor, loss * factor
         return (1 - high, 1 - low) if is_score else (low, high)
-    if 0 < value < 1:
-        return _wilson(value, margin**2 / (value * (1 - value)))
-    # At 0 or 1 no row moves the score, so only the number of rows bounds it.
-    rows = effective_rows(outcome) if outcome else 0
-    return _wilson(value, NormalDist().inv_cdf(ALPHA / 2) ** 2 / rows) if rows else None
+    span = 1 - metric.lowest
+    if 0 < (share := (value - metric.lowest) / span) < 1 and margin:
+        low, high = _wilson(share, (margin / span) ** 2 / (share * (1 - share)))
+    elif 0 < share < 1:
+        return value, value
+    elif rows := metric.effective_rows(outcome) if outcome else 0:
+        # At either end no row moves the score, so only the number of rows bounds it.
+        low, high = _wilson(min(max(share, 0), 1), NormalDist().inv_cdf(ALPHA / 2) ** 2 / rows)
+    else:
+        return None
+    return metric.lowest + span * low, metric.lowest + span * high
 
 
 def paired_differences(
-    run: Run, best: Result, others: Sequence[Result], metric: str
+    run: Run, best: Result, others: Sequence[Result], name: str
 ) -> list[Estimate | None]:
     """How far each result is behind `best`, on the splits that both have; None if unknown."""
-    ahead = {case.fold: case for case in best.cases if metric in case.scores}
+    metric, ahead = METRICS[name], {case.fold: case for case in best.cases if name in case.scores}
     first = next(iter(ahead.values()))
-    info, stored, overlap = run.datasets[first.dataset], predictions_of(run), overlap_of(run, first)
-    truth, sign = stored.truth(first), METRICS[metric].sign
-
-    def influences(case: Case) -> Array | None:
-        predicted = stored.predicted(case) if case.fold == first.fold else None
-        if truth is None or predicted is None:
-            return None
-        outcome = Outcome(truth, predicted, len(info.classes), info.positive)
-        return METRICS[metric].influences(outcome)
+    ours, overlap = outcome_of(run, first, name, by_row=True), overlap_of(run, first)
+    leading = metric.influences(ours) if ours else None
 
     def difference(other: Result) -> Estimate | None:
-        shared = [case for case in other.cases if case.fold in ahead and metric in case.scores]
-        leads = [sign * (ahead[case.fold].scores[metric] - case.scores[metric]) for case in shared]
+        shared = [case for case in other.cases if case.fold in ahead and name in case.scores]
+        leads = [metric.sign * (ahead[c.fold].scores[name] - c.scores[name]) for c in shared]
         if not any(leads):
             return Estimate(0, 0) if leads else None
         variance = None
-        if leading is not None and (theirs := influences(shared[0])) is not None:
+        if ours and shared[0].fold == first.fold and (theirs := _like(ours, run, shared[0], name)):
             # Taken about 0, not the observed difference: for accuracy this is McNemar's test.
-            variance = float(np.square(leading - theirs).sum()) + leads[0] ** 2 / len(leading)
-        return over_splits(leads, variance, overlap)
+            variance = variance_of(leading - metric.influences(theirs), ours)
+            variance += leads[0] ** 2 / ours.rows
+        return over_splits(leads, variance, overlap, dof_of(ours))
 
-    leading = influences(first)
     return [difference(other) for other in others]
 
 
 def variance_of(influences: Array, outcome: Outcome) -> float:
     """Over test sets, from the influence of each of the outcome's rows."""
-    return float((influences**2 * (1 if outcome.repeats is None else outcome.repeats)).sum())
+    of_rows = float((influences**2 * (1 if outcome.repeats is None else outcome.repeats)).sum())
+    if outcome.clusters is None:
+        return of_rows
+    # A few clusters can agree by luck.
+    return max(of_rows, float(np.square(by_cluster(influences, outcome)).sum()))
 
 
-def outcome_of(run: Run, case: Case) -> Outcome | None:
-    """The outcome from the case's confusion matrix or predictions; None without either."""
-    info = run.datasets[case.dataset]
-    if case.confusion:
+def by_cluster(influences: Array, outcome: Outcome) -> Array:
+    """The influences of the outcome's independent parts."""
+    if outcome.clusters is None:
+        return influences
+    sums = np.bincount(outcome.clusters, influences)
+    return sums * sqrt(len(sums) / max(len(sums) - 1, 1))
+
+
+def dof_of(outcome: Outcome | None) -> float:
+    """The degrees of freedom of `variance_of`."""
+    return inf if not outcome or outcome.clusters is None else float(outcome.clusters.max())
+
+
+def outcome_of(run: Run, case: Case, metric: str = "", *, by_row: bool = False) -> Outcome | None:
+    """With what that metric needs; None if the run has not kept it.
+
+    Unless `by_row`, it may come from the confusion matrix, which saves reading the predictions.
+    """
+    info, stored = run.datasets[case.dataset], predictions_of(run)
+    by_row = by_row or _needs_y_score(metric) or bool(case.arrays.keys() & {"weights", "clusters"})
+    if case.confusion and not by_row:
         return Outcome.of_counts(np.array(case.confusion), info.positive)
-    stored = predictions_of(run)
-    truth, predicted = stored.truth(case), stored.predicted(case)
-    if truth is None or predicted is None:
+    if (truth := stored.array(case, "truth")) is None:
         return None
-    return Outcome(truth, predicted, len(info.classes), info.positive)
+    rows = {name: stored.array(case, name) for name in ("weights", "clusters")}
+    blank = Outcome(truth, truth, len(info.classes), info.positive)
+    return _like(replace(blank, **rows), run, case, metric)  # type: ignore[arg-type]
+
+
+def _like(other: Outcome, run: Run, case: Case, metric: str) -> Outcome | None:
+    """The case's outcome, given another on the same test rows."""
+    stored = predictions_of(run)
+    if (predicted := stored.array(case, "predicted")) is None:
+        return None
+    if not _needs_y_score(metric):
+        return replace(other, predicted=predicted)
+    is_probability = "probabilities" in case.arrays
+    if (flat := stored.array(case, "probabilities" if is_probability else "decision")) is None:
+        return None
+    y_score = flat.reshape(len(predicted), -1)
+    return replace(other, predicted=predicted, y_score=y_score, is_probability=is_probability)
+
+
+def _needs_y_score(metric: str) -> bool:
+    return bool(metric) and METRICS[metric].needs == "y_score"
 
 
 def over_splits(
-    values: Sequence[float], of_rows: float | None, overlap: float | None
+    values: Sequence[float], of_rows: float | None, overlap: float | None, row_dof: float = inf
 ) -> Estimate | None:
     """The mean of `values`, given one split's variance over test sets and the splits' overlap."""
+    of_rows = of_rows if row_dof else None  # one cluster shows no variance
     splits, mean = len(values), fmean(values)
     between = sum((value - mean) ** 2 for value in values) / max(splits - 1, 1)
     if splits == 1 or overlap is None:
-        return None if of_rows is None else Estimate(mean, sqrt(of_rows + between / splits))
+        return None if of_rows is None else Estimate(mean, sqrt(of_rows + between / splits), row_dof)
     dof = splits - 1
     if of_rows is not None:
         # A few splits can agree by luck, but they cannot truly vary less than their rows make them.
-        between, dof = max(between, of_rows / (1 + overlap)), dof + ROW_DOF
+        between, dof = max(between, of_rows / (1 + overlap)), dof + min(ROW_DOF, row_dof)
     # Nadeau and Bengio's correction.
     return Estimate(mean, sqrt(between * (1 / splits + overlap)), dof)
 

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from bench.errors import InputError, unknown
-from bench.suite.schema import Count, Grid, Positive, Section
+from bench.suite.schema import Count, Grid, ModelGrid, Positive, Section
 
 MAX_CASES = 1_000_000
 # Of a range, so that its width is still a finite float.
@@ -35,6 +35,15 @@ def expand(grid: Grid | tuple[Grid, ...]) -> list[dict[str, Any]]:
         check_size(len(settings) + prod(map(len, axes)), "settings in one grid")
         settings += (dict(zip(table, values, strict=True)) for values in product(*axes))
     return settings
+
+
+def settings_of(entry: ModelGrid) -> list[dict[str, Any]]:
+    """All of its grid, or its sample. A larger sample holds every smaller one."""
+    settings = expand(entry.grid)
+    if entry.sample is None:
+        return settings
+    drawn = np.random.default_rng(0).permutation(len(settings))[: entry.sample]
+    return [settings[place] for place in sorted(drawn)]
 
 
 def check_size(count: int, what: str) -> None:

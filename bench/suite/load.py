@@ -53,9 +53,22 @@ def convert(written: Mapping[str, Any], where: str) -> Experiment:
         splitter = experiment.splitter()
         if experiment.select.holdout and not splitter.allows_holdout:
             raise InputError(f"select.holdout does not go with split.{splitter.key}")
+        if experiment.select.race:
+            _check_race(experiment)
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{where}: {str(error).replace('$.', '')}") from None
     return replace(experiment, target=tuple(dict.fromkeys(experiment.targets)))
+
+
+def _check_race(experiment: Experiment) -> None:
+    select = experiment.select
+    rivals = {
+        "select.stages": select.stages,
+        "select.deviations": select.deviations,
+        "several row counts": isinstance(experiment.rows, tuple),
+    }
+    for name in filter(rivals.get, rivals):
+        raise InputError(f"select.race does not go with {name}")
 
 
 def _find(name: str) -> Path:

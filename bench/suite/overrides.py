@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from bench.errors import InputError
 from bench.options import Options, as_list
 from bench.read.paths import path_text
 from bench.read.sources import BUILT_IN
+from bench.splits import Split
 from bench.suite.load import convert
 from bench.suite.schema import Experiment, ModelGrid, Suite
 
@@ -70,6 +73,12 @@ def _default_target(data: str) -> tuple[str, ...]:
 
 def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, Any]:
     changes: dict[str, Any] = {"task": options.task, "timeout": options.timeout}
+    changes |= {"weight": options.weight, "budget": _budget(options.budget)}
+    split = msgspec.convert(written["split"], Split)
+    split = split.with_options(options.folds, options.seed, options.group, options.time)
+    changes["split"], changes["select"] = msgspec.to_builtins(split), dict(written["select"])
+    if options.metric is not None:
+        changes["select"]["metric"] = options.metric
     if options.positive is not None:
         changes["positive"] = str(options.positive)
     if (target := options.target) is not None:  # a comma may be part of one name
@@ -81,10 +90,20 @@ def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, 
     if options.rows is not None:
         sizes = [_whole_number(size, "--rows", "all") for size in as_list(options.rows)]
         changes["rows"] = sizes[0] if len(sizes) == 1 else sizes
+        changes["select"]["race"] &= len(sizes) == 1  # each size is then wanted of every model
     if options.pca is not None:
         changes["pca"] = [_whole_number(n, "--pca", "none") for n in as_list(options.pca)]
         changes["models"] = [{**grid, "pca": None} for grid in written["models"]]
     return {key: value for key, value in changes.items() if value is not None}
+
+
+def _budget(given: float | str | None) -> float | str | None:
+    if given is None or str(given).strip().lower() == "none":
+        return given and "none"
+    with suppress(ValueError):
+        if 0 < (seconds := float(str(given))) < inf:
+            return seconds
+    raise InputError(f"--budget takes seconds, such as 60, or none: {given!r}")
 
 
 def _types(given: str | Mapping[str, str] | None) -> dict[str, str]:

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from backends.interface import Task
-from bench.metrics import RANKING_METRICS
+from bench.metrics import METRICS
 from bench.splits import Seeds, Share, Split, Splitter
 
 Portion: TypeAlias = Annotated[float, Meta(gt=0, le=1)]
@@ -14,7 +14,7 @@ Positive: TypeAlias = Annotated[float, Meta(gt=0, le=1e300)]  # JSON has no infi
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 PcaSizes: TypeAlias = Annotated[tuple[Count | Literal["none"], ...], Meta(min_length=1)]
 Scale: TypeAlias = Literal["standard", "max", "rank", "none"]
-Metric: TypeAlias = Literal[RANKING_METRICS]  # type: ignore[valid-type]
+Metric: TypeAlias = Literal[tuple(METRICS)]  # type: ignore[valid-type]
 Plot: TypeAlias = Literal["profile", "confusion", "tree"]
 Encoding: TypeAlias = Literal["onehot", "ordinal", "native", "none"]
 Missing: TypeAlias = Literal["level", "impute", "mixture", "keep", "drop"]
@@ -72,8 +72,21 @@ class Select(Section, frozen=True):
     # Rank by the mean less this many standard deviations.
     deviations: Annotated[float, Meta(ge=0, le=100)] = 0
     stages: tuple[Stage, ...] = ()
+    race: bool = False  # drop configurations that fall behind, over row counts and then splits
     finalists: Count | None = None  # how many of each family the report names at the end
     holdout: Holdout | None = None
+
+
+class When(Section, frozen=True):
+    """What must all hold for an entry of [[models]] to be used."""
+
+    task: Task | None = None
+    min_rows: int = 0
+    max_rows: int | None = None
+    min_classes: int = 0  # a number has none
+    max_classes: int | None = None
+    min_columns: int = 0  # once encoded
+    without: str | None = None  # a catalogue model that is not installed
 
 
 class ModelGrid(Section, frozen=True):
@@ -86,6 +99,9 @@ class ModelGrid(Section, frozen=True):
     pca: PcaSizes | None = None
     gpu: bool = False  # a user's model that runs on the GPU
     learning_curve: tuple[Portion, ...] = ()  # shares of the training rows
+    sample: Count | None = None  # use only this many of the grid's settings, drawn at random
+    favoured: bool = False  # in a race, it stays until it is shown to be worse
+    when: When | None = None
 
     @property
     def title(self) -> str:
@@ -126,7 +142,11 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     rows: Count | Literal["all"] | tuple[Count, ...] = "all"  # several sizes make a scaling sweep
     # For these models, when it is a number. Their default settings expect a target near 1.
     standardise_target: tuple[str, ...] = ("svm", "mlp")
+    log_target: bool = False  # also try each model on the logarithm of a skewed, positive target
+    threshold: bool = False  # learn the decision threshold for two classes
+    y_scores: bool = False  # give every case ROC AUC and the like, whatever it is ranked by
     pca: PcaSizes = ("none",)
+    budget: Positive | Literal["none"] = "none"  # seconds for the whole command
     timeout: Positive = 900  # seconds for each case
     train_score: bool = False  # for every case, not only the top models
     diagnostics: bool = True  # refit the top models for train score, ROC AUC and latency
@@ -148,6 +168,16 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
         rows = self.rows
         return None if rows == "all" else max(rows) if isinstance(rows, tuple) else rows
 
+    @property
+    def ranks_by_y_score(self) -> bool:
+        return bool(self.select.metric and METRICS[self.select.metric].needs == "y_score")
+
+    @property
+    def threshold_metric(self) -> str:
+        """The one that a threshold is learnt for: the ranking's, if that can judge one."""
+        name = self.select.metric or "f1"
+        return "f1" if self.ranks_by_y_score or METRICS[name].is_one_sided else name
+
     def preprocessing(
         self, scale: str = "", encoding: str = "", missing: str = ""
     ) -> Preprocessing:
@@ -167,7 +197,7 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     def splitter(self, *, final: bool = False) -> Splitter:
         """The search's or, if `final` and there is one, the final hold-out's."""
         if final and self.select.holdout:
-            return Split(test=self.select.holdout.test, stratify=self.split.stratify).splitter
+            return self.split.for_holdout(self.select.holdout.test).splitter
         return self.split.splitter
 
     def seeds(self, stage: int) -> list[int]:

@@ -29,7 +29,7 @@ import joblib
 from backends.installing import install_command
 from bench.errors import InputError, WorkersLostError, describe
 from bench.workers.local import LocalExecutor
-from bench.workers.tasks import Ended, Failure, Task
+from bench.workers.tasks import OUT_OF_TIME, Ended, Failure, Task
 
 CONNECT_TIMEOUT_S = 20
 TASKS_PER_WORKER = 2  # one running and one on its way
@@ -103,6 +103,11 @@ class ClusterExecutor:
         while task or running:
             with self._connected():
                 self._check_workers()
+                while task and monotonic() >= task.ends_at:
+                    yield task, Ended(OUT_OF_TIME)
+                    task = next(waiting, None)
+                if not (task or running):
+                    return
                 while task and (worker := self._least_loaded(running.values())):
                     whole = self._submit(task, worker)
                     reported = self._client.submit(itemgetter(0), whole)
@@ -162,7 +167,8 @@ class ClusterExecutor:
         return worker if worker and load[worker] < TASKS_PER_WORKER else None
 
     def _submit(self, task: Task, worker: str) -> Any:
-        call = cloudpickle.dumps(replace(task, shared=None))
+        # Each machine has its own clock, so the time left travels in place of the time.
+        call = cloudpickle.dumps(replace(task, shared=None, ends_at=task.ends_at - monotonic()))
         placing = {"workers": [worker], "allow_other_workers": True}  # should that one die
         return self._client.submit(_relay, call, task.shared, self._preload, pure=False, **placing)
 
@@ -226,4 +232,6 @@ def _relay(
 
     with _opening:
         child = _child_worker(get_worker().state.nthreads, preload)
-    return child.turns.submit(child.run, cloudpickle.loads(call), shared).result()
+    task = cloudpickle.loads(call)
+    task = replace(task, ends_at=task.ends_at + monotonic())
+    return child.turns.submit(child.run, task, shared).result()

@@ -13,7 +13,7 @@ import cloudpickle
 from bench.errors import WorkersLostError
 from bench.workers.process import GONE, WorkerProcess
 from bench.workers.scratch import Scratch
-from bench.workers.tasks import Deadline, Ended, Failure, Task
+from bench.workers.tasks import OUT_OF_TIME, Deadline, Ended, Failure, Task
 from bench.workers.worker import READY
 
 # Windows cannot interrupt an endless wait with Ctrl-C.
@@ -70,7 +70,10 @@ class LocalExecutor:
         waiting, limit = iter(tasks), max_per_device or self._jobs
         task = next(waiting, None)
         while task or self._busy():
-            if task and len(self._busy()) < limit and self._dispatch(task):
+            if task and monotonic() >= task.ends_at:
+                yield task, Ended(OUT_OF_TIME)
+                task = next(waiting, None)
+            elif task and len(self._busy()) < limit and self._dispatch(task):
                 task = next(waiting, None)
             else:
                 yield from self._next_event()
@@ -94,7 +97,7 @@ class LocalExecutor:
         # Always the oldest, so that one process holds the GPU.
         worker = next((w for w, slot in self._slots.items() if slot.ready and not slot.task), None)
         if worker:
-            self._slots[worker].task = task
+            self._slots[worker].task, self._slots[worker].deadline = task, task.ends_at
             call = cloudpickle.dumps((task.function, task.job))
             threads = self._cores if task.threaded else 1
             worker.send((call, task.shared, str(self.scratch.new_path()), threads))
@@ -105,7 +108,9 @@ class LocalExecutor:
         left_s = slot.deadline - monotonic()
         # Other workers' chatter must not put a kill off for long.
         if left_s < -LONGEST_WAIT_S or (left_s <= 0 and self._events.empty()):
-            yield from self._lose(late, Failure("timeout", f"killed after {slot.allowed_s:g} s"))
+            timeout = Failure("timeout", f"killed after {slot.allowed_s:g} s")
+            is_cut = slot.task and slot.deadline == slot.task.ends_at
+            yield from self._lose(late, OUT_OF_TIME if is_cut else timeout)
             return
         try:
             worker, event = self._events.get(timeout=min(max(left_s, 0), LONGEST_WAIT_S))
@@ -118,8 +123,9 @@ class LocalExecutor:
         self, worker: WorkerProcess, slot: _Slot, event: object
     ) -> Iterator[tuple[Task, object]]:
         task = slot.task
-        if isinstance(event, Deadline):
-            slot.allowed_s, slot.deadline = event.seconds, monotonic() + event.seconds
+        if isinstance(event, Deadline) and task:
+            slot.allowed_s = event.seconds
+            slot.deadline = min(monotonic() + event.seconds, task.ends_at)
         elif isinstance(event, Ended) and task:
             self._slots[worker] = _Slot(ready=True)
             if event.worker_broken:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Literal, Protocol
 
 
@@ -14,6 +15,7 @@ class Task:
     job: Any
     threaded: bool = False  # it gets every core, and so runs alone
     alone: bool = False
+    ends_at: float = inf  # by `time.monotonic`; it is then killed or never started, as OUT_OF_TIME
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class Deadline:
 class Failure:
     status: Literal["skipped", "failed", "timeout"]
     reason: str
+
+
+OUT_OF_TIME = Failure("skipped", "out of time")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,174 @@
+"""A race: every configuration on a sample, then the better ones on more rows and more splits.
+
+Only scores decide who stays, so a race that has time enough is exactly repeatable.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import ceil, log
+
+import numpy as np
+from msgspec.structs import replace
+
+from backends.models import BASELINE
+from bench.dataset.folds import check_folds, search_folds
+from bench.records.run import Run
+from bench.records.schema import Config, Fold
+from bench.runner.costs import Costs
+from bench.runner.datasets import Dataset
+from bench.runner.stage import Stage
+from bench.stats import summary
+from bench.stats.racing import KEPT_SHARE, near_leader, survivors
+from bench.stats.summary import Result
+
+# The first round has about this many cells, so that the slowest family takes under a second.
+FIRST_CELLS = 100_000
+FIRST_ROWS = 400, 1_500
+FIRST_ROWS_A_CLASS = 10
+FIRST_RARE_ROWS = 20  # outside the commonest class
+MIN_GROWTH, MAX_GROWTH = 1.4, 25  # of the rows, from one round to the next
+# Where the splits were chosen for the data: more test rows than this seldom change the order.
+ENOUGH_TEST_ROWS = 6_000
+# Shares of the time left: for the first round, for one on some of the rows, and for any other.
+FIRST_SHARE, MIDDLE_SHARE, LAST_SHARE = 0.7, 0.4, 0.9
+# A model that is this much cheaper than the winner is scored on all its splits too.
+CHEAP_SHARE = 0.2
+
+
+@dataclass
+class Race:
+    dataset: Dataset
+    run: Run
+    holdout: int | None
+    costs: Costs
+    left_s: Callable[[], float]
+
+    def __post_init__(self) -> None:
+        dataset = self.dataset
+        self._ranking = summary.ranking(self.run, dataset.key)
+        self._folds = search_folds(dataset.experiment, self.holdout, 0)
+        self._all_rows = dataset.table.info.rows
+        favoured = [grid for grid in dataset.grids if grid.favoured]
+        self._favoured = {c.key[:-1] for c in dataset.configs(0, favoured or None)}
+
+    def stages(self) -> Iterator[Stage]:
+        rows, splits = first_rows(self.dataset), 1
+        entrants = list(self.dataset.configs(rows))
+        favoured = [c for c in entrants if self._is_favoured(c)]
+        later = self._later_s(favoured, rows, splits) / self._seconds(entrants)
+        yield Stage.of(product(entrants, self._folds[:1]), later=later, share=FIRST_SHARE)
+        baseline = [config for config in entrants if config.model == BASELINE]
+        first = standing = self._standing(entrants, splits)
+        while standing and not self._is_over(rows, splits):
+            grows = rows < self._all_rows
+            kept = survivors(self.run, standing, self._ranking, self._is_favoured, grows=grows)
+            # Its time decides whether the round is run.
+            anchor = kept[0].config
+            if grows:
+                near = (result.config for result in near_leader(kept, self._ranking))
+                anchor = min(near, key=lambda c: self._seconds([c], self._all_rows))
+                rows = self._next_rows(anchor)
+            splits += not grows
+            others = sorted((r.config for r in kept[1:]), key=lambda c: self._seconds([c], rows))
+            listed = (replace(c, rows=rows) for c in (anchor, kept[0].config, *others))
+            wanted = list({config.key: config for config in listed}.values())
+            going, fold = self._affordable(wanted, splits), self._folds[splits - 1]
+            beside = [replace(config, rows=rows) for config in baseline if going]
+            yield Stage.of(
+                product([*going, *beside], [fold]),
+                later=self._later_s(going, rows, splits) / (self._seconds(going) or 1),
+                in_order=True,
+                cut=[(config, fold) for config in wanted if config not in going],
+            )
+            if not (ahead := self._standing(going, splits)):
+                break
+            standing = ahead
+        if standing:
+            folds = [case.fold for case in standing[0].cases]
+            yield Stage.of(product(self._cheap_rivals(first, standing[0].config), folds))
+
+    def _is_favoured(self, config: Config) -> bool:
+        return config.key[:-1] in self._favoured
+
+    def _standing(self, configs: Sequence[Config], splits: int) -> list[Result]:
+        """Best first, on the first splits alone: an earlier attempt may have run more."""
+        key, folds = self.dataset.key, self._folds[:splits]
+        found = ([self.run.case(key, config, fold) for fold in folds] for config in configs)
+        results = (Result([case for case in cases if case]) for cases in found if all(cases))
+        return self._ranking.order(result for result in results if not result.is_baseline)
+
+    def _is_over(self, rows: int, splits: int) -> bool:
+        return rows == self._all_rows and splits >= self._splits_wanted()
+
+    def _splits_wanted(self) -> int:
+        if not self.dataset.has_chosen_folds:
+            return len(self._folds)
+        a_split = self._all_rows / self.dataset.experiment.splitter().count
+        return min(len(self._folds), ceil(ENOUGH_TEST_ROWS / a_split))
+
+    def _next_rows(self, anchor: Config) -> int:
+        """The next step towards all the rows, or as much of it as there is time for."""
+        rows = next_rows(anchor.rows, self._all_rows)
+        while rows / 2 > MIN_GROWTH * anchor.rows and not self._affordable(
+            [replace(anchor, rows=rows)], 1
+        ):
+            rows //= 2
+        return rows
+
+    def _affordable(self, configs: Sequence[Config], splits: int) -> list[Config]:
+        """None unless the first fits. Time is kept back to score it on any other kind of split."""
+        first_s, checks = self._seconds(configs[:1]), len(check_folds(self.dataset.experiment))
+        if self._is_done(configs[0], splits):
+            first_s = 0
+        left_s = self.left_s() - min(checks, 1) * first_s
+        if first_s > LAST_SHARE * left_s:
+            return []
+        left_s *= LAST_SHARE if configs[0].rows == self._all_rows else MIDDLE_SHARE
+        going = [configs[0]]
+        for config in configs[1:]:
+            unpaid = [c for c in (*going, config) if not self._is_done(c, splits)]
+            if config not in unpaid or self._seconds(unpaid) <= left_s:
+                going.append(config)
+        return going
+
+    def _is_done(self, config: Config, splits: int) -> bool:
+        case = self.run.case(self.dataset.key, config, self._folds[splits - 1])
+        return case is not None and case.status == "ok"
+
+    def _seconds(self, configs: Sequence[Config], rows: int | None = None) -> float:
+        sized = [replace(config, rows=rows or config.rows) for config in configs]
+        return self.costs.wall_seconds(self.dataset, sized)
+
+    def _later_s(self, configs: Sequence[Config], rows: int, splits: int) -> float:
+        total_s, share = 0.0, 1.0
+        while configs and not self._is_over(rows, splits):
+            splits += rows == self._all_rows
+            rows = next_rows(rows, self._all_rows)
+            share = max(share * KEPT_SHARE, 1 / len(configs))
+            total_s += share * self._seconds(configs, rows)
+        return total_s
+
+    def _cheap_rivals(self, first: Sequence[Result], winner: Config) -> Iterator[Config]:
+        """Those that nothing cheaper beat in the first round: the cheap end of the frontier."""
+        limit = CHEAP_SHARE * self.costs.estimate(self.dataset, winner)
+        for result in first:
+            config = replace(result.config, rows=winner.rows)
+            if (estimate := self.costs.estimate(self.dataset, config)) < limit:
+                limit = estimate / 2
+                yield config
+
+
+def first_rows(dataset: Dataset) -> int:
+    info = dataset.table.info
+    rows = int(np.clip(FIRST_CELLS // dataset.shape(info.rows).columns, *FIRST_ROWS))
+    if info.classes:
+        rare_share = 1 - max(info.class_counts) / info.rows
+        rows = max(rows, FIRST_ROWS_A_CLASS * len(info.classes), ceil(FIRST_RARE_ROWS / rare_share))
+    return rows if MIN_GROWTH * rows < info.rows else info.rows
+
+
+def next_rows(rows: int, all_rows: int) -> int:
+    """The next of the fewest equal steps."""
+    steps = ceil(log(all_rows / rows, MAX_GROWTH))
+    return all_rows if steps <= 1 else int(float(f"{rows * (all_rows / rows) ** (1 / steps):.2g}"))

@@ -1,0 +1,63 @@
+"""Which configurations stay in a race after a round."""
+
+from collections.abc import Callable, Sequence
+from math import ceil
+
+from bench.records.run import Run
+from bench.records.schema import Config
+from bench.stats.summary import Ranking, Result
+from bench.stats.uncertainty import outcome_of, paired_differences
+
+# Of those still in, at most this share stays, though never fewer than MIN_KEPT for that reason.
+KEPT_SHARE, MIN_KEPT = 0.6, 3
+# One drops out this many standard errors behind the leader. More rows may change the order, so
+# before the last size it takes more, and a difference that matters.
+STDERRS, GROWING_STDERRS = 1.5, 2.0
+GROWING_MARGIN = 0.02
+NEAR = 0.005
+# With fewer test rows than this outside the commonest class, a standard error means little.
+MIN_RARE_ROWS = 5
+
+
+def survivors(
+    run: Run,
+    standing: Sequence[Result],
+    ranking: Ranking,
+    is_favoured: Callable[[Config], bool],
+    *,
+    grows: bool,
+) -> list[Result]:
+    """Best first, like `standing`, whose results are all of the same rows and splits.
+
+    One that is not favoured stays only while it leads all that are: clearly, if the rows grow.
+    """
+    standing, is_telling = list(standing), _has_rare_rows(run, standing[0])
+    if favourite := next((r for r in standing if is_favoured(r.config)), None):
+        ahead = standing[: standing.index(favourite)]
+        if grows:
+            behind = paired_differences(run, favourite, ahead, ranking.metric)
+            pairs = zip(ahead, behind, strict=True)
+            ahead = [r for r, d in pairs if is_telling and d and -d.value > d.stderr]
+        standing = ahead + [r for r in standing if is_favoured(r.config)]
+    leader, *rest = standing
+    stderrs = GROWING_STDERRS if grows else STDERRS
+    margin = ranking.in_units(GROWING_MARGIN, leader) if grows else 0
+    behind = paired_differences(run, leader, rest, ranking.metric)
+    kept = [
+        result
+        for result, d in zip(rest, behind, strict=True)
+        if not (is_telling and d and d.value > max(stderrs * d.stderr, margin))
+    ]
+    return [leader, *kept][: max(MIN_KEPT, ceil(KEPT_SHARE * len(standing)), grows * 2 * MIN_KEPT)]
+
+
+def near_leader(standing: Sequence[Result], ranking: Ranking) -> list[Result]:
+    least = ranking.score(standing[0]) - ranking.in_units(NEAR, standing[0])
+    return [result for result in standing if ranking.score(result) >= least]
+
+
+def _has_rare_rows(run: Run, result: Result) -> bool:
+    outcome = outcome_of(run, result.cases[0])
+    if outcome is None or not outcome.classes:
+        return True
+    return bool((outcome.rows - outcome.counts[1].max()) * len(result.cases) >= MIN_RARE_ROWS)
