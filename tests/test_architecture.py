@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "metrics": BASE,
     "splits": BASE | {"read"},
     "suite": BASE | {"read", "metrics", "splits"},
-    "records": BASE | {"suite"},
+    "records": BASE | {"splits", "suite"},
     "dataset": DESCRIBING,
     "measure": DESCRIBING | {"workers"},
     "preprocess": RUNNING,

@@ -1,19 +1,30 @@
 """Building the table of one target from a source and an experiment."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from bench.dataset.cleaning import select_rows
+from bench.dataset.auto_split import SplitChooser
+from bench.dataset.cleaning import RowSelection, select_rows
 from bench.dataset.features import describe, feature_frame, with_reading
+from bench.dataset.hashing import row_hashes
 from bench.dataset.leakage import leakage_warnings
 from bench.dataset.profile import profile
 from bench.dataset.roles import assign_roles
-from bench.dataset.selection import infer_features, recorded_features, unusable_reason
-from bench.dataset.table import Table, recount, require_variety, sample
+from bench.dataset.selection import infer_features, recorded_features, typed_column, unusable_reason
+from bench.dataset.split_keys import key_notes, split_keys
+from bench.dataset.table import (
+    FEATURE_USES,
+    Table,
+    in_content_order,
+    recount,
+    require_variety,
+    sample,
+)
 from bench.dataset.target import (
     Target,
     class_warnings,
@@ -22,9 +33,10 @@ from bench.dataset.target import (
     recorded_target,
     require_classes,
 )
+from bench.dataset.weights import read_weights
 from bench.errors import InputError
 from bench.metrics import Array
-from bench.read.cells import as_strings, count_codes, take_strings
+from bench.read.cells import count_codes
 from bench.read.columns import Column
 from bench.read.phrases import joined
 from bench.read.source import Source
@@ -43,19 +55,20 @@ def build_table(
     """The typed and cleaned table of one target, sampled to at most `rows` rows.
 
     Types are inferred on the whole file, so a sample has the same features as the full table.
-    With `like`, a stored run's record, the features, task and classes are the recorded ones.
+    With `like`, a stored run's record, the features, task, classes and split are the recorded ones.
     """
-    builder = _Builder(source, experiment, target)
     if like:
+        builder = _Builder(source, experiment.with_split(like.split), target)
         return sample(builder.recorded(like), rows)
-    table = builder.inferred()
+    table = _Builder(source, experiment, target).inferred(rows)
+    experiment = experiment.with_split(table.info.split)
     leakage = leakage_warnings(table, source.curated)
     table = sample(table, rows)
     min_rows = experiment.splitter().min_class_rows + (1 if experiment.select.holdout else 0)
     warnings, notes = class_warnings(table.info, min_rows)
     return table.with_info(
         warnings=(*leakage, *warnings),
-        notes=(*source.notes, *notes),
+        notes=(*source.notes, *notes, *key_notes(experiment.split, table.split_keys)),
         profile=profile(table) if "profile" in experiment.plots else None,
     )
 
@@ -81,19 +94,69 @@ def shared_numbers(
     return pd.DataFrame(numbers, index=range(source.rows))[kept]
 
 
+@dataclass(frozen=True, eq=False)
+class _Cleaned:
+    """The features and target of the source's `kept` rows."""
+
+    info: DatasetInfo
+    features: dict[str, Column]  # in file order
+    y: Array
+    kept: Array
+
+    @classmethod
+    def of(cls, info: DatasetInfo, columns: dict[str, Column], y: Array, kept: Array) -> "_Cleaned":
+        used = {use.name: columns[use.name] for use in info.columns if use.use in FEATURE_USES}
+        return cls(info, used, y, kept)
+
+
 class _Builder:
     """Makes one target's table: by inference, or as a stored run recorded it."""
 
     def __init__(self, source: Source, experiment: Experiment, target: str) -> None:
         self.source, self.experiment = source, experiment
-        self.roles = assign_roles(source, experiment, target)
+        self.roles = roles = assign_roles(source, experiment, target)
+        self.weights = read_weights(source, roles.weight) if roles.weight else None
+        self._typed: dict[str, Column] = {}
 
-    def inferred(self) -> Table:
+    def inferred(self, rows: int | None) -> Table:
+        """`rows` is the size of the sample that will be split."""
         source, experiment, roles = self.source, self.experiment, self.roles
         target = read_target(source, roles, experiment.task)
         by_class = target.is_sorted_by_class()
         columns, unused = infer_features(source, roles, roles.candidates, by_class)
-        selection = select_rows(source, experiment, roles, columns, target)
+        self._typed |= columns
+        cleaned = self._cleaned(target, columns, unused)
+        if not experiment.split.auto:
+            return self._table(cleaned)
+        features, y, kept = cleaned.features, cleaned.y, cleaned.kept
+        chooser = SplitChooser(source, experiment, roles, self.typed, features, y, kept, rows)
+        split, reason = chooser.choose()
+        self.experiment = experiment.with_split(split)
+        self.roles = assign_roles(source, self.experiment, roles.target)
+        if self.roles != roles:  # the subject column is no feature, and so cleans no rows
+            candidates = set(self.roles.candidates)
+            columns = {name: column for name, column in columns.items() if name in candidates}
+            cleaned = self._cleaned(target, columns, unused)
+        return self._table(cleaned).with_info(split=split, split_reason=reason)
+
+    def typed(self, name: str) -> Column:
+        """Any column, with all of the source's rows."""
+        if name not in self._typed:
+            self._typed[name] = typed_column(self.source, self.roles, name)
+        return self._typed[name]
+
+    def _selection(self, columns: dict[str, Column], target: Target) -> RowSelection:
+        selection = select_rows(self.source, self.experiment, self.roles, columns, target)
+        if self.weights is not None:
+            selection.drop(np.isnan(self.weights), "the weight is blank")
+            selection.drop(self.weights == 0, "the weight is 0")
+        return selection
+
+    def _cleaned(
+        self, target: Target, columns: dict[str, Column], unused: dict[str, str]
+    ) -> _Cleaned:
+        source, experiment, roles = self.source, self.experiment, self.roles
+        selection = self._selection(columns, target)
         y, classes = selection.take(target.values), target.labels
         if target.task == "classification":
             if experiment.clean.multiply_target is not None:
@@ -120,16 +183,18 @@ class _Builder:
         columns = selection.take_columns(columns)
         if selection.dropped:
             optional = (name for name in columns if name not in roles.forced)
-            unused |= {name: why for name in optional if (why := unusable_reason(columns[name]))}
+            reasons = {name: why for name in optional if (why := unusable_reason(columns[name]))}
+            unused = unused | reasons
         uses = self._column_uses(target, columns, unused)
         info = replace(info, columns=uses, positive=positive_code(classes, y, experiment.positive))
-        return self._table(info, columns, y, selection.kept)
+        return _Cleaned.of(info, columns, y, selection.kept)
 
     def recorded(self, like: DatasetInfo) -> Table:
         source = self.source
         target = recorded_target(source, self.roles.target, like)
         columns = recorded_features(source, self.roles, [like])
-        selection = select_rows(source, self.experiment, self.roles, columns, target)
+        self._typed |= columns
+        selection = self._selection(columns, target)
         info = replace(like, source=source.name, rows_read=source.rows, sampled_from=None)
         # Format 1 did not record units, which new rows are checked against.
         units = {name: column.reading.units for name, column in columns.items()}
@@ -142,34 +207,41 @@ class _Builder:
         if like.classes and (y < 0).any():
             name = self.roles.target
             raise InputError(f"the target {name!r} has a class that the run did not have")
-        return self._table(info, selection.take_columns(columns), y, selection.kept)
+        return self._table(_Cleaned.of(info, selection.take_columns(columns), y, selection.kept))
 
-    def _table(self, info: DatasetInfo, columns: dict[str, Column], y: Array, kept: Array) -> Table:
-        """The table of `columns` and `y`, which hold the source's `kept` rows."""
+    def _table(self, cleaned: _Cleaned) -> Table:
+        y, kept, split = cleaned.y, cleaned.kept, self.experiment.split
         if factor := self.experiment.clean.multiply_target:
             y = y * factor
-        keys = None
-        if self.roles.split:
-            cells = take_strings(as_strings(self.source.columns[self.roles.split]), kept)
-            keys = self.experiment.splitter().column_keys(cells.spellings.to_pylist())[cells.codes]
-        features = feature_frame(info.columns, columns)
-        info = replace(info, file_hash=self.source.file_hash)
+        values = [column.values for column in cleaned.features.values()]
+        keys = split_keys(split, self.source, self.typed, values, kept)
+        info = replace(cleaned.info, file_hash=self.source.file_hash)
+        features = feature_frame(info.columns, cleaned.features)
         origin = np.arange(len(kept), dtype=np.uint32)
-        return recount(Table(features, y, keys, info, origin if kept.all() else origin[kept]))
+        weights = None if self.weights is None else self.weights[kept]
+        table = Table(features, y, keys, info, origin if kept.all() else origin[kept], weights)
+        if split.sort_rows:
+            fields = split.group_key, split.time_key, split.for_phase("by_group").group_key
+            table = in_content_order(table, row_hashes(values, len(y)), fields)
+        return recount(table)
 
     def _column_uses(
         self, read: Target, columns: dict[str, Column], unused: dict[str, str]
     ) -> tuple[ColumnUse, ...]:
         """What became of each column, in file order."""
-        source, target, split = self.source, self.roles.target, self.roles.split
+        source, roles, target = self.source, self.roles, self.roles.target
         uses = {name: describe(name, columns[name]) for name in columns if name not in unused}
         if not uses:
             reasons = "; ".join(f"{name!r} is {why}" for name, why in list(unused.items())[:5])
             advice = f" ({reasons}); --keep uses a column anyway" if reasons else ""
             raise InputError(f"{source.name} has no column to predict {target!r} from{advice}")
         uses |= {name: ColumnUse(name=name, use="unused", note=why) for name, why in unused.items()}
-        if split:
-            uses[split] = ColumnUse(name=split, use="split")
+        if roles.split:
+            uses[roles.split] = ColumnUse(name=roles.split, use="split")
+        if roles.group and roles.group not in roles.candidates:
+            uses[roles.group] = ColumnUse(name=roles.group, use="split", note="groups the rows")
+        if roles.weight:
+            uses[roles.weight] = ColumnUse(name=roles.weight, use="weight")
         factor = self.experiment.clean.multiply_target
         note = joined(read.note, f"multiplied by {factor:,g}" if factor else "")
         uses[target] = with_reading(ColumnUse(name=target, use="target", note=note), read.reading)

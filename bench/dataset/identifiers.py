@@ -20,7 +20,7 @@ _ID_NAME = re.compile(
 )
 _POSTCODE_NAME = re.compile(r"(.* )?(zip|zip ?code|post(al)? ?code|plz|fips)")
 # Quantities that a table may have one row for each step of.
-_AXIS_WORDS = frozenset(
+AXIS_WORDS = frozenset(
     {"year", "yr", "jahr", "annee", "ano", "anno", "season", "quarter", "month", "week", "day"}
     | {"hour", "minute", "date", "time", "timestamp", "period", "age", "epoch", "step", "cycle"}
     | {"temp", "temperature", "dose", "depth", "distance", "height", "speed", "size", "wavelength"}
@@ -36,20 +36,20 @@ IN_ROW_ORDER = "an identifier: whole numbers in the order of the rows"
 
 def has_id_name(name: str) -> bool:
     """Whether `name` is like id, customer_id, PassengerId or "Row No."; not paid, or humid."""
-    words = _words(name)
+    words = name_words(name)
     return bool({words[0], words[-1]} & _ID_WORDS or _ID_NAME.fullmatch(name.lower()))
 
 
 def is_postcode(name: str, column: Column) -> bool:
     """Whether these are postal codes, which have no leading zero to show it in most places."""
-    if column.kind != "number" or not _POSTCODE_NAME.fullmatch(" ".join(_words(name))):
+    if column.kind != "number" or not _POSTCODE_NAME.fullmatch(" ".join(name_words(name))):
         return False
     values = column.values[~column.missing]
     # "Income by zip" is no code.
-    return not {"by", "per", "in", "of"} & {*_words(name)} and _whole(values)
+    return not {"by", "per", "in", "of"} & {*name_words(name)} and _whole(values)
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))  # accents
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [""]
 
@@ -71,7 +71,7 @@ def identifier_reason(name: str, column: Column, orders_classes: bool) -> str:
         return ""
     if column.kind == "category" or has_id_name(name):
         return "an identifier: nearly every row has its own value"
-    if _AXIS_WORDS & {word.removesuffix("s") for word in _words(name)}:
+    if AXIS_WORDS & {word.removesuffix("s") for word in name_words(name)}:
         return ""
     if YEARS[0] <= values.min() and values.max() <= YEARS[1] and not orders_classes:
         return ""

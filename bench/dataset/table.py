@@ -3,12 +3,14 @@
 import dataclasses
 import hashlib
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from bench.dataset.hashing import row_hashes
 from bench.errors import InputError
 from bench.read.cells import count_codes
 from bench.read.names import unique_names
@@ -31,13 +33,14 @@ class Table:
     split_keys: np.ndarray | None
     info: DatasetInfo
     origin: NDArray[np.uint32]  # each row's position in the source
+    weights: NDArray[np.float64] | None = None  # all above 0
 
     def with_info(self, **changes: object) -> "Table":
         return dataclasses.replace(self, info=replace(self.info, **changes))
 
 
 def sample(table: Table, rows: int | None) -> Table:
-    """At most `rows` rows, drawn with a fixed seed and kept in file order."""
+    """At most `rows` rows, drawn with a fixed seed and kept in their order."""
     total = len(table.y)
     if not rows or rows >= total:
         return table
@@ -58,12 +61,26 @@ def drop_rows(table: Table, mask: NDArray[np.bool_], reason: str) -> Table:
     """The table without the rows where `mask` is true. Class and category codes stay the same."""
     if not mask.any():
         return table
-    kept = ~mask
     dropped = (*table.info.dropped, RowsDropped(reason=reason, count=int(mask.sum())))
-    features = table.features[kept].reset_index(drop=True)
-    split_keys = None if table.split_keys is None else table.split_keys[kept]
-    info = replace(table.info, dropped=dropped)
-    return recount(Table(features, table.y[kept], split_keys, info, table.origin[kept]))
+    return recount(_take(table, np.flatnonzero(~mask)).with_info(dropped=dropped))
+
+
+def in_content_order(table: Table, hashes: NDArray[np.uint64], fields: Iterable[str]) -> Table:
+    """The rows in an order that depends only on what they hold.
+
+    That is the `hashes` of their features, their targets and weights, and these `fields` of their
+    keys.
+    """
+    keys: Any = table.split_keys
+    rest = [table.y, *(keys[field] for field in fields if field)]
+    rest += [] if table.weights is None else [table.weights]
+    return _take(table, np.argsort(row_hashes([hashes, *rest], len(hashes)), kind="stable"))
+
+
+def _take(table: Table, rows: NDArray[np.intp]) -> Table:
+    features = table.features.take(rows).reset_index(drop=True)
+    keys, weights = (None if a is None else a[rows] for a in (table.split_keys, table.weights))
+    return Table(features, table.y[rows], keys, table.info, table.origin[rows], weights)
 
 
 def feature_names(uses: Iterable[ColumnUse]) -> dict[str, tuple[ColumnUse, str]]:
@@ -90,7 +107,7 @@ def indicators(use: ColumnUse) -> dict[str, float]:
 
 def recount(table: Table) -> Table:
     """The table with the counts and digest of its rows. Refuses a constant target."""
-    y, split_keys, info = table.y, table.split_keys, table.info
+    y, info = table.y, table.info
     require_variety(y, info)
     counts = count_codes(y, len(info.classes)).tolist() if info.classes else []
     features = dict(table.features.items())
@@ -106,7 +123,7 @@ def recount(table: Table) -> Table:
         return replace(use, missing=int(missing.sum()), levels=levels)
 
     columns = tuple(map(counted, info.columns))
-    digest = _digest(features, y, split_keys)
+    digest = _digest(features, table)
     return table.with_info(rows=len(y), class_counts=tuple(counts), columns=columns, digest=digest)
 
 
@@ -124,10 +141,11 @@ def require_variety(y: np.ndarray, info: DatasetInfo) -> None:
         )
 
 
-def _digest(features: dict[str, pd.Series], y: np.ndarray, split_keys: np.ndarray | None) -> str:
-    digest = hashlib.sha256(np.ascontiguousarray(y).data)
-    if split_keys is not None:
-        digest.update(split_keys.tobytes())
+def _digest(features: dict[str, pd.Series], table: Table) -> str:
+    digest = hashlib.sha256(np.ascontiguousarray(table.y).data)
+    for extra in (table.split_keys, table.weights):
+        if extra is not None:
+            digest.update(extra.tobytes())
     for name, column in features.items():
         digest.update(f"\0{name}\0".encode())
         if isinstance(column.dtype, pd.CategoricalDtype):

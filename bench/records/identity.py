@@ -18,7 +18,7 @@ def same_data(first: Run, ours: DatasetKey, second: Run, theirs: DatasetKey) -> 
         return None
     if old.digest == new.digest:
         return {}
-    if _definition(ours, first.experiment(ours)) != _definition(theirs, second.experiment(theirs)):
+    if _definition(old, first.experiment(ours)) != _definition(new, second.experiment(theirs)):
         return None
     later = {use.name: use for use in new.columns}
     pairs = ((use, later[use.name]) for use in old.columns if use.name in later)
@@ -42,10 +42,12 @@ def check_rebuilt(recorded: DatasetInfo, rebuilt: DatasetInfo) -> str:
     )
 
 
-def _definition(dataset: DatasetKey, e: Experiment) -> tuple[object, ...]:
+def _definition(info: DatasetInfo, e: Experiment) -> tuple[object, ...]:
     """The suite keys that decide a data set's rows and columns."""
-    columns = dataset.target, e.splitter().column, set(e.drop), set(e.keep), set(e.features or ())
-    return columns, e.types, e.rows, e.clean, e.missing == "drop"
+    roles = info.dataset.target, e.splitter().column, e.split.group_column, e.weight
+    columns = set(e.drop), set(e.keep), set(e.features or ())
+    sample = e.rows, bool(info.sampled_from and e.split.sort_rows)
+    return roles, columns, e.types, sample, e.clean, e.missing == "drop"
 
 
 def _type_change(was: ColumnUse, now: ColumnUse) -> tuple[str, str] | None:
