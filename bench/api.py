@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from bench.records.run import Run
 
 
-def run(
-    suite: str | Path | None = None, *, quiet: bool = False, **options: Any
-) -> "pd.DataFrame":
+def run(suite: str | Path | None = None, *, quiet: bool = False, **options: Any) -> "pd.DataFrame":
     """Run a suite, write its report and return the rows of results.csv.
 
     Takes the options of `python -m bench run` by name. `data` may also be a pandas or cuDF frame,

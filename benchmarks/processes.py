@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from tests.harness.commands import ENVIRONMENT
+from tests.harness.commands import ENVIRONMENT, ROOT
 
 TINY = os.environ.get("FITBENCH_BENCHMARK") == "tiny"
 
@@ -14,10 +14,11 @@ def size(full, tiny):
     return tiny if TINY else full
 
 
-def python(*arguments, cwd=None):
+def python(*arguments, cwd=None, executable=sys.executable):
     done = subprocess.run(
-        [sys.executable, *map(str, arguments)],
-        env=ENVIRONMENT,
+        [executable, *map(str, arguments)],
+        # Another Python must not find this one's packages.
+        env=ENVIRONMENT | ({} if executable == sys.executable else {"PYTHONPATH": str(ROOT)}),
         cwd=cwd,
         capture_output=True,
         text=True,

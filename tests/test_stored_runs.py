@@ -92,7 +92,7 @@ def test_its_predictions_give_its_scores(name):
         cases = [c for c in run.cases(key) if c.status == "ok"]
         assert {c.fold.phase for c in cases if not c.arrays} <= {"curve", "diagnostics"}
         for case in (case for case in cases if case.arrays):
-            predicted, truth = predictions.predicted(case), predictions.truth(case)
+            predicted, truth = (predictions.array(case, name) for name in ("predicted", "truth"))
             if info.classes:
                 assert (predicted == truth).mean() == case.scores["accuracy"]
             else:

@@ -109,7 +109,9 @@ def _measure(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
         yield from _equivalent_cases(case, checkpoint)
     # Compilation is not charged: without a warm-up, the first fit would pay it.
     charged_s = 0 if on_gpu else warm_up_s
-    yield Spent(each_s + placed.threshold_s, charged_s + max(samples - job.repeats.min_samples, 0) * each_s)
+    yield Spent(
+        each_s + placed.threshold_s, charged_s + max(samples - job.repeats.min_samples, 0) * each_s
+    )
 
 
 def _start_gpu_engines(job: FitJob) -> Iterator[object]:

@@ -32,7 +32,10 @@ def scored(
         raise ValueError(f"it made {len(predicted)} predictions for {len(fold.y_test)} rows")
     needs_y_score = wanted.y_score or phase == "diagnostics" or predictor.threshold is not None
     y_score = predictor.y_score(trial.x_test) if needs_y_score else None
-    predicted, is_probability = predictor.adjusted(predicted, y_score), predictor.gives_probabilities
+    predicted, is_probability = (
+        predictor.adjusted(predicted, y_score),
+        predictor.gives_probabilities,
+    )
     rest = {"y_score": y_score, "is_probability": is_probability, "weights": fold.test_weights}
     scores, confusion = score(fold.y_test, predicted, len(trial.data.labels), fold.positive, **rest)
     cells = () if confusion is None else tuple(map(tuple, confusion.tolist()))

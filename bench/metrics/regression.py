@@ -13,7 +13,9 @@ def _median(outcome: Outcome) -> float:
     if outcome.weights is None:
         return float(np.median(outcome.truth))
     order = outcome.truth.argsort()
-    return float(outcome.truth[order[outcome.weights[order].cumsum().searchsorted(outcome.rows / 2)]])
+    return float(
+        outcome.truth[order[outcome.weights[order].cumsum().searchsorted(outcome.rows / 2)]]
+    )
 
 
 _MEAN = Baseline("always predicting the mean", lambda o: o.mean(o.truth.astype(np.float64)))

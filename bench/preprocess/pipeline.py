@@ -110,7 +110,9 @@ def _validation(
     parts = validation_rows(table, job.experiment, job.fold, train, VALIDATION_SHARE) or ()
     # A rare class needs all its rows. Otherwise more would cost time, and hardly move a threshold.
     y = table.y[train]
-    limit = max(MAX_VALIDATING_ROWS, MIN_RARE_ROWS * len(y) // max(np.bincount(y, minlength=2).min(), 1))
+    limit = max(
+        MAX_VALIDATING_ROWS, MIN_RARE_ROWS * len(y) // max(np.bincount(y, minlength=2).min(), 1)
+    )
     parts = tuple(rows[sample_positions(len(rows), int(limit))] for rows in parts)
     return matrices.divided(*parts) if parts and all(np.ptp(y[rows]) for rows in parts) else None
 

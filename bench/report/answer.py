@@ -23,10 +23,13 @@ def answer(found: Findings) -> Iterator[Inline]:
         yield Bold("No answer."), f"No configuration {need}."
         return
     yield _best(found, choice)
+    yield from (_other_split(found, *each) for each in found.other_splits.items())
     if sum(map(len, found.families.values())) > 1 and not found.in_doubt:
         yield _recommended(found, choice) if choice.tested else UNTESTED
         if choice.inconclusive:
             yield _inconclusive(found, choice)
+    if (used := found.recommended or choice.best).threshold is not None:
+        yield _threshold(found, used)
     if choice.baseline is not None and found.families:
         yield _baseline(found, choice)
     if budget:
@@ -34,12 +37,14 @@ def answer(found: Findings) -> Iterator[Inline]:
         yield Bold(f"Budget: {budget}."), f"It leaves out {left_out}."
     if holdout := found.experiment.select.holdout:
         yield _final(found, holdout.seeds[0])
+    if found.info.split_reason:
+        yield Bold(f"Split: {splits(found)}."), found.info.split_reason
 
 
 def selection_bias(found: Findings) -> str:
-    """A warning of a winner chosen on the rows that score it, unless there is a hold-out."""
-    tried = sum(not r.is_baseline and r.status == "ok" for r in found.results)
-    if found.choice is None or tried < 2 or found.experiment.select.holdout:
+    """A warning of a winner chosen on the rows that score it, if nothing allows for that."""
+    tried = found.tried
+    if found.choice is None or tried < 2 or found.experiment.select.holdout or found.expected:
         return ""
     return (
         f"The winner was chosen from {tried:,} configurations on the rows that score it, so its "
@@ -55,27 +60,69 @@ def _cost(result: Result) -> str:
 def _best(found: Findings, choice: Choice) -> Inline:
     best, ranking = choice.best, choice.ranking
     within = f" (95% interval {found.bounds(best)})" if found.interval(best) else ""
+    score = f"{found.metric_title} {found.score(best)}{within}; it {_cost(best)}."
+    if expected := found.expected:
+        bounds = Value("interval", expected.interval, found.metric)
+        score = (
+            f"Expect {found.metric_name} {Value('score', expected.score, found.metric)} on new rows "
+            f"(95% interval {bounds}). It scored {found.score(best)} here, as the best of "
+            f"{found.tried:,}, and {_cost(best)}."
+        )
     return (
         Bold(f"Best: {found.label(best)}."),
-        f"{found.metric_title} {found.score(best)}{within}; it {_cost(best)}.",
+        score,
         f"The ranking is by {wording.ranked_by(ranking)}." if ranking.deviations else "",
     )
+
+
+def _other_split(found: Findings, phase: str, result: Result) -> Inline:
+    split = found.experiment.split.for_phase(phase)
+    how, option = f"on other values of {split.group}", f"--group {split.group}"
+    if phase == "by_time":
+        how, option = f"on later rows by {split.time}", f"--time {split.time}"
+    return (
+        Bold(f"Tested {how}, it scores {found.score(result)}."),
+        f"If that is how it will be used, expect that, and choose with {option}.",
+    )
+
+
+def _threshold(found: Findings, result: Result) -> Inline:
+    info = found.info
+    is_probability = "log_loss" in result.cases[0].scores
+    return (
+        f"It predicts {info.classes[info.positive or 0]} from a "
+        f"{'probability' if is_probability else 'score'} of {result.threshold:.3g}, a threshold "
+        f"learnt for {wording.metric_name(found.experiment.threshold_metric)} on training rows."
+    )
+
+
+def splits(found: Findings) -> str:
+    """`3 splits with 30% held out`, in a few words."""
+    experiment, more = found.experiment, ""
+    if experiment.select.stages:
+        more = ", then more for the best"
+    elif found.choice and (done := len(found.choice.best.cases)) < experiment.fold_count(0):
+        more = f" (the race ran {done})"
+    return experiment.splitter().description + more
 
 
 def _recommended(found: Findings, choice: Choice) -> Inline:
     best, pick, others = choice.best, choice.recommended, choice.tied[1:]
     if not others:
-        return Bold("Use the best."), "No other configuration is statistically tied with it."
+        which = "that finished the race " if found.experiment.select.race else ""
+        return Bold(
+            "Use the best."
+        ), f"No other configuration {which}is statistically tied with it."
     rivals = f"{len(others):,} other configurations"
     if len(others) < 3:
         rivals = wording.listed(map(found.label, others))
     if pick is best:
-        tie = f"It is statistically tied with {rivals}, but nothing nearly as good is cheaper."
+        tie = f"It is statistically tied with {rivals}, but none is both nearly as good and much cheaper."
         return Bold("Use the best."), tie
     difference = abs((best.mean(found.metric) or 0) - (pick.mean(found.metric) or 0))
     return (
         Bold(f"Use {found.label(pick)},"),
-        f"the cheapest that is nearly as good: {found.metric_name} {found.score(pick)}, "
+        f"which is nearly as good and much cheaper: {found.metric_name} {found.score(pick)}, "
         f"{Value('score', difference, found.metric)} from the best; it {_cost(pick)}. "
         f"The best is statistically tied with {rivals}.",
     )

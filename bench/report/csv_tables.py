@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from typing import Any
 
-from bench.metrics import Y_SCORE_METRICS, PREDICTION_METRICS
+from bench.metrics import METRICS, PREDICTION_METRICS, Y_SCORE_METRICS
 from bench.records.run import Run
 from bench.records.schema import Case, Config, DatasetKey
 from bench.report.comparison.gate import breaches
 from bench.report.wording import notes
 from bench.stats import summary
+from bench.stats.analysis import Analysis
+from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison, Contrast
 from bench.stats.comparison.gates import Gates
 from bench.stats.comparison.pairs import Pair
-from bench.stats.summary import STEPS, Result
+from bench.stats.summary import STEPS, Result, ResultKey
 
 _RELEASED = (
     *("experiment", "target", "model", "params", "pca", "rows", "backend", "engine", "threads"),
@@ -24,18 +26,19 @@ _PEAKS = ("peak_host_bytes", "peak_gpu_bytes")
 RESULT_COLUMNS = (
     *_RELEASED,
     *(metric for metric in PREDICTION_METRICS if metric not in _RELEASED),
-    *(f"{metric}_sd" for metric in PREDICTION_METRICS),
+    *(f"{metric}_sd" for metric in METRICS),
     *(f"train_{metric}" for metric in PREDICTION_METRICS),
     *Y_SCORE_METRICS,
     *("one_row_s", "splits", "fit_samples", "predict_samples", "scale", "layout", "device"),
     *("fit_transfer_s", "predict_transfer_s", *_PEAKS, "stage", "encoding", "missing"),
+    *("log_target", "threshold", "verdict"),
 )
 
 
-def result_rows(run: Run) -> list[dict[str, Any]]:
+def result_rows(run: Run, question: Question = Question()) -> list[dict[str, Any]]:
     """A row for each configuration, with every column in order; None where it was not measured."""
     blank = dict.fromkeys(RESULT_COLUMNS)
-    rows = [row for dataset in run.datasets for row in _dataset_rows(run, dataset)]
+    rows = [row for dataset in run.datasets for row in _dataset_rows(run, dataset, question)]
     return [blank | row for row in (*rows, *_skipped_rows(run))]
 
 
@@ -55,18 +58,21 @@ def _config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
         "scale": config.scale,
         "encoding": config.encoding or None,
         "missing": config.missing or None,
+        "log_target": config.log_target,
         "rows": config.rows,
     }
 
 
-def _dataset_rows(run: Run, dataset: DatasetKey) -> Iterator[dict[str, Any]]:
-    diagnostics = summary.diagnostics(run, dataset)
-    for result in summary.results(run, dataset):
+def _dataset_rows(run: Run, dataset: DatasetKey, question: Question) -> Iterator[dict[str, Any]]:
+    diagnostics, found = summary.diagnostics(run, dataset), Analysis(run, dataset, question)
+    verdicts = _verdicts(found)
+    for result in found.results:
         row = _config_cells(dataset, result.config) | {
             "threads": max(case.threads for case in result.cases),
             "status": result.status,
             "note": notes(result),
             "stage": result.stage + 1,
+            "verdict": verdicts.get(result.key),
             **{name: result.ran_on(name) for name in ("backend", "engine", "layout", "device")},
         }
         # A mean over only the splits that survived would not compare with the other rows.
@@ -75,6 +81,15 @@ def _dataset_rows(run: Run, dataset: DatasetKey) -> Iterator[dict[str, Any]]:
                 row |= _diagnostic_cells(case)
             row |= _measured_cells(result)
         yield row
+
+
+def _verdicts(found: Analysis) -> dict[ResultKey, str]:
+    if not (choice := found.choice):
+        return {}
+    verdicts = {result.key: "tied" for result in choice.tied} | {choice.best.key: "best"}
+    if advised := found.recommended:
+        verdicts[advised.key] = "best and recommended" if advised is choice.best else "recommended"
+    return verdicts | {result.key: "baseline" for result in found.results if result.is_baseline}
 
 
 def _diagnostic_cells(case: Case) -> dict[str, Any]:
@@ -86,8 +101,8 @@ def _diagnostic_cells(case: Case) -> dict[str, Any]:
 
 
 def _measured_cells(result: Result) -> dict[str, Any]:
-    cells: dict[str, Any] = {"splits": len(result.cases)}
-    for metric in PREDICTION_METRICS:
+    cells: dict[str, Any] = {"splits": len(result.cases), "threshold": result.threshold}
+    for metric in METRICS:
         if scores := result.scores(metric):
             cells[metric] = result.mean(metric)
             cells[f"{metric}_sd"] = result.deviation(metric) if len(scores) > 1 else None
@@ -134,7 +149,7 @@ def _pair_row(each: Contrast, pair: Pair, gates: Gates) -> dict[str, Any]:
         row[f"{step}_verdict"] = plain.verdict if (plain := pair.claimed(step)) else None
         both(f"{step}_transfer_s", Result.transfer_s, step)
         both(f"{step}_samples", lambda result, step: len(result.samples[step]), step)
-    for metric in PREDICTION_METRICS:
+    for metric in METRICS:
         both(metric, Result.mean, metric)
         row[f"{metric}_change"] = pair.change(metric)
     row["identical_predictions"] = pair.agreement

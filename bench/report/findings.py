@@ -1,6 +1,7 @@
 """One data set's statistics, with the labels and cells that every section needs."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -22,8 +23,27 @@ class Findings(Analysis):
 
     def label(self, result: Result, *, sized: bool = True) -> str:
         """A name that tells the configuration from every other of this data set."""
-        varied = self._varied.get(result.config.model, [])
-        return wording.label(result.config, varied, rows=sized and len(self.sizes) > 1)
+        config, shows_rows = result.config, sized and len(self.sizes) > 1
+        if self.experiment.select.race:
+            shows_rows &= config.rows < self.info.rows
+            params = {name: config.params[name] for name in self._telling_params[config.key[:2]]}
+            config = replace(config, params=params)
+        return wording.label(config, self._varied.get(config.model, []), rows=shows_rows)
+
+    @cached_property
+    def _telling_params(self) -> dict[tuple[str, str], list[str]]:
+        """For each model and its settings, the first few that tell it from the model's others."""
+        telling = {}
+        for same in by_model(self.results).values():
+            settings = {r.config.key[:2]: r.config.params for r in same}
+            for key, params in settings.items():
+                names, alike = [], [other for other in settings.values() if other is not params]
+                for name, value in params.items():
+                    rest = [other for other in alike if other.get(name, ...) == value]
+                    names += [name] if len(rest) < len(alike) else []
+                    alike = rest
+                telling[key] = names
+        return telling
 
     def score(self, result: Result, metric: str = "") -> Value:
         return Value("score", result.mean(metric or self.metric), metric or self.metric)

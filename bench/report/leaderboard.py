@@ -14,17 +14,21 @@ MIN_ROWS = 5
 
 
 def top_results(found: Findings, max_models: int) -> list[Result]:
-    """Each model's best, with the recommended configuration and the baseline; best first."""
+    """Each model's best, with the recommended configuration and the baseline; best first.
+
+    Models that a race scored only on a sample come last.
+    """
     choice = found.choice
     if choice is None:
         return []
     bests = [family[0] for family in found.families.values()][:max_models]
     shown = {choice.best, *bests, choice.recommended}
     for result in choice.ranked:
-        if len(shown) < MIN_ROWS:
+        if len(shown) < MIN_ROWS and not found.on_fewer_rows:
             shown.add(result)
     ordered = [result for result in choice.ranked if result in shown or result is choice.dummy]
-    return [*ordered, *(result for result in choice.over_budget if result is choice.dummy)]
+    ordered += [result for result in choice.over_budget if result is choice.dummy]
+    return ordered + found.on_fewer_rows[: max_models - len(bests)]
 
 
 def leaderboard(found: Findings, results: Iterable[Result], columns: Sequence[str]) -> Table:
@@ -65,4 +69,8 @@ def _verdict(found: Findings, choice: Choice, result: Result) -> str:
         words.append("baseline")
     elif result.stage < choice.best.stage:
         words.append(f"out after stage {result.stage + 1}")
+    elif result.config.rows < choice.best.config.rows:
+        words.append("on a sample")
+    elif result.reach < choice.best.reach:
+        words.append(f"out after {wording.counted(len(result.cases), 'split')}")
     return ", ".join(words)

@@ -17,6 +17,7 @@ from bench.report.sections.opening import opening, overview
 from bench.report.sections.pca import pca_size
 from bench.report.sections.preparation import preparation
 from bench.report.sections.profile import data_profile
+from bench.report.sections.race import race
 from bench.report.sections.scaling import scaling
 from bench.report.sections.selection import holdouts, stages
 from bench.report.sections.shared_work import shared_work
@@ -29,6 +30,7 @@ from bench.stats.choice import Question
 # Each gives its blocks, or none if it has nothing to say of this data set.
 EVIDENCE: dict[str, Callable[[Findings], Iterable[Block]]] = {
     "Speed against score": speed_against_score,
+    "The race": race,
     "Stages and finalists": stages,
     "Final hold-out": holdouts,
     "Time against rows": scaling,

@@ -57,7 +57,7 @@ def publish_comparison(
 def write_report(run: Run, question: Question = Question()) -> Path:
     """Writes report.md, its pictures and results.csv, in place of any earlier ones."""
     check_replaceable(run.folder, [REPORT, RESULTS])
-    rows = [list(row.values()) for row in result_rows(run)]
+    rows = [list(row.values()) for row in result_rows(run, question)]
     with replacing(run.folder) as files:
         files.add_table(RESULTS, Table(RESULT_COLUMNS, rows))
     with replacing(run.folder) as files:  # apart, so that Ctrl-C while drawing leaves the table

@@ -80,7 +80,7 @@ def _changes(comparison: Comparison) -> Iterator[Block]:
 
 
 def _reasons(found: Findings) -> Iterator[str]:
-    unfinished = (result for result in found.results if result.status != "ok")
+    unfinished = (result for result in found.results if result.status != "ok" and not result.is_cut)
     kinds = grouped(unfinished, lambda result: (result.status, result.config.model))
     for (status, model), same in list(kinds.items())[:MAX_MODELS]:
         reason = wording.shortened(wording.notes(same[0]), 200)

@@ -21,6 +21,11 @@ def run_warnings(run: Run) -> list[str]:
             "This run was interrupted. It shows only the cases that had ended, and some "
             "configurations may have fewer splits than others."
         )
+    if run.has_cuts:
+        warnings.append(
+            "The budget ran out, so some cases were cut. A larger --budget with the same --out "
+            "carries on."
+        )
     warnings += [f"Skipped {name}: {reason}" for name, reason in run.skipped.items()]
     if start.backend == "gpu":
         warnings += dict.fromkeys(e.gpu_note for e in run.suite.experiments if e.gpu_note)

@@ -97,6 +97,7 @@ def setting(config: Config, name: str) -> str:
 def label(config: Config, varied: Sequence[str] = (), *, rows: bool = False) -> str:
     """`svm (C=1, PCA 8)`, with the `varied` fields and the rows where configurations differ so."""
     parts = [f"{name}={setting(config, name)}" for name in config.params]
+    parts.append("log target" if config.log_target else "")
     parts.append(f"PCA {config.pca}" if config.pca else "")
     parts += [f"{name} {getattr(config, name)}" for name in varied if getattr(config, name)]
     parts.append(counted(config.rows, "row") if rows else "")

@@ -17,7 +17,9 @@ GROWTH = 0.85
 
 
 class Costs:
-    def __init__(self, model: Callable[[str, str], Model], platform: Platform, workers: int) -> None:
+    def __init__(
+        self, model: Callable[[str, str], Model], platform: Platform, workers: int
+    ) -> None:
         self._model, self._platform, self.workers = model, platform, workers
         self._last: dict[Hashable, tuple[float, float]] = {}  # estimated and measured
         self._estimated: dict[Hashable, float] = defaultdict(float)  # totals for each model

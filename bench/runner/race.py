@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from backends.models import BASELINE
 from bench.dataset.folds import check_folds, search_folds
 from bench.records.run import Run
-from bench.records.schema import Config, Fold
+from bench.records.schema import Config
 from bench.runner.costs import Costs
 from bench.runner.datasets import Dataset
 from bench.runner.stage import Stage

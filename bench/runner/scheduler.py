@@ -222,7 +222,9 @@ class Scheduler:
             repeats = self._repeats.reserve(experiment.fold_count(job.fold.stage), self._jobs_left)
             self._jobs_left -= 1
         timeout_s = experiment.timeout * (DIAGNOSTICS_TIMEOUTS if is_diagnostics else 1)
-        return FitJob(job.checkpoints, job.fold, setup, timeout_s, repeats, scoring, PROBE_TIMEOUT_S)
+        return FitJob(
+            job.checkpoints, job.fold, setup, timeout_s, repeats, scoring, PROBE_TIMEOUT_S
+        )
 
     def _finish(self, job: Job, failure: Failure | None) -> None:
         if failure and failure != OUT_OF_TIME:
@@ -241,7 +243,9 @@ class Scheduler:
         self.progress.cases_done(len(job.configs))
 
     def _show_time_left(self) -> None:
-        self.progress.time_left(max(min(self._forecast.left_s, self.budget.left_s), 0) + self.after_s)
+        self.progress.time_left(
+            max(min(self._forecast.left_s, self.budget.left_s), 0) + self.after_s
+        )
 
     def _record_failure(
         self, dataset: Dataset, config: Config, fold: Fold, placed: Case | None, failure: Failure

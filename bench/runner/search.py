@@ -22,7 +22,9 @@ from bench.stats.choice import choose
 SEARCH_SHARE = 0.85
 
 
-def stages(dataset: Dataset, run: Run, costs: Costs, left_s: Callable[[], float]) -> Iterator[Stage]:
+def stages(
+    dataset: Dataset, run: Run, costs: Costs, left_s: Callable[[], float]
+) -> Iterator[Stage]:
     """Each stage must be in `run` before the next is asked for. `left_s` is this data set's."""
     experiment, holdouts = dataset.experiment, dataset.experiment.holdout_seeds
     share = SEARCH_SHARE if experiment.select.holdout else 1

@@ -78,7 +78,9 @@ class Analysis:
         for phase, same in grouped(checks, lambda case: case.fold.phase).items():
             other, bounds = summary.results_of(same)[0], self.interval(best)
             score = other.mean(self.metric) or 0
-            is_far = abs(score - (best.mean(self.metric) or 0)) > self.ranking.in_units(NEGLIGIBLE, best)
+            is_far = abs(score - (best.mean(self.metric) or 0)) > self.ranking.in_units(
+                NEGLIGIBLE, best
+            )
             if is_far and not (bounds and bounds[0] <= score <= bounds[1]):
                 differing[str(phase)] = other
         return differing
@@ -87,6 +89,9 @@ class Analysis:
     def first_stage(self) -> dict[str, list[Result]]:
         """Each model's results, best mean first, on the splits and rows that they share."""
         ranked = Ranking(self.metric).order(r for r in self.searched if r.stage == 0)
+        if self.experiment.select.race:  # only the first split, on the fewest rows, has them all
+            firsts = (Result(r.cases[:1]) for r in ranked if r.config.rows == self.sizes[0])
+            ranked = Ranking(self.metric).order(firsts)
         return {
             model: grouped(results, lambda r: r.config.rows)[max(r.config.rows for r in results)]
             for model, results in by_model(r for r in ranked if not r.is_baseline).items()

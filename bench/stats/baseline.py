@@ -29,7 +29,7 @@ def against_baseline(run: Run, result: Result, name: str, tries: int = 1) -> Aga
     if constant := metric.baseline.constant:
         # One constant for all the splits: each small split's own would be far too good. But a
         # target drifts from one period to the next, and just knowing its level is no skill.
-        pooled = None if run.experiment(cases[0].dataset).split.time else _pooled(outcomes)
+        pooled = None if run.experiment(cases[0].dataset).split.time_column else _pooled(outcomes)
         blind = [_answering(o, metric, constant(pooled or o)) for o in outcomes]
         scores = [float(metric.value(outcome) or 0) for outcome in blind if outcome]
     else:

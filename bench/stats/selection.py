@@ -54,7 +54,9 @@ def _optimism(run: Run, results: Sequence[Result], name: str) -> float | None:
     stacked = np.array(influences)
     covariance = stacked @ stacked.T * _variance_share(run, best)
     rng = np.random.default_rng(0)
-    luck = rng.multivariate_normal(np.zeros(len(scores)), covariance, DRAWS, "ignore", method="eigh")
+    luck = rng.multivariate_normal(
+        np.zeros(len(scores)), covariance, DRAWS, "ignore", method="eigh"
+    )
     luck = np.vstack([luck, -luck])  # so that one configuration alone has none
     return max(float(luck[np.arange(len(luck)), (luck + scores).argmax(axis=1)].mean()), 0)
 

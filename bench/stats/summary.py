@@ -128,7 +128,9 @@ class Ranking:
 
     def in_units(self, share: float, result: Result) -> float:
         """A difference of that much in a score from 0 to 1, or of that share of an error."""
-        return share * (result.mean(self.metric) or 0 if METRICS[self.metric].in_target_units else 1)
+        return share * (
+            result.mean(self.metric) or 0 if METRICS[self.metric].in_target_units else 1
+        )
 
 
 def ranking(run: Run, dataset: DatasetKey) -> Ranking:
@@ -258,4 +260,4 @@ def _by_name(config: Config) -> tuple[object, ...]:
         (name, 0, value, "") if isinstance(value, int | float) else (name, 1, 0, str(value))
         for name, value in sorted(config.params.items())
     ]
-    return config.model, config.rows, params, config.pca or inf, config.input, config.engine
+    return config.model, config.rows, params, config.pca or inf, config.key[3:]

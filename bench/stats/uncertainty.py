@@ -178,7 +178,9 @@ def over_splits(
     splits, mean = len(values), fmean(values)
     between = sum((value - mean) ** 2 for value in values) / max(splits - 1, 1)
     if splits == 1 or overlap is None:
-        return None if of_rows is None else Estimate(mean, sqrt(of_rows + between / splits), row_dof)
+        return (
+            None if of_rows is None else Estimate(mean, sqrt(of_rows + between / splits), row_dof)
+        )
     dof = splits - 1
     if of_rows is not None:
         # A few splits can agree by luck, but they cannot truly vary less than their rows make them.

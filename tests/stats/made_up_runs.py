@@ -82,7 +82,18 @@ class MadeUpRun:
         self.records, self.arrays = [Start(**opening | (start or {})), table], {}
 
     def add(
-        self, model, predicted=TRUTH, truth=TRUTH, *, params=None, rows=1000, fold=None, **case
+        self,
+        model,
+        predicted=TRUTH,
+        truth=TRUTH,
+        *,
+        params=None,
+        rows=1000,
+        fold=None,
+        probabilities=None,
+        weights=None,
+        clusters=None,
+        **case,
     ):
         config = Config(model=model, params=params or {}, pca=None, scale="standard", rows=rows)
         fold = fold or Fold()
@@ -94,10 +105,14 @@ class MadeUpRun:
             "threads": 1,
         }
         if case.get("status", "ok") == "ok":
-            scores, confusion = score(truth, predicted, self.classes, self.positive)
+            rest = {"y_score": probabilities, "weights": weights}
+            rest["is_probability"] = probabilities is not None
+            scores, confusion = score(truth, predicted, self.classes, self.positive, **rest)
             cells = () if confusion is None else tuple(map(tuple, confusion.tolist()))
             fields |= {"scores": scores, "confusion": cells, "fit_s": (1.0,), "predict_s": (0.1,)}
-            stored = {"predicted": StoredArray.of(predicted), "truth": StoredArray.of(truth)}
+            arrays = {"predicted": predicted, "truth": truth, "probabilities": probabilities}
+            arrays |= {"weights": weights, "clusters": clusters}
+            stored = {name: StoredArray.of(a) for name, a in arrays.items() if a is not None}
             fields["arrays"] = {name: array.key for name, array in stored.items()}
             self.arrays |= {array.key: array for array in stored.values()}
         self.records.append(Case(dataset=self.dataset, config=config, fold=fold, **fields | case))

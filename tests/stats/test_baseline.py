@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from bench.metrics import METRICS, RANKING_METRICS, Outcome, metrics_for
+from bench.metrics import METRICS, PREDICTION_METRICS, Y_SCORE_METRICS, Outcome, metrics_for
 from bench.records.schema import Fold
 from bench.splits import Split
 from bench.stats.choice import Question, choose
@@ -26,19 +26,21 @@ def draw(rng, shares, rows):
 
 
 def fitted(cells, y, train, test, classes, balanced):
-    """A tree of one level: each cell predicts its commonest class, or its median."""
+    """A tree of one level: each cell's commonest class and probabilities, or its median."""
     if not classes:
         medians = [np.median(y[train][cells[train] == cell]) for cell in range(cells.max() + 1)]
-        return np.array(medians)[cells[test]]
+        return np.array(medians)[cells[test]], None
     counts = np.zeros((cells.max() + 1, classes))
     np.add.at(counts, (cells[train], y[train]), 1)
-    return (counts / np.maximum(counts.sum(0) * balanced, 1)).argmax(1)[cells[test]]
+    smoothed = counts + (counts.sum(0) + 1) / len(train)
+    probabilities = (smoothed / smoothed.sum(1)[:, None])[cells[test]]
+    return (counts / np.maximum(counts.sum(0) * balanced, 1)).argmax(1)[cells[test]], probabilities
 
 
 def claims(folder, rng, shares, folds, models, signal=0.0):
     """For each metric, whether a search says that it beats the baseline."""
     y, classes = draw(rng, shares, ROWS), len(shares)
-    made = MadeUpRun(folder, classes=classes, split=Split(folds=folds))
+    made = MadeUpRun(folder, classes=classes, split=Split(folds=folds), y_scores=True)
     parts = np.array_split(rng.permutation(ROWS), folds or 3)
     for model in range(models):
         cells = rng.integers((6, 60, 300)[model % 3] if classes else 6, size=ROWS)
@@ -47,8 +49,10 @@ def claims(folder, rng, shares, folds, models, signal=0.0):
             cells = np.where(rng.random(ROWS) < signal, telling, cells)
         for index, test in enumerate(parts[: folds or 1]):
             train = np.setdiff1d(np.arange(ROWS), test)
-            predicted = fitted(cells, y, train, test, classes, balanced=model % 2 == 0)
-            made.add(f"model{model}", predicted, y[test], fold=Fold(index=index))
+            predicted, chances = fitted(cells, y, train, test, classes, balanced=model % 2 == 0)
+            made.add(
+                f"model{model}", predicted, y[test], fold=Fold(index=index), probabilities=chances
+            )
     run = made.save()
     metrics = metrics_for("classification" if classes else "regression", classes)
     return {metric: choose(run, DATASET, Question(metric)).beats_baseline for metric in metrics}
@@ -83,10 +87,11 @@ def test_noise_rarely_beats_the_baseline(tmp_path, target, trials, folds, models
 )
 def test_a_real_signal_beats_it(tmp_path, target, trials, folds):
     found = rates(tmp_path, trials, TARGETS[target], folds, 6, 0.9)
-    assert found["f1" if TARGETS[target] else "mae"] >= 0.95
+    for metric in ("f1", "mcc", *Y_SCORE_METRICS) if TARGETS[target] else ["mae"]:
+        assert found[metric] >= 0.95, metric
 
 
-@pytest.mark.parametrize("name", RANKING_METRICS)
+@pytest.mark.parametrize("name", PREDICTION_METRICS)
 def test_nothing_that_ignores_the_features_scores_better(tmp_path, name):
     metric, rng = METRICS[name], np.random.default_rng(0)
     if metric.task == "regression":
@@ -99,6 +104,24 @@ def test_nothing_that_ignores_the_features_scores_better(tmp_path, name):
     run = MadeUpRun(tmp_path, classes=classes).add("tree", truth, truth).save()
     best = metric.sign * max(metric.sign * metric.value(outcome) for outcome in blind)
     assert choose(run, DATASET, Question(name)).baseline == pytest.approx(best, abs=1e-4)
+
+
+def test_the_baseline_of_probabilities_is_the_classes_shares(tmp_path):
+    truth = (np.arange(200) < 40).astype(int)
+    made = MadeUpRun(tmp_path, y_scores=True)
+    run = made.add("tree", truth, truth, probabilities=np.eye(2)[truth]).save()
+    found = [choose(run, DATASET, Question(name)).baseline for name in Y_SCORE_METRICS]
+    assert found == pytest.approx([0.5, 0.2, -0.2 * np.log(0.2) - 0.8 * np.log(0.8), 0.16])
+
+
+def test_knowing_the_level_of_each_period_is_no_skill(tmp_path):
+    def beats(**split):
+        made = MadeUpRun(tmp_path / str(len(split)), classes=0, split=Split(folds=5, **split))
+        for index, noise in enumerate(np.random.default_rng(0).normal(size=(5, 200))):
+            made.add("tree", np.full(200, 5.0 * index), 5 * index + noise, fold=Fold(index=index))
+        return choose(made.save(), DATASET, Question("rmse")).beats_baseline
+
+    assert (beats(), beats(time="day")) == (True, False)
 
 
 def test_finding_the_few_rows_of_a_rare_class_may_be_luck(tmp_path):

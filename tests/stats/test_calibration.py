@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
-from bench.metrics import score
+from bench.metrics import Y_SCORE_METRICS, score
 from bench.records.schema import Fold
 from bench.splits import Split
+from bench.stats.analysis import Analysis
 from bench.stats.choice import Question, choose
 from bench.stats.uncertainty import interval
 from tests.stats.made_up_runs import DATASET, MadeUpRun
@@ -24,6 +26,15 @@ def equal_models(rng, shares, rows, count):
     return truth, np.where(hard + own < 1, truth, guesses)
 
 
+def probabilities_of(rng, predicted, classes, metric):
+    """Higher for the predicted class, with noise of the model's own."""
+    if metric not in Y_SCORE_METRICS:
+        return None
+    return softmax(
+        1.5 * np.eye(classes)[predicted] + rng.normal(0, 0.7, (len(predicted), classes)), 1
+    )
+
+
 @pytest.mark.parametrize(
     ("shares", "metric", "count"),
     [
@@ -39,6 +50,11 @@ def equal_models(rng, shares, rows, count):
                 (FIVE, "balanced_accuracy", 2),
                 (NUMBERS, "rmse", 6),
                 (NUMBERS, "mae", 2),
+                *(
+                    (shares, name, 2)
+                    for shares in (TWO, FIVE)
+                    for name in ("mcc", *Y_SCORE_METRICS)
+                ),
             ]
         ),
     ],
@@ -46,13 +62,18 @@ def equal_models(rng, shares, rows, count):
 def test_one_split(tmp_path, shares, metric, count):
     rng = np.random.default_rng(0)
     truth, (predicted,) = equal_models(rng, shares, 500_000, 1)
-    true_score = score(truth, predicted, len(shares), 1 if shares == TWO else None)[0][metric]
+    y_score = probabilities_of(rng, predicted, len(shares), metric)
+    rest = {"y_score": y_score, "is_probability": y_score is not None}
+    true_score = score(truth, predicted, len(shares), 1 if shares == TWO else None, **rest)[0][
+        metric
+    ]
     different = tied = covered = 0
     for trial in range(TRIALS):
         truth, predictions = equal_models(rng, shares, 500, count)
-        made = MadeUpRun(tmp_path / str(trial), classes=len(shares))
+        made = MadeUpRun(tmp_path / str(trial), classes=len(shares), y_scores=True)
         for index, predicted in enumerate(predictions):
-            made.add(f"model{index}", predicted, truth)
+            chances = probabilities_of(rng, predicted, len(shares), metric)
+            made.add(f"model{index}", predicted, truth, probabilities=chances)
         run = made.save()
         choice = choose(run, DATASET, Question(metric))
         different += (count - len(choice.tied) - len(choice.inconclusive)) / (count - 1)
@@ -66,6 +87,53 @@ def test_one_split(tmp_path, shares, metric, count):
     assert tied / TRIALS >= (0.9 if count == 2 else 0.75)
     assert 0.02 <= different / TRIALS <= 0.08
     assert 0.92 <= covered / TRIALS <= 0.98
+
+
+@pytest.mark.parametrize("kind", ["clusters", "weights"])
+@pytest.mark.parametrize("trials", [300, pytest.param(TRIALS, marks=pytest.mark.slow)])
+def test_rows_that_count_for_less_than_their_number(tmp_path, kind, trials):
+    """Forty subjects whose rows are mostly all right or all wrong; or very unequal weights."""
+    rng, subject = np.random.default_rng(0), np.arange(800) // 20
+    covered = different = 0
+    for trial in range(trials):
+        truth, weights = rng.integers(2, size=800), rng.lognormal(size=800)
+        given = (
+            {"clusters": subject} if kind == "clusters" else {"weights": weights / weights.mean()}
+        )
+        made = MadeUpRun(tmp_path / str(trial))
+        for model in ("a", "b"):
+            chance = rng.beta(1.4, 0.6, 40)[subject] if kind == "clusters" else 0.7
+            made.add(model, np.where(rng.random(800) < chance, truth, 1 - truth), truth, **given)
+        choice = choose(run := made.save(), DATASET, Question("accuracy"))
+        low, high = interval(
+            run, next(r for r in choice.ranked if r.config.model == "a"), "accuracy"
+        )
+        covered += low <= 0.7 <= high
+        different += len(choice.tied) + len(choice.inconclusive) < 2
+    print(f"called different {different / trials:.1%}, covered {covered / trials:.1%}")
+    assert 0.02 <= different / trials <= 0.08
+    assert 0.92 <= covered / trials <= 0.98
+
+
+@pytest.mark.parametrize("trials", [100, pytest.param(TRIALS, marks=pytest.mark.slow)])
+def test_the_headline_allows_for_the_choice_among_many(tmp_path, trials):
+    rng, lucky, left, covered = np.random.default_rng(0), [], [], 0
+    for trial in range(trials):
+        truth, predictions = equal_models(rng, TWO, 300, 20)
+        made = MadeUpRun(tmp_path / str(trial))
+        for index, predicted in enumerate(predictions):
+            made.add(f"model{index}", predicted, truth)
+        found = Analysis(made.save(), DATASET, Question("accuracy"))
+        truth, (predicted,) = equal_models(rng, TWO, 300, 1)
+        new, (low, high) = np.mean(truth == predicted), found.expected.interval
+        lucky.append(found.choice.best.mean("accuracy") - new)
+        left.append(found.expected.score - new)
+        covered += low <= new <= high
+    print(
+        f"too high by {np.mean(lucky):.4f}, then {np.mean(left):.4f}; {covered / trials:.1%} covered"
+    )
+    assert abs(np.mean(left)) < 0.35 * np.mean(lucky)
+    assert covered / trials >= 0.92
 
 
 def nearest_centroid(features, labels, train, test):

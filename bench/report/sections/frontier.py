@@ -22,8 +22,8 @@ def speed_against_score(found: Findings) -> Blocks:
         score = ranking.sign * ranking.score(result)
         return Point(found.label(result), result.config.model, score, result.seconds)
 
-    # Those dropped at an earlier stage were scored on other splits.
-    results = [result for result in choice.ranked if result.stage == choice.best.stage]
+    # Those dropped earlier were scored on other splits.
+    results = [result for result in choice.ranked if result.reach == choice.best.reach]
     frontiers = {step: frontier(results, ranking, step) for step in STEPS}
     ringed = {"best": point(choice.best)}
     if found.recommended:
@@ -39,6 +39,8 @@ def speed_against_score(found: Findings) -> Blocks:
     yield Chart("frontier", f"{found.metric_name} against fit time and predict time", plot)
     if choice.best.stage:
         yield f"Only stage {choice.best.stage + 1} is shown."
+    elif len(results) < len(found.ordered) and found.experiment.select.race:
+        yield f"Only those that finished the race are shown, on {choice.best.config.rows:,} rows."
     tables: list[Block] = []
     for step, kept in frontiers.items():
         tables += [Bold(f"By {step} time"), leaderboard(found, kept, _COLUMNS)]

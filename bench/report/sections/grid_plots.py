@@ -35,6 +35,8 @@ def grid_plots(found: Findings) -> list[Block]:
     caption = "A plot marks the model's best mean, and holds any other setting at its value there."
     if found.experiment.select.stages:
         caption += " Scores are those of stage 1, which every configuration ran."
+    elif found.experiment.select.race:
+        caption += " Scores are those of the race's first round, which every configuration ran."
     if len(blocks) > MAX_OPEN_PICTURES + 1:
         blocks[MAX_OPEN_PICTURES:] = [Folded("More models", blocks[MAX_OPEN_PICTURES:])]
     return [*blocks, caption] if blocks else []
@@ -42,7 +44,7 @@ def grid_plots(found: Findings) -> list[Block]:
 
 def _slice(ranked: list[Result]) -> tuple[list[str], list[Result]]:
     """The two parameters with most values, and the results that are otherwise like the best."""
-    alike = grouped(ranked, lambda r: (r.config.pca, r.config.input, r.config.engine))
+    alike = grouped(ranked, lambda r: r.config.key[2:])
     kept = next(iter(alike.values()))
     for name in _swept(kept)[2:]:
         kept = [r for r in kept if setting(r.config, name) == setting(ranked[0].config, name)]

@@ -15,6 +15,8 @@ MIN_ROWS = 30  # of each model
 
 def grid_tables(found: Findings) -> Blocks:
     results = [*found.ordered, *found.unscored]
+    if found.experiment.select.race:
+        results.sort(key=lambda result: -result.config.rows)
     if not results:
         return
     yield (
@@ -36,12 +38,14 @@ def grid_tables(found: Findings) -> Blocks:
 
 def _table(found: Findings, results: list[Result]) -> Blocks:
     names = dict.fromkeys(name for result in results for name in result.config.params)
+    has_logs = any(result.config.log_target for result in results)
     # The capitals keep these apart from any parameter of the same name.
     settings = [
         {name: wording.setting(r.config, name) for name in names}
         | {"PCA": str(r.config.pca or "none"), "Scale": r.config.scale}
         | {"Encoding": r.config.encoding or found.experiment.encoding}
         | {"Missing": r.config.missing or found.experiment.missing}
+        | ({"Target": "log" if r.config.log_target else "as it is"} if has_logs else {})
         | {"Rows": f"{r.config.rows:,}", "Splits": str(len(r.cases))}
         | {"Ran on": wording.ran_on(r), "Threads": r.ran_on("threads")}
         for r in results

@@ -2,10 +2,11 @@
 
 from bench.records.run import Run
 from bench.report import wording
-from bench.report.answer import UNTESTED
+from bench.report.answer import UNTESTED, splits
 from bench.report.blocks import Blocks, Facts, Inline
 from bench.report.findings import Findings
 from bench.report.values import ABSENT, Value, seconds
+from bench.stats.advice import MIN_RATIO, NOTICEABLE_S, SHOWN_WITHIN
 from bench.stats.uncertainty import ALPHA
 
 _MISSING = {
@@ -29,18 +30,14 @@ def method(found: Findings) -> Blocks:
     yield Facts(steps | {"Timing": _TIMING})
 
 
-def splits(found: Findings) -> str:
-    """`3 splits with 30% held out`, in a few words."""
-    more = ", then more for the best" if found.experiment.select.stages else ""
-    return found.experiment.splitter().description + more
-
-
 def _splitting(found: Findings) -> str:
     experiment, holdout = found.experiment, found.experiment.select.holdout
     stratified = found.info.task == "classification" and experiment.splitter().stratifies
     numbers = experiment.seeds(0)
     seeds = f"{'seeds' if len(numbers) > 1 else 'seed'} {wording.listed(numbers, 12)}"
     words = f"{wording.capital(splits(found))}; {'stratified; ' if stratified else ''}{seeds}."
+    if experiment.weight:
+        words += f" Fits and scores are weighted by {experiment.weight}."
     if holdout:
         words += f" These lie within the rows left by a final hold-out of {100 * holdout.test:g}%."
     return words
@@ -67,6 +64,7 @@ def _tie_test(found: Findings) -> str:
     choice, test = found.choice, "a paired test on the same test rows"
     if choice is None or not choice.tested:
         return UNTESTED if choice else ""
+    close = found.ranking.in_units(SHOWN_WITHIN, choice.best)
     if choice.corrected:
         test = (
             f"a paired t-test over {len(choice.best.cases)} splits, corrected for their "
@@ -75,8 +73,9 @@ def _tie_test(found: Findings) -> str:
     return (
         f"Tied means not shown to be worse by {test} at the {ALPHA:.0%} level for each model, "
         "allowing for the best having been picked from many, and shown at that level to be "
-        f"within {Value('score', choice.margin, found.metric)} of it. The one recommended must "
-        "pass even without that allowance, and score within the best's interval."
+        f"within {Value('score', choice.margin, found.metric)} of it. Another is recommended only "
+        f"if it is shown to be within {Value('score', close, found.metric)}, and takes at most "
+        f"1/{MIN_RATIO} of the time and {NOTICEABLE_S:g} s less, preprocessing included."
     )
 
 

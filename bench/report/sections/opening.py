@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 from bench.report import wording
-from bench.report.answer import answer, selection_bias
+from bench.report.answer import answer, selection_bias, splits
 from bench.report.blocks import Blocks, Bold, Bullets, Cell, Notice, Table
 from bench.report.findings import Findings
 from bench.report.leaderboard import leaderboard, top_results
 from bench.report.sections.data import rows_used
-from bench.report.sections.method import splits
 from bench.report.values import Value
 from bench.report.warnings import dataset_warnings, outcomes
 
 MAX_MODELS = 15
 _COLUMNS = ("model", "verdict", "ran_on", "score", "interval", "other", "fit", "predict")
-_HEADER = ("Data set", "Best", "Cheapest nearly as good", "Notes", "Metric", "Best score")
+_HEADER = ("Data set", "Best", "Recommended", "Notes", "Metric", "Best score")
 
 
 def opening(found: Findings, *, within_study: bool) -> Blocks:
@@ -22,8 +21,10 @@ def opening(found: Findings, *, within_study: bool) -> Blocks:
         yield Bold(found.experiment.title)
     yield Notice(dataset_warnings(found))
     yield Bullets(list(answer(found)))
+    is_raced = found.experiment.select.race
+    configs = len({r.config.key[: -1 if is_raced else None] for r in found.results})
     scope = (
-        f"{wording.counted(len(found.results), 'configuration')} predicting "
+        f"{wording.counted(configs, 'configuration')} predicting "
         f"{found.dataset.target} from {rows_used(found.info)}; {splits(found)}; "
         f"{wording.where(found.run.start)}."
     )
@@ -54,11 +55,11 @@ def _row(found: Findings) -> list[Cell]:
         notes.append("not shown to be better than the baseline")
     if final := found.finals.get(found.experiment.holdout_seeds[0]):
         notes.append(f"final hold-out {found.score(final)}")
-    cheapest = "the best" if choice.recommended is choice.best else found.label(choice.recommended)
+    advised = "the best" if choice.recommended is choice.best else found.label(choice.recommended)
     return [
         name,
         found.label(choice.best),
-        cheapest if found.recommended else "none" if found.in_doubt else "unknown",
+        advised if found.recommended else "none" if found.in_doubt else "unknown",
         wording.joined("; ", *notes),
         found.metric_name,
         found.score(choice.best),

@@ -13,7 +13,7 @@ MAX_CURVES = 20
 
 
 def scaling(found: Findings) -> Blocks:
-    if len(found.sizes) < 2:
+    if len(found.sizes) < 2 or found.experiment.select.race:
         return
     models = (result for result in found.results if not result.is_baseline)
     sweeps = list(grouped(models, lambda r: replace(r.config, rows=0).key).values())

@@ -1,6 +1,6 @@
 """Every score of each model's best, and the diagnostics that only the top models have."""
 
-from bench.metrics import Y_SCORE_METRICS, METRICS, PREDICTION_METRICS
+from bench.metrics import PREDICTION_METRICS, Y_SCORE_METRICS, metrics_for
 from bench.records.schema import Case
 from bench.report.blocks import Blocks, Cell, Table
 from bench.report.findings import Findings
@@ -14,8 +14,9 @@ def top_models(found: Findings) -> Blocks:
     if found.choice is None:
         return
     info, baseline = found.info, found.choice.dummy
-    metrics = [m for m in PREDICTION_METRICS if METRICS[m].applies_to(info.task, len(info.classes))]
-    results = [*found.finalists, baseline] if baseline else found.finalists
+    results = [*found.finalists, *filter(None, [baseline]), *found.on_fewer_rows]
+    applying = metrics_for(info.task, len(info.classes))
+    metrics = [m for m in applying if m in PREDICTION_METRICS or any(r.scores(m) for r in results)]
     rows: list[list[Cell]]
     rows = [[found.label(r), *(found.score(r, m) for m in metrics)] for r in results]
     yield Table(["Model", *map(metric_title, metrics)], rows, "All scores")
@@ -34,10 +35,11 @@ def top_models(found: Findings) -> Blocks:
 
 def _diagnostics(found: Findings, result: Result, case: Case) -> dict[str, Value]:
     metric = found.metric
+    unsearched = [m for m in Y_SCORE_METRICS if not any(r.scores(m) for r in found.diagnosed)]
     return {
         f"Train {found.metric_name}": Value("score", case.train_scores.get(metric), metric),
         f"Test {found.metric_name}": Value("score", case.scores.get(metric), metric),
-        **{metric_title(m): Value("score", case.scores.get(m), m) for m in Y_SCORE_METRICS},
+        **{metric_title(m): Value("score", case.scores.get(m), m) for m in unsearched},
         "One row": Value("timing", case.one_row_s or None),
         "Rows a second, in a batch": Value("rate", found.throughput(result)),
     }

@@ -9,6 +9,7 @@ from bench.stats.summary import grouped, results_of
 
 MAX_ROWS = 200
 _PHASES = {"search": "", "final": "final hold-out", "curve": "learning curve"}
+_PHASES |= {"by_group": "split by group", "by_time": "split by time"}
 
 
 def unfinished(found: Findings) -> Blocks:

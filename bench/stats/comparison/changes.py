@@ -124,13 +124,13 @@ def _agreement(baseline: Run, pair: Pair, before: Predictions, after: Prediction
         return None
     same = rows = 0
     for was, now in zip(*(side.cases for side in pair.sides), strict=True):
-        old, new = before.predicted(was), after.predicted(now)
+        old, new = before.array(was, "predicted"), after.array(now, "predicted")
         if old is None or new is None or len(old) != len(new):
             return None
         if baseline.datasets[pair.dataset].task == "classification":
             same += int(np.count_nonzero(old == new))
         else:
-            truth = before.truth(was)
+            truth = before.array(was, "truth")
             tolerance = SAME_NUMBER * (old if truth is None else truth).std()
             same += int(np.count_nonzero(np.abs(old - new) <= tolerance))
         rows += len(old)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from bench.errors import InputError
 from bench.metrics import METRICS
@@ -182,20 +182,28 @@ def _pair_up(
     splitting = _splitting(before.experiment(ours))
     later = _splitting(after.experiment(theirs)) if theirs else (None, None)
     same_kind = splitting[0] == later[0]
+    is_raced = theirs and after.experiment(theirs).select.race
+    entered = {key[:-1] for key in new} if is_raced else set()
+
+    def may_stop_early(key: Any) -> bool:
+        """A race decides for itself how far each of its configurations goes."""
+        return key[:-1] in entered
+
     for key in old | new:
         if not (stages := old.get(key, {}).keys() & new.get(key, {}).keys()):
             was, now = (side[key][max(side[key])] if key in side else None for side in (old, new))
-            loss = Loss("missing") if was and was.status == "ok" else None
+            is_lost = was and was.status == "ok" and not may_stop_early(key)
+            loss = Loss("missing") if is_lost else None
             yield Pair(ours, next(r for r in (was, now) if r).config, metric, was, now, loss=loss)
             continue
         # Runs may promote different configurations, so take the last stage that both reached.
         was, now = old[key][max(stages)], new[key][max(stages)]
         shared = {c.fold for c in was.cases} & {c.fold for c in now.cases} if same_kind else set()
         loss = losses.get(key)
-        if was.status == "ok" and not loss:
+        if was.status == "ok" and not loss and not now.is_cut:
             if now.status != "ok":
                 loss = Loss(now.status, now)
-            elif splitting == later and len(shared) < len(was.cases):
+            elif splitting == later and len(shared) < len(was.cases) and not may_stop_early(key):
                 loss = Loss("fewer splits", splits=(len(was.cases) - len(shared), len(was.cases)))
             elif was.scores(metric) and not now.scores(metric):
                 loss = Loss("no score")
@@ -204,7 +212,7 @@ def _pair_up(
         yield Pair(ours, was.config, metric, was, now, bool(shared), loss)
 
 
-def _stages(run: Run, dataset: DatasetKey) -> dict[Hashable, dict[int, Result]]:
+def _stages(run: Run, dataset: DatasetKey) -> dict[Any, dict[int, Result]]:
     configs = grouped(first_search(run, dataset), lambda result: result.config.key)
     return {key: {result.stage: result for result in same} for key, same in configs.items()}
 
@@ -215,6 +223,7 @@ def _losses(before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey) -> di
         case.config.key: Loss(case.status, Result((case,)))
         for case in after.cases(theirs)
         if case.status != "ok"
+        and not case.is_cut
         and (was := before.case(ours, case.config, case.fold))
         and was.status == "ok"
     }
