@@ -82,18 +82,16 @@ def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object
     x, y, train = table.features, table.y, training_rows(table, train, job.settings)
     prepared = prepare(table.info, x.take(train), x.take(test), y[train], y[test], job)
     matrices = replace(prepared.matrices, weights=weights_of(table.weights, train))
-    arrays = {
-        "truth": prepared.y_test,
-        "weights": weights_of(table.weights, test),
-        "clusters": test_clusters(table, job.experiment, job.fold, test),
-    }
+    weights = weights_of(table.weights, test)
+    clusters = test_clusters(table, job.experiment, job.fold, test)
+    arrays = {"truth": prepared.y_test, "weights": weights, "clusters": clusters}
     stored = {name: StoredArray.of(array) for name, array in arrays.items() if array is not None}
     yield Keep(
         replace(
             prepared,
             matrices=matrices,
             array_keys={name: array.key for name, array in stored.items()},
-            test_weights=arrays["weights"],
+            test_weights=weights,
             validation=_validation(table, job, train, matrices),
         )
     )
@@ -107,14 +105,13 @@ def _validation(
     """The rows for learning a threshold, if one is wanted and both parts have both classes."""
     if not job.experiment.threshold or len(table.info.classes) != 2:
         return None
-    parts = validation_rows(table, job.experiment, job.fold, train, VALIDATION_SHARE) or ()
+    if not (sides := validation_rows(table, job.experiment, job.fold, train, VALIDATION_SHARE)):
+        return None
     # A rare class needs all its rows. Otherwise more would cost time, and hardly move a threshold.
     y = table.y[train]
-    limit = max(
-        MAX_VALIDATING_ROWS, MIN_RARE_ROWS * len(y) // max(np.bincount(y, minlength=2).min(), 1)
-    )
-    parts = tuple(rows[sample_positions(len(rows), int(limit))] for rows in parts)
-    return matrices.divided(*parts) if parts and all(np.ptp(y[rows]) for rows in parts) else None
+    limit = max(MAX_VALIDATING_ROWS, MIN_RARE_ROWS * len(y) // int(np.bincount(y).min()))
+    fit, held = (rows[sample_positions(len(rows), limit)] for rows in sides)
+    return matrices.divided(fit, held) if np.ptp(y[fit]) and np.ptp(y[held]) else None
 
 
 def prepare(

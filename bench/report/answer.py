@@ -64,8 +64,8 @@ def _best(found: Findings, choice: Choice) -> Inline:
     if expected := found.expected:
         bounds = Value("interval", expected.interval, found.metric)
         score = (
-            f"Expect {found.metric_name} {Value('score', expected.score, found.metric)} on new rows "
-            f"(95% interval {bounds}). It scored {found.score(best)} here, as the best of "
+            f"Expect {found.metric_name} {Value('score', expected.score, found.metric)} on new "
+            f"rows (95% interval {bounds}). It scored {found.score(best)} here, as the best of "
             f"{found.tried:,}, and {_cost(best)}."
         )
     return (
@@ -110,9 +110,8 @@ def _recommended(found: Findings, choice: Choice) -> Inline:
     best, pick, others = choice.best, choice.recommended, choice.tied[1:]
     if not others:
         which = "that finished the race " if found.experiment.select.race else ""
-        return Bold(
-            "Use the best."
-        ), f"No other configuration {which}is statistically tied with it."
+        alone = f"No other configuration {which}is statistically tied with it."
+        return Bold("Use the best."), alone
     rivals = f"{len(others):,} other configurations"
     if len(others) < 3:
         rivals = wording.listed(map(found.label, others))

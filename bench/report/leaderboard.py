@@ -16,7 +16,7 @@ MIN_ROWS = 5
 def top_results(found: Findings, max_models: int) -> list[Result]:
     """Each model's best, with the recommended configuration and the baseline; best first.
 
-    Models that a race scored only on a sample come last.
+    Then come the models that a race scored only on a sample.
     """
     choice = found.choice
     if choice is None:
@@ -28,7 +28,10 @@ def top_results(found: Findings, max_models: int) -> list[Result]:
             shown.add(result)
     ordered = [result for result in choice.ranked if result in shown or result is choice.dummy]
     ordered += [result for result in choice.over_budget if result is choice.dummy]
-    return ordered + found.on_fewer_rows[: max_models - len(bests)]
+    if found.experiment.select.race:
+        ordered += found.on_fewer_rows[: max_models - len(bests)]
+        ordered.sort(key=lambda result: result.is_baseline)
+    return ordered
 
 
 def leaderboard(found: Findings, results: Iterable[Result], columns: Sequence[str]) -> Table:
@@ -41,7 +44,7 @@ def leaderboard(found: Findings, results: Iterable[Result], columns: Sequence[st
 
 def _cells(found: Findings, choice: Choice, result: Result) -> dict[str, tuple[str, Cell]]:
     """Each column's title and cell."""
-    label, unbroken = found.label(result), wording.unbroken
+    label, unbroken = found.label(result, sized=not found.experiment.select.race), wording.unbroken
     other = next(metric for metric in found.headline_metrics if metric != found.metric)
     return {
         "model": ("Model", Bold(label) if result is found.recommended else label),
@@ -70,7 +73,7 @@ def _verdict(found: Findings, choice: Choice, result: Result) -> str:
     elif result.stage < choice.best.stage:
         words.append(f"out after stage {result.stage + 1}")
     elif result.config.rows < choice.best.config.rows:
-        words.append("on a sample")
+        words.append(wording.unbroken(wording.counted(result.config.rows, "row")))
     elif result.reach < choice.best.reach:
-        words.append(f"out after {wording.counted(len(result.cases), 'split')}")
+        words.append(wording.unbroken(wording.counted(len(result.cases), "split")))
     return ", ".join(words)

@@ -41,7 +41,7 @@ class Costs:
 
     def wall_seconds(self, dataset: Dataset, configs: Iterable[Config]) -> float:
         """Of all these on one fold, sharing what they can and side by side where they may."""
-        alone, beside = [], [0.0]
+        alone, beside = [0.0], [0.0]
         for (name, engine), same in grouped(configs, lambda c: (c.model, c.engine)).items():
             for path in warm_start_paths(same, self._model(name, engine), dataset.table.info.task):
                 last = path[-1][0]

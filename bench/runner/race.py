@@ -19,11 +19,11 @@ from bench.runner.costs import Costs
 from bench.runner.datasets import Dataset
 from bench.runner.stage import Stage
 from bench.stats import summary
-from bench.stats.racing import KEPT_SHARE, near_leader, survivors
+from bench.stats.racing import KEPT_SHARE, near_leader, race_ranking, survivors
 from bench.stats.summary import Result
 
 # The first round has about this many cells, so that the slowest family takes under a second.
-FIRST_CELLS = 100_000
+FIRST_CELLS = 200_000
 FIRST_ROWS = 400, 1_500
 FIRST_ROWS_A_CLASS = 10
 FIRST_RARE_ROWS = 20  # outside the commonest class
@@ -59,6 +59,7 @@ class Race:
         later = self._later_s(favoured, rows, splits) / self._seconds(entrants)
         yield Stage.of(product(entrants, self._folds[:1]), later=later, share=FIRST_SHARE)
         baseline = [config for config in entrants if config.model == BASELINE]
+        self._ranking = race_ranking(self._standing(entrants, splits), self._ranking)
         first = standing = self._standing(entrants, splits)
         while standing and not self._is_over(rows, splits):
             grows = rows < self._all_rows

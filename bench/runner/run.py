@@ -51,7 +51,7 @@ def run_suite(options: Options, executor: Executor, progress: Progress, began: f
     folders = [root / name for name in options.backends] if len(attempts) > 1 else [root]
     if len(attempts) > 1:
         check_replaceable(root, COMPARISON_FILES)
-    runs = []
+    runs: list[Run] = []
     with ExitStack() as stack:
         writers = [stack.enter_context(open_run(folder)) for folder in folders]
         for attempt, writer in zip(attempts, writers, strict=True):

@@ -46,7 +46,7 @@ class Analysis:
 
     @cached_property
     def on_fewer_rows(self) -> list[Result]:
-        """The best of each model that a race left behind on a sample; most rows, then best, first."""
+        """The best of each model that a race left behind on a sample."""
         if not self.experiment.select.race:
             return []
         top = max((r.config.rows for r in self.ordered if not r.is_baseline), default=0)

@@ -39,14 +39,21 @@ def against_baseline(run: Run, result: Result, name: str, tries: int = 1) -> Aga
         _variance(metric, ours, theirs) + lead**2 / ours.rows  # about 0, as in McNemar's test
         for ours, theirs, lead in zip(outcomes, blind, leads, strict=True)
     )
-    if outcomes[0].confusion is not None:
+    if outcomes[0].confusion is not None and metric.needs == "predicted":
         # A rare class that is all found by luck shows no spread, so take what luck would give.
         variance = max(variance, _variance_by_chance(metric, outcomes[0], blind[0]))
-    lead = over_splits(leads, variance, overlap_of(run, cases[0]), dof_of(outcomes[0]))
-    if lead is None:
-        return AgainstBaseline(fmean(scores), beaten=False)
-    # Bonferroni's correction, on one side of a 95% interval.
-    return AgainstBaseline(fmean(scores), lead.value > 1e-12 and lead.p_value * tries <= ALPHA / 2)
+
+    def is_shown(leads: Sequence[float], variance: float) -> bool:
+        lead = over_splits(leads, variance, overlap_of(run, cases[0]), dof_of(outcomes[0]))
+        # Bonferroni's correction, on one side of a 95% interval.
+        return lead is not None and lead.value > 1e-12 and lead.p_value * tries <= ALPHA / 2
+
+    beaten = is_shown(leads, variance)
+    if beaten and metric.needs == "y_score":
+        # For the same reason, its order must beat a random one, whose spread is known.
+        areas = [area - 0.5 for area in result.scores("roc_auc")]
+        beaten = bool(areas) and is_shown(areas, _variance_of_random_area(outcomes[0]))
+    return AgainstBaseline(fmean(scores), beaten)
 
 
 def _answering(outcome: Outcome, metric: Metric, answer: Any) -> Outcome:
@@ -76,13 +83,16 @@ def _variance(metric: Metric, ours: Outcome, theirs: Outcome | None) -> float:
 
 def _variance_by_chance(metric: Metric, ours: Outcome, theirs: Outcome | None) -> float:
     """Of the lead, had the same predictions been dealt to the rows at random."""
-    if metric.needs == "y_score":
-        if not metric.effective_rows:
-            return 0  # a loss is not helped by luck in this way
-        assert ours.y_score is not None
-        dealt = replace(ours, y_score=np.random.default_rng(0).permutation(ours.y_score))
-        return _variance(metric, dealt, theirs)
     _, actual, predicted = ours.counts
     dealt = Outcome.of_counts(np.outer(actual, predicted) / actual.sum(), ours.positive)
     blind = theirs and _answering(dealt, metric, theirs.predicted[0])
     return _variance(metric, dealt, blind)
+
+
+def _variance_of_random_area(outcome: Outcome) -> float:
+    """Of ROC AUC: Mann and Whitney's for each class. One class's area follows from the others'."""
+    sizes = np.bincount(outcome.truth)
+    sizes, rows = sizes[sizes > 0], len(outcome.truth)
+    each = (rows + 1) / (12 * sizes * np.maximum(rows - sizes, 1))
+    inflation = 1 if outcome.weights is None else np.square(outcome.weights).mean()
+    return float(inflation * each.mean() / max(len(sizes) - 1, 1))

@@ -3,20 +3,29 @@
 from collections.abc import Callable, Sequence
 from math import ceil
 
+from bench.metrics import METRICS
 from bench.records.run import Run
 from bench.records.schema import Config
 from bench.stats.summary import Ranking, Result
 from bench.stats.uncertainty import outcome_of, paired_differences
 
-# Of those still in, at most this share stays, though never fewer than MIN_KEPT for that reason.
-KEPT_SHARE, MIN_KEPT = 0.6, 3
+# Of those still in, at most this share stays, though never fewer than these for that reason.
+KEPT_SHARE, MIN_KEPT, MIN_KEPT_GROWING = 0.6, 3, 12
 # One drops out this many standard errors behind the leader. More rows may change the order, so
 # before the last size it takes more, and a difference that matters.
 STDERRS, GROWING_STDERRS = 1.5, 2.0
 GROWING_MARGIN = 0.02
 NEAR = 0.005
 # With fewer test rows than this outside the commonest class, a standard error means little.
-MIN_RARE_ROWS = 5
+MIN_RARE_ROWS = 20
+
+
+def race_ranking(results: Sequence[Result], usual: Ranking) -> Ranking:
+    """Given its threshold, a model's labels follow from its order, which is far less noisy."""
+    has_thresholds = any(r.threshold is not None for r in results)
+    has_thresholds &= all(r.scores("roc_auc") for r in results)
+    by_labels = METRICS[usual.metric].needs == "predicted"
+    return Ranking("roc_auc") if has_thresholds and by_labels else usual
 
 
 def survivors(
@@ -48,7 +57,8 @@ def survivors(
         for result, d in zip(rest, behind, strict=True)
         if not (is_telling and d and d.value > max(stderrs * d.stderr, margin))
     ]
-    return [leader, *kept][: max(MIN_KEPT, ceil(KEPT_SHARE * len(standing)), grows * 2 * MIN_KEPT)]
+    least = MIN_KEPT_GROWING if grows else MIN_KEPT
+    return [leader, *kept][: max(least, ceil(KEPT_SHARE * len(standing)))]
 
 
 def near_leader(standing: Sequence[Result], ranking: Ranking) -> list[Result]:

@@ -132,8 +132,13 @@ def by_cluster(influences: Array, outcome: Outcome) -> Array:
 
 
 def dof_of(outcome: Outcome | None) -> float:
-    """The degrees of freedom of `variance_of`."""
-    return inf if not outcome or outcome.clusters is None else float(outcome.clusters.max())
+    """The degrees of freedom of `variance_of`. Given weights, by Satterthwaite's rule."""
+    if outcome is None:
+        return inf
+    if outcome.weights is None:
+        return inf if outcome.clusters is None else float(outcome.clusters.max())
+    squares = np.square(by_cluster(outcome.weights, outcome))
+    return max(float(squares.sum() ** 2 / np.square(squares).sum()) - 1, 1)
 
 
 def outcome_of(run: Run, case: Case, metric: str = "", *, by_row: bool = False) -> Outcome | None:
@@ -181,7 +186,7 @@ def over_splits(
         return (
             None if of_rows is None else Estimate(mean, sqrt(of_rows + between / splits), row_dof)
         )
-    dof = splits - 1
+    dof: float = splits - 1
     if of_rows is not None:
         # A few splits can agree by luck, but they cannot truly vary less than their rows make them.
         between, dof = max(between, of_rows / (1 + overlap)), dof + min(ROW_DOF, row_dof)

@@ -134,10 +134,10 @@ def test_the_fold_cache_evicts_only_to_stay_within_its_size(folds, monkeypatch):
 
 
 class Counting(TerminalProgress):
-    def cases_done(self, count, estimated_cost):
+    def cases_done(self, count):
         self.totals = getattr(self, "totals", [])
         self.totals.append(self._total)
-        super().cases_done(count, estimated_cost)
+        super().cases_done(count)
 
 
 def test_a_large_grid_starts_before_all_of_it_is_planned(here, monkeypatch):
@@ -153,7 +153,7 @@ def test_a_large_grid_starts_before_all_of_it_is_planned(here, monkeypatch):
     suite = write_suite(f"diagnostics = false\nsplit.folds = 2\n{grid}")
     options = Options(suite=suite, backend="cpu", jobs=1)
     with worker_pool(options) as executor:
-        run_suite(options, executor, progress := Counting(Console(quiet=True)))
+        run_suite(options, executor, progress := Counting(Console(quiet=True)), 0)
     assert recorded_at == [0, 5, 10]
     assert (progress.totals[0], progress.totals[-1], progress._done) == (16, 14, 14)
 

@@ -62,7 +62,7 @@ def posts(tmp_path):
 def test_a_shipped_suite_runs_and_agrees_with_the_cpu(name, posts, tmp_path, monkeypatch):
     suite = load_suite(name)
     suite = replace(suite, experiments=tuple(shortened(e, posts) for e in suite.experiments))
-    monkeypatch.setattr("bench.runner.run.load_suite", lambda _: suite)
+    monkeypatch.setattr("bench.runner.resolve.load_suite", lambda _: suite)
     monkeypatch.setitem(ENGINES, "cuml", SOURCE)
     monkeypatch.setitem(ENGINES, "cupy", dataclasses.replace(ENGINES["cupy"], package="absent"))
     rows = bench.run(name, backend="cpu,gpu", jobs=1, out=tmp_path, quiet=True)

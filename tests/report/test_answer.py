@@ -5,6 +5,7 @@ import numpy as np
 from bench.records.schema import End, Fold, SkippedExperiment
 from bench.report.answer import selection_bias
 from bench.report.blocks import Bold
+from bench.report.csv_tables import result_rows
 from bench.report.leaderboard import leaderboard, top_results
 from bench.report.sections.grid_tables import grid_tables
 from bench.report.sections.selection import holdouts
@@ -20,12 +21,15 @@ def three_models(folder):
     return made.add("tree", wrong(21, start=5), fit_s=(0.5,)).add("knn", wrong(70), fit_s=(0.01,))
 
 
-def test_names_the_best_and_the_cheapest_of_the_tied(tmp_path):
-    run = three_models(tmp_path).save()
+def test_names_the_best_and_one_as_good_but_cheaper(tmp_path):
+    run = three_models(tmp_path).add("tree", wrong(20), fit_s=(0.5,)).save()
     words = answer_of(run)
-    assert "Best: svm. Macro F1 0.9000 (95% interval" in words
-    assert "Use tree, the cheapest that is nearly as good: macro F1 0.8950, 0.0050 from" in words
+    assert "Best: svm. Expect macro F1 0.9000 on new rows (95% interval" in words
+    assert "It scored 0.9000 here, as the best of 3," in words
+    assert "Use tree, which is nearly as good and much cheaper: macro F1 0.9000" in words
     assert "not shown to be better" not in words
+    verdicts = {row["model"]: row["verdict"] for row in result_rows(run)}
+    assert verdicts == {"svm": "best", "tree": "recommended", "knn": None, "dummy": "baseline"}
     found = found_in(run)
     assert leaderboard(found, top_results(found, 9), ["model", "verdict"]).rows == [
         ["svm", "best"],
@@ -33,11 +37,12 @@ def test_names_the_best_and_the_cheapest_of_the_tied(tmp_path):
         ["knn", ""],
         ["dummy", "baseline"],
     ]
-    assert "chosen from 3 configurations on the rows that score it" in selection_bias(found)
+    assert selection_bias(found) == ""
 
 
 def test_claims_no_tie_or_lead_that_it_could_not_test(tmp_path):
-    words = answer_of(three_models(tmp_path).save(predictions=False))
+    words = answer_of(run := three_models(tmp_path).save(predictions=False))
+    assert "chosen from 3 configurations on the rows that score it" in selection_bias(found_in(run))
     assert "Ties are unknown" in words
     assert "Use" not in words
 

@@ -33,7 +33,7 @@ def test_users_text_stays_text_in_every_section(full_run):
     assert [HOSTILE, "number", ""] in table_rows(page)
     assert f"The positive class is {HOSTILE}." in visible(page)
     absent = {title for title in EVIDENCE if f"## {title}\n" not in page}
-    assert absent == {"Stages and finalists", "Final hold-out", "Time against rows"}
+    assert absent == {"Stages and finalists", "Final hold-out", "Time against rows", "The race"}
 
 
 def test_every_picture_is_linked_and_small(full_run):

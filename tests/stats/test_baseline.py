@@ -118,7 +118,8 @@ def test_knowing_the_level_of_each_period_is_no_skill(tmp_path):
     def beats(**split):
         made = MadeUpRun(tmp_path / str(len(split)), classes=0, split=Split(folds=5, **split))
         for index, noise in enumerate(np.random.default_rng(0).normal(size=(5, 200))):
-            made.add("tree", np.full(200, 5.0 * index), 5 * index + noise, fold=Fold(index=index))
+            level = np.full(200, 5.0 * (index % 2))
+            made.add("tree", level, level + noise, fold=Fold(index=index))
         return choose(made.save(), DATASET, Question("rmse")).beats_baseline
 
     assert (beats(), beats(time="day")) == (True, False)

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from scipy import stats
 
 from bench.errors import InputError
-from bench.records.schema import Fold
+from bench.records.schema import Fold, Prepared, Timed
 from bench.splits import Split
 from bench.stats import summary
 from bench.stats.choice import Question, choose, frontier
@@ -27,26 +28,42 @@ def made(tmp_path):
     )
 
 
-def test_recommends_the_cheapest_of_the_tied(made):
+def test_a_tie_on_few_rows_does_not_move_the_advice(made):
     run = made.save()
     choice = choose(run, DATASET)
     assert models(choice.ranked) == ["svm", "tree", "knn", "dummy"]
     assert choice.best.config == summary.winner(run, DATASET, None).config
     assert models(choice.tied) == ["svm", "tree"]
-    assert models([choice.recommended, choice.dummy]) == ["tree", "dummy"]
+    assert models([choice.recommended, choice.dummy]) == ["svm", "dummy"]
     assert choice.beats_baseline is True
     assert choice.tested and not choice.corrected
 
 
-def test_a_model_tied_only_by_the_allowance_is_not_recommended(tmp_path):
-    made = MadeUpRun(tmp_path).add("svm", mistaken(TRUTH, range(20)))
-    made.add("knn", mistaken(TRUTH, range(24)), fit_s=(0.1,))
-    for wrong in 1, 2, 3:
-        predicted = mistaken(TRUTH, range(20 + wrong))
-        made.add("tree", predicted, params={"n": wrong}, fit_s=(1 / wrong,))
-    choice = choose(made.save(), DATASET, Question("accuracy"))
-    assert "knn" in models(choice.tied)
-    assert choice.recommended.config.params == {"n": 3}
+@pytest.mark.parametrize(
+    ("more_errors", "best_s", "other_s", "pca_s", "advised"),
+    [
+        (2, 9, 1, 0, "tree"),
+        (2, 9, 5, 0, "svm"),  # not twice as cheap
+        (2, 0.9, 0.01, 0, "svm"),  # nobody would notice
+        (2, 9, 1, 4, "svm"),  # its PCA takes up the saving
+        (14, 9, 1, 0, "svm"),  # seen to be behind
+    ],
+)
+def test_another_is_recommended_only_if_as_good_and_much_cheaper(
+    tmp_path, more_errors, best_s, other_s, pca_s, advised
+):
+    truth = np.arange(4000) % 2
+    made = MadeUpRun(tmp_path).add("svm", mistaken(truth, range(400)), truth, fit_s=(best_s,))
+    made.add("tree", mistaken(truth, range(20, 420 + more_errors)), truth, fit_s=(other_s,))
+    made.records[-1] = replace(made.records[-1], config=replace(made.records[-1].config, pca=2))
+    sizes = {"rows": 1000, "train_rows": 700, "test_rows": 300, "width": 5, "scale": "standard"}
+    steps = {
+        "prepare": Timed(engine="pandas", seconds=0.01),
+        "pca": Timed(engine="sklearn", seconds=pca_s),
+    }
+    made.records.append(Prepared(dataset=DATASET, fold=Fold(), **sizes, **steps))
+    choice = choose(made.save(), DATASET)
+    assert (models(choice.tied), choice.recommended.config.model) == (["svm", "tree"], advised)
 
 
 def test_a_far_worse_model_is_not_recommended_for_want_of_power(tmp_path):
@@ -77,7 +94,6 @@ def test_few_test_rows_make_no_tie(tmp_path, rows, tied):
     made.add("tree", mistaken(truth, range(rows - rows // 10 - 2, rows)), truth, fit_s=(0.1,))
     choice = choose(made.save(), DATASET)
     assert models(choice.inconclusive) == ([] if tied else ["tree"])
-    assert models([choice.recommended]) == ["tree" if tied else "svm"]
 
 
 def test_without_predictions_ties_are_unknown(made):
