@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from bench.dataset.copies import copied_rows
-from bench.dataset.hashing import row_hashes
 from bench.dataset.roles import Roles
 from bench.dataset.split_keys import group_codes, split_keys
-from bench.dataset.subject_names import kind_of_name
+from bench.dataset.subject_names import is_named
 from bench.dataset.subjects import Subject, find_subjects
 from bench.dataset.times import Typed, find_dates
 from bench.read.columns import Column
@@ -71,16 +70,14 @@ class SplitChooser:
         if dates and not (self.split.time or self.split.check_time):
             name = dates[0].name
             if self._adopt(check_time=name):
-                why = f"{name} may be a time, so the best model is also trained on its past"
+                why = f"time may matter, so the best model is also trained on the past of {name}"
                 self.reasons.append((why, f"--time {name}"))
         split = self._sized(replace(self.split, sort_rows=not self.split.time_column))
         return split, self._reason(split)
 
     def _choose_group(self) -> None:
-        values = [column.values for column in self.features.values()]
-        hashes = row_hashes(values, len(self.y))
         names = [name for name in self.names if [name] != [*self.features]]
-        subjects = find_subjects(self.source, names, self.features, self.y, self.kept, hashes)
+        subjects = find_subjects(self.source, names, self.typed, self.features, self.y, self.kept)
         for subject in subjects[:3]:
             if self._adopt_subject(subject):
                 return
@@ -88,15 +85,14 @@ class SplitChooser:
     def _adopt_subject(self, subject: Subject) -> bool:
         name = subject.name
         # The future has the same shops and aircraft as the past; only a name says otherwise.
-        is_named = kind_of_name(name) in ("subject", "id")
-        is_sure = subject.is_sure and (is_named or not self.split.time_column)
+        is_sure = subject.is_sure and (is_named(name) or not self.split.time_column)
         if is_sure and self._adopt(group=name, check_group=None):
-            why = f"{name} identifies {subject.count:,} subjects that repeat, {subject.why}"
+            why = f"the column {name} identifies {subject.count:,} subjects, {subject.why}"
             self.reasons.append((f"{why}, so each stays on one side", "--group none"))
             return True
         if self.split.check_group or not self._adopt(check_group=name):
             return False
-        why = f"{name} may identify subjects, so the best model is also scored on unseen ones"
+        why = f"the column {name} may identify subjects, so the best model is also scored by it"
         self.reasons.append((why, f"--group {name}"))
         return True
 
@@ -172,5 +168,6 @@ class SplitChooser:
             size = "There are enough rows for one split; --folds cross-validates instead."
         if not self.reasons:
             return size
-        whys = (f"{why} (or use {option})" for why, option in self.reasons)
-        return f"Here {'; '.join(whys)}. {size}"
+        whys = "; ".join(why for why, _ in self.reasons)
+        options = " or ".join(dict.fromkeys(option for _, option in self.reasons))
+        return f"{whys[0].upper()}{whys[1:]}; {options} overrules that. {size}"

@@ -24,16 +24,15 @@ JUDGED_SETS = 300
 def copied_rows(
     features: Sequence[Any], y: NDArray[Any], groups: NDArray[np.int32] | None = None
 ) -> int:
-    """How many rows repeat another in every feature and the target; 0 if chance explains them.
+    """How many rows repeat another in every feature; 0 if chance explains them.
 
     Copies within one of `groups` do not count, as they stay together anyway.
     """
-    columns = [*features, y]
-    hashes = row_hashes(columns, len(y))
+    hashes = row_hashes(features, len(y))
     rows = np.arange(len(y))
     if groups is not None:
         rows = rows[
-            ~pd.Index(hashes + cell_hashes(groups, len(columns))).duplicated() | (groups < 0)
+            ~pd.Index(hashes + cell_hashes(groups, len(features))).duplicated() | (groups < 0)
         ]
     ordered = np.sort(hashes[rows])
     repeated, extra = np.unique(ordered[1:][ordered[1:] == ordered[:-1]], return_counts=True)
@@ -59,7 +58,7 @@ def copied_rows(
 
     alike = _matches(hashes, examples)
     is_alone, expected = np.ones(len(judged), bool), np.full(len(judged), float(len(y)))
-    for position, values in enumerate(columns):
+    for position, values in enumerate(features):
         if not are_many(is_alone):
             return 0
         cells = cell_hashes(values, position)

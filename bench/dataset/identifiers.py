@@ -46,7 +46,7 @@ def is_postcode(name: str, column: Column) -> bool:
         return False
     values = column.values[~column.missing]
     # "Income by zip" is no code.
-    return not {"by", "per", "in", "of"} & {*name_words(name)} and _whole(values)
+    return not {"by", "per", "in", "of"} & {*name_words(name)} and is_whole(values)
 
 
 def name_words(name: str) -> list[str]:
@@ -62,7 +62,7 @@ def identifier_reason(name: str, column: Column, orders_classes: bool) -> str:
     rows = len(values)
     if rows < MIN_ROWS:
         return ""
-    if column.kind == "number" and not (_whole(values[:100]) and _whole(values)):
+    if column.kind == "number" and not (is_whole(values[:100]) and is_whole(values)):
         return ""
     distinct = len(sorted_distinct(values) if column.kind == "number" else pd.unique(values))
     if has_id_name(name) and distinct > min(MAX_LEVELS, max(rows / 5, 10)):
@@ -95,6 +95,6 @@ def _numbering(values: NDArray[np.float64], distinct: int, orders_classes: bool)
     return ""
 
 
-def _whole(values: NDArray[np.float64]) -> bool:
+def is_whole(values: NDArray[np.float64]) -> bool:
     parts = np.array_split(values, len(values) // LONG_COLUMN + 1)
     return all((part == np.floor(part)).all() for part in parts)

@@ -16,7 +16,7 @@ _SUBJECTS = _set(
     "subject subj sub patient pat pt participant person individual indiv respondent volunteer "
     "user customer cust client member account employee worker student pupil child infant baby "
     "mother mom household hh player athlete speaker talker author writer driver donor visitor "
-    "borrower animal rat mouse chick cow pig dog horse bird firm company device"
+    "borrower animal rat mouse chick cow pig dog horse bird herd litter firm company device"
 )
 _ID_SUFFIXES = _set("id uuid guid key no nr num number code name ref hash idx index")
 _ID_NAMES = _set("pid sid uid cid mrn ssn usubjid idnum idcode idno ident identifier")
@@ -31,13 +31,18 @@ _CATEGORIES = _set(
 _OCCASIONS = AXIS_WORDS - _set("temp temperature depth distance height speed size") | _set(
     "t visit wave round trial session occasion follow followup measurement rep replicate"
 )
-_MEASURES = _OCCASIONS | AXIS_WORDS | _set("count total amount price income weight score rate")
+_MEASURES = _OCCASIONS | AXIS_WORDS | _set("count total amount price income score rate")
+_MEASURES |= _set("weight wt wgt wght")
+# These repeat where files were joined, or where they count the rows within a group.
+_COUNTERS = _set("row rownames index idx unnamed line")
 
 
 @lru_cache(maxsize=1024)
 def kind_of_name(name: str) -> NameKind:
     """As patient_id, route_id, state_id and year are; "" where the name says nothing."""
     words = name_words(name)
+    if {*words} <= _COUNTERS:
+        return ""
     if len(words) == 1 and words[0] not in _ID_NAMES:  # patientid, subjno
         ends = (
             end for end in _ID_SUFFIXES if words[0].removesuffix(end) in _SUBJECTS | _CATEGORIES
@@ -55,6 +60,11 @@ def kind_of_name(name: str) -> NameKind:
     if is_id:
         return "id"
     return "measure" if _MEASURES & {word.removesuffix("s") for word in words} else ""
+
+
+def is_named(name: str) -> bool:
+    """Whether it is the name of an identifier, or of a kind of subject."""
+    return kind_of_name(name) in ("subject", "id")
 
 
 def is_occasion(name: str) -> bool:

@@ -5,7 +5,7 @@ between them than between rows paired by chance, or a visit or a year is never t
 Nothing here depends on the order of the rows.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
@@ -13,23 +13,25 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.dataset.hashing import Hashes, cell_hashes
-from bench.dataset.identifiers import has_id_name
+from bench.dataset.hashing import Hashes, cell_hashes, row_hashes
+from bench.dataset.identifiers import has_id_name, is_whole
 from bench.dataset.split_keys import group_codes
-from bench.dataset.subject_names import is_occasion, kind_of_name
-from bench.read.cells import Cells, Strings
+from bench.dataset.subject_names import is_named, is_occasion, kind_of_name
+from bench.dataset.times import Typed
+from bench.read.cells import Strings
 from bench.read.columns import Column
 from bench.read.phrases import listed
 from bench.read.source import Source
 
-MIN_NAMED_GROUPS = 5
-MIN_DOUBTFUL_GROUPS = 10
-MIN_GROUPS = 20
+MIN_GROUPS, FEW_GROUPS, MANY_GROUPS = 5, 10, 20
+SMALL_GROUP = 50  # rows
+EVEN = 0.95  # the effective number of groups, as a share of their number
+MIN_DENSITY = 0.5  # serial numbers fill this much of their range
 MIN_REPEATED = 0.05  # of the rows, those that are not their subject's first
 MAX_ONE_GROUP = 0.3  # of the rows
 # Differences within a group, as a share of those between rows paired by chance.
-CONSTANT, ALIKE, RELATED = 0.05, 0.5, 0.9
-MIN_ALIKE_SHARE = 0.3  # of the other columns
+CONSTANT, NEARLY_CONSTANT, ALIKE, SIMILAR, RELATED = 0.05, 0.2, 0.5, 0.75, 0.9
+MANY_COLUMNS, MOST_COLUMNS = 0.3, 0.6  # shares of the other columns
 MIN_CHANCE_PAIRS = 10  # fewer could vanish by luck
 MAX_CANDIDATES, MAX_WITNESSES = 30, 50
 JUDGED_GROUPS, JUDGED_ROWS = 600, 3000
@@ -38,7 +40,6 @@ JUDGED_GROUPS, JUDGED_ROWS = 600, 3000
 @dataclass(frozen=True, eq=False)
 class Subject:
     name: str
-    codes: NDArray[np.int32]
     count: int
     is_sure: bool
     why: str
@@ -51,6 +52,7 @@ class _Evidence:
     witnesses: int  # other columns that vary enough to tell
     constant: list[str]
     alike: list[str]  # the constant ones too
+    similar: list[str]  # and those
     occasion: str  # a column such as a year that no group has twice; or ""
     target: float  # its differences, as a share of chance
 
@@ -58,81 +60,88 @@ class _Evidence:
 def find_subjects(
     source: Source,
     names: list[str],
+    typed: Typed,
     features: Mapping[str, Column],
     y: NDArray[Any],
     kept: NDArray[np.bool_],
-    hashes: Hashes,
 ) -> list[Subject]:
-    """Those among the columns `names`, the likeliest first. `hashes` are of the features."""
-    witnesses = {name: each for name, each in features.items() if each.kind != "text"}
-    possible = (name for name in names if _could_be_code(name, source.columns[name], features))
-    by_name = sorted(possible, key=lambda name: kind_of_name(name) not in ("subject", "id"))
-    repeating = (
-        (name, codes) for name in by_name if (codes := _codes(source, name, kept)) is not None
-    )
+    """Those among the columns `names`, the likeliest first."""
+    candidates = list(islice(_candidates(source, names, typed, kept), MAX_CANDIDATES))
+    if not candidates:
+        return []
+    hashes = row_hashes([*(column.values for column in features.values()), y], len(y))
     found = []
-    for name, codes in islice(repeating, MAX_CANDIDATES):
-        others = dict(islice(((n, c) for n, c in witnesses.items() if n != name), MAX_WITNESSES))
-        is_number = name in features and features[name].kind == "number"
+    for name, codes, numbers in candidates:
+        others = ((n, c) for n, c in features.items() if n != name and c.kind != "text")
         own = cell_hashes(features[name].values, [*features].index(name)) if name in features else 0
-        evidence = _evidence(codes, is_number, others, y, hashes - own)
+        witnesses = dict(islice(others, MAX_WITNESSES))
+        seen = _evidence(codes, numbers is not None, witnesses, y, hashes - own)
         sizes = np.bincount(codes[codes >= 0])
         sizes = sizes[sizes > 0]
-        verdict, why = _judge(name, sizes, is_number, evidence)
+        is_measurement = numbers is not None and len(sizes) < MIN_DENSITY * np.ptp(numbers)
+        verdict, why = _judge(name, sizes, is_measurement, seen)
         if verdict:
-            subject = Subject(name, codes, len(sizes), verdict == "sure", why)
-            rank = subject.is_sure, kind_of_name(name) == "subject", has_id_name(name)
-            found.append(((*rank, len(evidence.alike), -evidence.target), subject))
+            subject = Subject(name, len(sizes), verdict == "sure", why)
+            rank = subject.is_sure, kind_of_name(name) == "subject", is_named(name)
+            found.append(((*rank, not is_measurement, len(seen.alike), len(sizes)), subject))
     return [subject for _, subject in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
-def _could_be_code(name: str, cells: Cells, features: Mapping[str, Column]) -> bool:
-    if kind_of_name(name) == "measure":
-        return False
-    if name not in features:
-        return isinstance(cells, Strings) or not (cells % 1 > 0).any()
-    column = features[name]
-    if column.kind == "number":
-        return not column.reading.units and bool(
-            (column.values == np.floor(column.values))[~column.missing].all()
-        )
-    return column.kind in ("category", "text")
-
-
-def _codes(source: Source, name: str, kept: NDArray[np.bool_]) -> NDArray[np.int32] | None:
-    """The column's groups, if enough of them repeat and none is much of the table."""
-    cells = source.columns[name]
-    if isinstance(cells, Strings) and len(cells.spellings) == source.rows:
-        return None
-    codes = group_codes(cells)[kept]
-    sizes = np.bincount(codes + 1, minlength=2)[1:]
-    repeats = sizes.sum() - np.count_nonzero(sizes)
-    if (sizes > 1).sum() < MIN_NAMED_GROUPS or repeats < MIN_REPEATED * len(codes):
-        return None
-    return codes if sizes.max() <= MAX_ONE_GROUP * len(codes) else None
+def _candidates(
+    source: Source, names: list[str], typed: Typed, kept: NDArray[np.bool_]
+) -> Iterator[tuple[str, NDArray[np.int32], NDArray[np.float64] | None]]:
+    """Columns of labels or whole numbers that repeat, with their groups and any numbers."""
+    for name in sorted(names, key=lambda name: not is_named(name)):
+        cells, numbers = source.columns[name], None
+        is_unique = isinstance(cells, Strings) and len(cells.spellings) == source.rows
+        if is_unique or kind_of_name(name) == "measure":
+            continue
+        if not is_named(name):
+            column = typed(name)
+            if column.kind in ("date", "boolean") or column.reading.units:
+                continue
+            if column.kind == "number":
+                cells = np.asarray(column.values)  # so that the groups are in the order of size
+                if not is_whole(numbers := cells[~column.missing]):
+                    continue
+        codes = group_codes(cells)[kept]
+        sizes = np.bincount(codes + 1, minlength=2)[1:]
+        repeats = (sizes.sum() - np.count_nonzero(sizes)) / len(codes)
+        is_divided = (sizes > 1).sum() >= MIN_GROUPS and sizes.max() <= MAX_ONE_GROUP * len(codes)
+        if is_divided and repeats >= MIN_REPEATED:
+            yield name, codes, numbers
 
 
 def _judge(
-    name: str, sizes: NDArray[np.intp], is_number: bool, seen: _Evidence
+    name: str, sizes: NDArray[np.intp], is_measurement: bool, seen: _Evidence
 ) -> tuple[Literal["sure", "doubtful", ""], str]:
-    kind, groups = kind_of_name(name), int((sizes > 1).sum())
-    if kind == "subject" and (groups >= MIN_DOUBTFUL_GROUPS or has_id_name(name) or seen.alike):
+    # A category with a few common levels and many rare ones counts as few.
+    effective = sizes.sum() ** 2 / (sizes @ sizes)
+    kind, groups = kind_of_name(name), min(int((sizes > 1).sum()), round(effective))
+    is_related, shows = seen.target <= RELATED, bool(seen.alike or seen.occasion)
+    is_few, is_many = groups < FEW_GROUPS, groups >= MANY_GROUPS
+    if kind == "subject" and (not is_few or has_id_name(name) or shows):
         return "sure", "by its name"
-    shows = seen.alike or seen.occasion or seen.target <= RELATED
-    if kind == "id" and groups >= (MIN_DOUBTFUL_GROUPS if shows else MIN_GROUPS):
+    if kind == "id" and (is_many or (not is_few and (shows or is_related))):
         return "sure", "by its name"
-    if groups < MIN_DOUBTFUL_GROUPS:
-        return ("doubtful", "by its name") if kind in ("subject", "id") else ("", "")
-    is_related = seen.target <= RELATED
+    if is_named(name) or is_few:
+        return "doubtful" if is_named(name) else "", ""
+    # Subjects are many and small; the levels of a category are few and large.
+    is_small = sizes.mean() <= max(SMALL_GROUP, groups)
     if seen.occasion and (seen.alike or is_related):
-        return "sure", f"as none has the same {seen.occasion} twice"
-    alike = len(seen.alike) + (seen.target <= CONSTANT)
-    is_marked = alike >= 2 and alike >= MIN_ALIKE_SHARE * seen.witnesses
-    if is_marked and groups >= MIN_GROUPS and kind != "category":
-        return "sure", f"as each keeps its {listed(seen.alike, 3)}"
-    if is_related and (is_marked or (groups >= MIN_GROUPS and seen.target <= ALIKE)):
-        return "doubtful", ""
-    return "", ""
+        is_sure = is_small and (is_many or kind != "category")
+        return "sure" if is_sure else "doubtful", f"as none has the same {seen.occasion} twice"
+    alike = seen.similar if seen.target <= NEARLY_CONSTANT else seen.alike
+    count = len(alike) + (seen.target <= CONSTANT)
+    needed = MANY_COLUMNS if is_many and not is_measurement else MOST_COLUMNS
+    is_marked = count >= max(2, needed * seen.witnesses)
+    is_designed = effective >= EVEN * len(sizes) and len(seen.constant) >= 2
+    is_sure = is_designed or (is_marked and is_related) if is_many else is_designed and is_marked
+    if is_sure and is_small and kind != "category":
+        return "sure", f"as each keeps its {listed(alike, 3)}"
+    # A column that only the target follows may be an honest predictor.
+    is_followed = is_many and seen.target <= ALIKE and not kind and not is_measurement
+    return "doubtful" if is_followed or (is_marked and is_related) else "", ""
 
 
 def _evidence(
@@ -181,6 +190,7 @@ def _evidence(
         witnesses=int(tells[:-1].sum()),
         constant=named(is_constant),
         alike=named(share <= ALIKE),
+        similar=named(share <= SIMILAR),
         occasion=next(occasions, ""),
         target=float(np.nan_to_num(share[-1], nan=1)),
     )

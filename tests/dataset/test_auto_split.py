@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from typer.testing import CliRunner
 
+import bench
+from bench.cli import app
 from bench.dataset.build import build_table
 from bench.dataset.folds import check_folds, search_folds, split_rows
 from bench.read.sources import read_source
@@ -197,3 +200,17 @@ def test_the_built_in_tables_get_a_plain_split(data, target):
 def test_flights_train_on_the_past_though_their_months_are_out_of_turn():
     split = table_of(outside_file("flights.csv.zip"), "arr_delay", split=AUTO).info.split
     assert (split.time, split.test, split.group) == ("time_hour", 0.2, None)
+
+
+def test_a_suite_runs_resumes_and_predicts_without_the_subject(tmp_path):
+    frame = patients()
+    frame.to_csv(tmp_path / "visits.csv", index=False)
+    lines = 'data = "visits.csv"', 'target = "y"', "split.auto = true", "[[models]]", 'name = "knn"'
+    (suite := tmp_path / "visits.toml").write_text("\n".join(lines))
+    first, again = (bench.run(suite, out=tmp_path / "run", jobs=1, quiet=True) for _ in range(2))
+    assert first.equals(again)
+    assert first.accuracy.max() < 0.7
+    assert "5 folds, each patient_id on one side" in (tmp_path / "run/report.md").read_text()
+    frame[list("abcd")].to_csv(new := tmp_path / "new.csv", index=False)
+    answer = CliRunner().invoke(app, ["predict", str(tmp_path / "run"), str(new)])
+    assert (len(answer.stdout.splitlines()), answer.stderr) == (1 + len(frame), "")
