@@ -116,8 +116,8 @@ def _recommended(found: Findings, choice: Choice) -> Inline:
     if len(others) < 3:
         rivals = wording.listed(map(found.label, others))
     if pick is best:
-        tie = f"It is statistically tied with {rivals}, but none is both nearly as good and much cheaper."
-        return Bold("Use the best."), tie
+        tie = f"It is statistically tied with {rivals},"
+        return Bold("Use the best."), tie, "but nothing shown to be as good is much cheaper."
     difference = abs((best.mean(found.metric) or 0) - (pick.mean(found.metric) or 0))
     return (
         Bold(f"Use {found.label(pick)},"),

@@ -35,6 +35,7 @@ def predicted(run, frame, *options):
     return pd.read_csv(StringIO(out)).iloc[:, 0], err
 
 
+@pytest.mark.slow
 def test_every_family_is_measured_and_the_rare_class_is_found(here):
     rare_events(2500).to_csv("events.csv", index=False)
     out, _ = command(

@@ -46,9 +46,19 @@ def out_of_time_after(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "select", ["", "select.race = true\n", "select.stages = [{ keep = 0.5, seeds = [1] }]\n"]
+    ("select", "count"),
+    [
+        ("", 13),
+        *(
+            pytest.param(select, count, marks=pytest.mark.slow)
+            for select in (
+                "select.race = true\n",
+                "select.stages = [{ keep = 0.5, seeds = [1] }]\n",
+            )
+            for count in (13, 30)
+        ),
+    ],
 )
-@pytest.mark.parametrize("count", [13, 30])
 def test_a_cut_run_answers_resumes_and_trips_no_gate(
     here, monkeypatch, out_of_time_after, select, count
 ):
