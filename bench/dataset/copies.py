@@ -17,6 +17,7 @@ MIN_SETS = 5
 # Rows in unexplained sets of copies, as a share of all rows or of one class's.
 MIN_SHARE = 0.02
 MIN_CLASS_SHARE = 0.1
+WITHOUT_TARGET = 10  # times as many, of rows that are equal in their features alone
 MAX_EXPECTED = 0.01  # rows like it, were the columns independent
 JUDGED_SETS = 300
 
@@ -28,11 +29,17 @@ def copied_rows(
 
     Copies within one of `groups` do not count, as they stay together anyway.
     """
-    hashes = row_hashes(features, len(y))
+    return _copies([*features, y], y, groups, 1) or _copies(features, y, groups, WITHOUT_TARGET)
+
+
+def _copies(
+    columns: Sequence[Any], y: NDArray[Any], groups: NDArray[np.int32] | None, times: int
+) -> int:
+    hashes = row_hashes(columns, len(y))
     rows = np.arange(len(y))
     if groups is not None:
         rows = rows[
-            ~pd.Index(hashes + cell_hashes(groups, len(features))).duplicated() | (groups < 0)
+            ~pd.Index(hashes + cell_hashes(groups, len(columns))).duplicated() | (groups < 0)
         ]
     ordered = np.sort(hashes[rows])
     repeated, extra = np.unique(ordered[1:][ordered[1:] == ordered[:-1]], return_counts=True)
@@ -52,13 +59,13 @@ def copied_rows(
             counts = np.bincount(y)
             copied = np.bincount(y[examples[sets]], sizes[sets], len(counts))
             enough = np.bincount(y[examples[sets]], minlength=len(counts)) * scale >= MIN_SETS
-            if (enough & (copied >= MIN_CLASS_SHARE * counts)).any():
+            if (enough & (copied >= times * MIN_CLASS_SHARE * counts)).any():
                 return True
-        return bool(sizes[sets].sum() >= MIN_SHARE * len(y))
+        return bool(sizes[sets].sum() >= times * MIN_SHARE * len(y))
 
     alike = _matches(hashes, examples)
     is_alone, expected = np.ones(len(judged), bool), np.full(len(judged), float(len(y)))
-    for position, values in enumerate(features):
+    for position, values in enumerate(columns):
         if not are_many(is_alone):
             return 0
         cells = cell_hashes(values, position)

@@ -73,12 +73,14 @@ def find_subjects(
     found = []
     for name, codes, numbers in candidates:
         others = ((n, c) for n, c in features.items() if n != name and c.kind != "text")
-        own = cell_hashes(features[name].values, [*features].index(name)) if name in features else 0
+        rest = hashes
+        if name in features:
+            rest = hashes - cell_hashes(features[name].values, [*features].index(name))
         witnesses = dict(islice(others, MAX_WITNESSES))
-        seen = _evidence(codes, numbers is not None, witnesses, y, hashes - own)
+        seen = _evidence(codes, numbers is not None, witnesses, y, rest)
         sizes = np.bincount(codes[codes >= 0])
         sizes = sizes[sizes > 0]
-        is_measurement = numbers is not None and len(sizes) < MIN_DENSITY * np.ptp(numbers)
+        is_measurement = numbers is not None and len(sizes) < MIN_DENSITY * float(np.ptp(numbers))
         verdict, why = _judge(name, sizes, is_measurement, seen)
         if verdict:
             subject = Subject(name, len(sizes), verdict == "sure", why)
@@ -124,7 +126,7 @@ def _judge(
         return "sure", "by its name"
     if kind == "id" and (is_many or (not is_few and (shows or is_related))):
         return "sure", "by its name"
-    if is_named(name) or is_few:
+    if is_named(name) or is_few or not seen.witnesses:
         return "doubtful" if is_named(name) else "", ""
     # Subjects are many and small; the levels of a category are few and large.
     is_small = sizes.mean() <= max(SMALL_GROUP, groups)
@@ -164,6 +166,7 @@ def _evidence(
     def differences(a: NDArray[np.intp], b: NDArray[np.intp]) -> tuple[Any, Any, Any]:
         """For each column: the pairs that are filled, the share that differ, and by how much."""
         gaps = np.abs(cells[:, a] - cells[:, b])
+        gaps[:-1, hashes[rows[a]] == hashes[rows[b]]] = np.nan  # copies are alike in any feature
         filled = (gaps >= 0).sum(1)
         differ = (gaps > 0).sum(1) / filled
         return filled, differ, np.where(is_label, differ, np.nansum(gaps, 1) / filled)
@@ -197,7 +200,7 @@ def _evidence(
 
 
 def _judged_rows(codes: NDArray[np.int32], hashes: Hashes) -> NDArray[np.intp]:
-    """Some rows of some groups, by group. Copies are left out: they are alike in anything."""
+    """Some rows of some groups, by group."""
     sizes = np.bincount(codes + 1)
     is_judged = sizes > 0
     is_judged[0] = False  # missing
@@ -207,6 +210,4 @@ def _judged_rows(codes: NDArray[np.int32], hashes: Hashes) -> NDArray[np.intp]:
     rows = np.flatnonzero(is_judged[codes + 1])
     if len(rows) > JUDGED_ROWS:
         rows = rows[hashes[rows] < np.uint64(JUDGED_ROWS / len(rows) * 2.0**64)]
-    rows = rows[np.lexsort((hashes[rows], codes[rows]))]
-    is_copy = (np.diff(codes[rows]) == 0) & (np.diff(hashes[rows]) == 0)
-    return np.delete(rows, np.flatnonzero(is_copy))
+    return rows[np.lexsort((hashes[rows], codes[rows]))]

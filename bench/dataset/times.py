@@ -113,7 +113,10 @@ def _candidates(
     years = []
     for name, times in values.items():
         low, high, column = np.nanmin(times), np.nanmax(times), typed(name)
-        if column.kind != "number":
+        # Codes such as 0042 are judged as numbers are.
+        labels = column.values
+        is_period = isinstance(labels, pd.Categorical) and not labels.categories[0].isdecimal()
+        if column.kind == "date" or is_period:
             if high > 100 or low < 0:  # not a time of day, or a month with no year
                 yield name, times, "date"
         elif words[name] & _YEAR_WORDS and YEARS[0] <= low and high <= YEARS[1]:
@@ -128,13 +131,15 @@ def _candidates(
             yield ",".join([year, *parts]), _combined([values[n] for n in (year, *parts)]), "date"
         else:
             yield year, values[year], "year"
+    if not years and len(parts := _parts_of("", values, words)) == 2:  # a month and a day
+        yield ",".join(parts), _combined([values[name] for name in parts]), "date"
 
 
 def _parts_of(year: str, values: Mapping[str, Times], words: Mapping[str, set[str]]) -> list[str]:
     """The columns that go with a year: sale_month and sale_day with sale_year."""
 
     def named(kind: frozenset[str] | set[str], most: int) -> list[str]:
-        prefix = words[year] - _YEAR_WORDS
+        prefix = words.get(year, set()) - _YEAR_WORDS
         alike = (n for n in values if words[n] & kind and words[n] - kind == prefix)
         return [n for n in alike if "," not in n + year and np.nanmax(values[n]) <= most][:1]
 
@@ -159,7 +164,7 @@ def _is_in_order(times: Times) -> bool:
 
 def _looks_like_dates(cells: Cells) -> bool:
     some = cells.spellings[:3].to_pylist() if isinstance(cells, Strings) else []
-    return any(cell and (could_be_date(cell) or _period(cell) is not None) for cell in some)
+    return any(could_be_date(c) or any(f.fullmatch(c) for f in _PERIODS) for c in some if c)
 
 
 def _values(column: Column) -> Times | None:

@@ -34,7 +34,8 @@ def outcome(frame, target, wanted, left_out):
     elif wanted == "copies":  # a group keeps them together too
         found = "right" if split.group_key else "missed"
     else:
-        found = "right" if allowed in chosen else "check" if allowed in checked else "missed"
+        other = "another column" if split.group and allowed.startswith("g:") else "missed"
+        found = "right" if allowed in chosen else "check" if allowed in checked else other
     return found, info.split_reason
 
 

@@ -129,6 +129,7 @@ def test_time_is_found_in_either_order_in_parts_and_in_pieces():
     parts = frame.drop(columns="day").assign(year=days.year, month=days.month, day=days.day)
     assert chosen(frame[::-1]) == chosen(frame, drop=("day",)) == Split(folds=5, time="day")
     assert chosen(parts).time == "year,month,day"
+    assert chosen(parts[:300].drop(columns="year")).time == "month,day"
     assert chosen(pd.concat([frame[:100], frame[500:], frame[100:500]])).time == "day"
 
 
@@ -139,6 +140,16 @@ def test_another_date_is_checked():
         assert (split.time, split.check_time) == (None, "day")
         assert len(check_folds(experiment(split=split))) == 3
     assert chosen(walk().rename(columns={"day": "birth_date"})) == PLAIN
+
+
+def test_serial_codes_and_sorted_measurements_are_no_times():
+    frame = noise().assign(ref=[f"{n:05}" for n in range(400)], time_spent=np.arange(400) ** 1.5)
+    assert chosen(frame) == PLAIN
+
+
+def test_a_dropped_copy_of_the_target_is_no_subject():
+    frame = noise(2000).assign(y=lambda f: (100 * f.a).round())
+    assert chosen(frame.assign(twice=2 * frame.y), drop=("twice",)) == PLAIN
 
 
 def test_a_split_that_cannot_work_is_not_chosen():
