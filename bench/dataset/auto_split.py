@@ -46,7 +46,7 @@ class SplitChooser:
         taken = roles.target, roles.weight, roles.group
         self.names = [name for name in source.columns if name not in taken]
         limit = min(rows or len(y), experiment.max_rows or len(y), len(y))
-        holdout = experiment.select.holdout
+        self.holdout = holdout = experiment.select.holdout
         self.searched = limit / len(y) * (1 - holdout.test if holdout else 1)  # share of the rows
         self.split = replace(self.asked, auto=False)
         self.reasons: list[tuple[str, str]] = []  # each with the option that overrules it
@@ -106,29 +106,25 @@ class SplitChooser:
             self.reasons.append((why, "--group none"))
 
     def _adopt(self, **changes: Any) -> bool:
-        """Makes the changes, unless a side of some split would then have a constant target."""
+        """Makes the changes, unless some split could then not be made, or would be of no use."""
         changed = replace(self.split, **changes)
         keys = self._keys(changed)
-        sized = self._sized(changed, keys)
+        sized, y = self._sized(changed, keys), self.y
         try:
+            if self.holdout and (sized.group_key or sized.time_key):
+                outer = sized.for_holdout(self.holdout.test).splitter
+                searched, _ = outer.indices(y, keys, self.holdout.seeds[0], 0)
+                y, keys = y[searched], keys[searched]
             for split in (sized, *map(sized.for_phase, sized.checks)):
                 splitter = split.splitter
                 for index in range(splitter.count if split.group_key or split.time_key else 0):
-                    sides = splitter.indices(self.y, keys, split.seeds[0], index)
-                    if not self._are_usable(*sides):
+                    train, test = splitter.indices(y, keys, split.seeds[0], index)
+                    if not _are_usable(y[train], y[test]):
                         return False
         except ValueError:
             return False
         self.split = changed
         return True
-
-    def _are_usable(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> bool:
-        if min(len(train), len(test)) < 2 or len(test) > 2 * len(train):
-            return False
-        if self.y.dtype.kind != "i":
-            return True
-        is_learnt = np.bincount(self.y[train], minlength=self.y.max() + 1) > 0
-        return bool(is_learnt[self.y[test]].mean() > 0.5)
 
     def _sized(self, split: Split, keys: Any = None) -> Split:
         """With folds or a test share, unless it has one."""
@@ -171,3 +167,10 @@ class SplitChooser:
         whys = "; ".join(why for why, _ in self.reasons)
         options = " or ".join(dict.fromkeys(option for _, option in self.reasons))
         return f"{whys[0].upper()}{whys[1:]}; {options} overrules that. {size}"
+
+
+def _are_usable(train: NDArray[Any], test: NDArray[Any]) -> bool:
+    """Whether the targets are not lopsided, and the tested classes were mostly learnt."""
+    if min(len(train), len(test)) < 2 or len(test) > 2 * len(train):
+        return False
+    return train.dtype.kind != "i" or bool(np.isin(test, train).mean() > 0.5)

@@ -47,7 +47,7 @@ MAX_MISSING = 0.2
 MAX_ONE_TIME = 0.5  # of the rows
 JUDGED_ROWS = 100
 IN_ORDER = 0.9  # of the steps
-MIN_CORRELATION = 0.98
+MIN_CORRELATION = 0.995
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from bench.dataset.build import build_table
 from bench.dataset.folds import check_folds, search_folds, split_rows
 from bench.read.sources import read_source
 from bench.splits import Split
+from bench.suite.schema import Holdout, Select
 from tests.dataset.making import experiment, outside_file, table_of, use_of
 
 AUTO = Split(auto=True)
@@ -154,6 +155,9 @@ def test_a_dropped_copy_of_the_target_is_no_subject():
 
 def test_a_split_that_cannot_work_is_not_chosen():
     assert chosen(walk().assign(y=["a"] * 300 + ["b"] * 100)) == PLAIN
+    late = walk().assign(y=["a"] * 180 + ["a", "b"] * 110)
+    assert chosen(late).time == "day"
+    assert chosen(late, select=Select(holdout=Holdout(test=0.3))).time is None
     assert chosen(patients().assign(y=lambda frame: frame.patient_id)).group is None
 
 
