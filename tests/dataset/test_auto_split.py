@@ -12,6 +12,7 @@ from bench.dataset.build import build_table
 from bench.dataset.folds import check_folds, search_folds, split_rows
 from bench.read.sources import read_source
 from bench.splits import Split
+from bench.suite.schema import Holdout, Select
 from tests.dataset.making import experiment, outside_file, table_of, use_of
 
 AUTO = Split(auto=True)
@@ -129,6 +130,7 @@ def test_time_is_found_in_either_order_in_parts_and_in_pieces():
     parts = frame.drop(columns="day").assign(year=days.year, month=days.month, day=days.day)
     assert chosen(frame[::-1]) == chosen(frame, drop=("day",)) == Split(folds=5, time="day")
     assert chosen(parts).time == "year,month,day"
+    assert chosen(parts[:300].drop(columns="year")).time == "month,day"
     assert chosen(pd.concat([frame[:100], frame[500:], frame[100:500]])).time == "day"
 
 
@@ -141,8 +143,21 @@ def test_another_date_is_checked():
     assert chosen(walk().rename(columns={"day": "birth_date"})) == PLAIN
 
 
+def test_serial_codes_and_sorted_measurements_are_no_times():
+    frame = noise().assign(ref=[f"{n:05}" for n in range(400)], time_spent=np.arange(400) ** 1.5)
+    assert chosen(frame) == PLAIN
+
+
+def test_a_dropped_copy_of_the_target_is_no_subject():
+    frame = noise(2000).assign(y=lambda f: (100 * f.a).round())
+    assert chosen(frame.assign(twice=2 * frame.y), drop=("twice",)) == PLAIN
+
+
 def test_a_split_that_cannot_work_is_not_chosen():
     assert chosen(walk().assign(y=["a"] * 300 + ["b"] * 100)) == PLAIN
+    late = walk().assign(y=["a"] * 180 + ["a", "b"] * 110)
+    assert chosen(late).time == "day"
+    assert chosen(late, select=Select(holdout=Holdout(test=0.3))).time is None
     assert chosen(patients().assign(y=lambda frame: frame.patient_id)).group is None
 
 
