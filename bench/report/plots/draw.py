@@ -61,4 +61,9 @@ def save_plot(plot: charts.Plot, path: Path) -> None:
     signature = PngInfo()
     signature.add_text("Software", "fitbench")  # so that it is not taken for a user's own
     # With a palette, it is a third the size of one in full colour.
-    pixels.convert("RGB").quantize(256).save(path, "PNG", pnginfo=signature)
+    picture = pixels.convert("RGB").quantize(256)
+    # Quantising may blend the background with the faintest marks.
+    palette, corner = picture.getpalette() or [], picture.tobytes()[0]
+    palette[3 * corner : 3 * corner + 3] = 255, 255, 255
+    picture.putpalette(palette)
+    picture.save(path, "PNG", pnginfo=signature)
