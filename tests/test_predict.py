@@ -149,6 +149,7 @@ def test_each_row_alone_is_read_as_among_the_others():
         ({"mass": VALUES["mass"] * 1000}, "'mass'.*'kg'.*with no unit"),
         ({"income": TEXT["rate"]}, "'income' held numbers with no unit.*'%'"),
         ({"mass": ""}, "'mass'.*only blanks"),
+        ({"mass": -999}, "'mass'.*only blanks .-999 is read as missing"),
         ({"born": "NA"}, "'born'.*only blanks"),
         ({"plan": None}, "'plan'.*only blanks"),
         ({"plan": TEXT["plan"] + " plan"}, "'plan' held .*'pro'.*only new levels.*'pro plan'"),
@@ -157,6 +158,14 @@ def test_each_row_alone_is_read_as_among_the_others():
 def test_a_column_in_another_form_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):
         checked(TEXT.assign(**change))
+
+
+def test_later_rows_of_a_steep_trend_are_in_the_same_unit():
+    data = with_target(x=1.1 ** np.arange(150))
+    table = table_of(data[:120])
+    assert features_for(read_source(data[120:]), table)[0]["x"].tolist() == data["x"][120:].tolist()
+    with pytest.raises(InputError, match="'x' held numbers of about"):
+        features_for(read_source(data[120:].assign(x=data["x"] * 100)), table)
 
 
 def test_one_row_cannot_lose_its_percent_sign():

@@ -21,6 +21,7 @@ MIN_JUDGED_ROWS = 5
 MAX_CHANCE = 0.01
 MAX_SIZE_RATIO = 2  # of the medians, for numbers that have lost their unit; a kilogram is 2.2 lb
 MAX_BARE_SIZE_RATIO = 50  # for numbers that show no change of unit; a euro is 100 cents
+MAX_TREND_RATIO = 10  # from the last training rows to the first new ones
 MAX_NEW_SHARE = 0.9  # of the rows, with a level that training did not have
 
 
@@ -66,13 +67,10 @@ class _NewColumn:
         column = self._category() if self.use.use == "category" else self._parsed()
         rows = len(column.missing)
         if column.missing.all():
-            if (
-                rows >= MIN_JUDGED_ROWS
-                and (self.use.missing / len(self.trained)) ** rows < MAX_CHANCE
-            ):
-                raise self._refusal(
-                    f"{self.use.use} values", "only blanks", "fill it, or train with --drop"
-                )
+            chance = (self.use.missing / len(self.trained)) ** rows
+            if rows >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
+                now = f"only blanks ({self.notes[-1]})" if self.notes else "only blanks"
+                raise self._refusal(f"{self.use.use} values", now, "fill it, or train with --drop")
             self.notes.append("every cell is blank")
         return column
 
@@ -162,9 +160,10 @@ class _NewColumn:
         new, old = (_sizes(values) for values in (column.measured, self.trained))
         if self.use.offset or new.nunique() < MIN_JUDGED_ROWS or old.nunique() < MIN_JUDGED_ROWS:
             return
-        smaller, larger = sorted((new.median(), old.median()))
         is_outside = new.between(old.min(), old.max()).mean() < 0.5
-        if is_outside and larger > MAX_BARE_SIZE_RATIO * smaller:
+        # A trend may go anywhere, but it starts where the training rows ended.
+        jumps = _ratio(old.tail(MIN_JUDGED_ROWS), new.head(MIN_JUDGED_ROWS)) > MAX_TREND_RATIO
+        if is_outside and jumps and _ratio(old, new) > MAX_BARE_SIZE_RATIO:
             was, now = (f"numbers of about {sizes.median():,.6g}" for sizes in (old, new))
             raise self._refusal(was, now, "write them in the unit of training")
 
@@ -173,8 +172,7 @@ class _NewColumn:
         new, old = pd.Series(column.measured).dropna(), self.trained
         if len(new) < MIN_JUDGED_ROWS:
             return not is_percent and bool(new.between(old.min(), old.max()).all())
-        ratio = _sizes(new).median() / _sizes(old).median()
-        return bool(1 / MAX_SIZE_RATIO <= ratio <= MAX_SIZE_RATIO)
+        return _ratio(_sizes(old), _sizes(new)) <= MAX_SIZE_RATIO
 
     def _refusal(self, was: str, now: str, remedy: str) -> InputError:
         return InputError(
@@ -186,6 +184,11 @@ class _NewColumn:
 def _sizes(values: ArrayLike) -> pd.Series:
     sizes = pd.Series(values).abs()
     return sizes[sizes > 0]
+
+
+def _ratio(old: pd.Series, new: pd.Series) -> float:
+    """The larger median over the smaller."""
+    return float(max(old.median() / new.median(), new.median() / old.median()))
 
 
 def _in_units(units: tuple[str, ...], none: str = " with no unit") -> str:

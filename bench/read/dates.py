@@ -23,6 +23,7 @@ _DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
     r"|\d\d[-.]\d\d[-.]\d\d|\d\d?[- ][a-z]{3,9}[- ](?:\d{4}|\d\d)"
     r"|[a-z]{3,9} \d\d?,? (?:\d{4}|\d\d)|\d\d?[a-z]{3}(?:\d{4}|\d\d)|\d{4}年\d\d?月\d\d?日"
+    r"|[a-z]{3,9}[- ]\d{4}|\d\d/\d{4}"
 )
 # The zone is ignored: the hour on the local clock is the useful one.
 _CLOCK = (
@@ -31,7 +32,7 @@ _CLOCK = (
 )
 _MOMENT = rf"(?i)^(?P<date>{_DATE})?(?:(?:^|t|,? +){_CLOCK})?$"
 _SHORT = r"^(?P<first>\d\d)-(?P<middle>\d\d?)-(?P<last>\d\d?)$"
-_CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%b-%d-%Y")
+_CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%b-%Y", "%d-%b-%Y", "%b-%d-%Y")
 _ORDERED_FORMATS = {DAY_FIRST: ("%d-%m-%Y",), MONTH_FIRST: ("%m-%d-%Y",)}
 
 
@@ -92,14 +93,24 @@ def date_part(days: NDArray[np.float64], part: str) -> NDArray[np.float64]:
 
 
 def _is_year_first(dashed: pa.Array, form: str) -> bool:
-    """Whether dates such as 24-01-31 end in their day: those fields fill a month, and no more."""
-    fields = pc.extract_regex(dashed, _SHORT).drop_null()
-    first, _, last = (pc.unique(field).cast(pa.int64()).to_numpy() for field in fields.flatten())
-    if not len(last) or not 1 <= last.min() <= last.max() <= 31:
+    """Whether dates such as 24-01-31 end in their day. If nothing shows it, they end in a year."""
+    fields = pc.extract_regex(dashed, _SHORT).drop_null().flatten()
+    first, month, last = (field.cast(pa.int64()).to_numpy() for field in fields)
+    if not len(last) or np.mean((last < 1) | (last > 31) | (month > 12)) > 0.05:
         return False
     if form:
         return form == YEAR_FIRST
+    if (is_series := _is_series(first, month, last)) != _is_series(last, month, first):
+        return is_series
+    first, last = np.unique(first), np.unique(last)
+    # Days fill a month, and no more.
     return bool(np.mean((first < 1) | (first > 31)) > 0.5 or len(first) < 28 <= len(last))
+
+
+def _is_series(year: NDArray[np.int64], month: NDArray[np.int64], day: NDArray[np.int64]) -> bool:
+    """Whether there are ten dates or more, about evenly spaced."""
+    steps = np.diff(np.unique((year * 12 + month) * 30.44 + day))
+    return len(steps) >= 9 and bool(steps.max() < 1.5 * steps.min())
 
 
 def _with_centuries(dashed: pd.Series, last_year: int) -> tuple[pd.Series, int, str]:

@@ -33,6 +33,7 @@ _SIZES: tuple[dict[str, float], ...] = (
 _QUANTITY = {unit: sizes for sizes in _SIZES for unit in sizes}
 _ALIASES = {"US$": "$", "USD": "$", "EUR": "€", "GBP": "£", "gram": "g", "mile": "mi"}
 _ALIASES |= {"kilogram": "kg", "pound": "lb", "ounce": "oz", "meter": "m", "metre": "m"}
+_ALIASES |= {"liter": "l", "litre": "l", "inch": "in", "inche": "in", "foot": "ft", "feet": "ft"}
 _ALIASES |= {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "yr": "year"}
 
 

@@ -57,6 +57,12 @@ def test_a_far_date_is_a_sentinel_in_training_or_in_new_rows(odd):
     assert notes == [f"in the column 'x', {odd} is read as missing"]
 
 
+def test_next_years_date_is_no_sentinel_after_two_weeks_of_training():
+    table = table_of(with_target(x=(np.datetime64("2020-01-01") + AGES % 14).astype(str)))
+    new, notes = features_for(read_source(with_target(x=["2021-01-01"] * 6)), table)
+    assert (new["x (days)"].tolist(), notes) == ([18628] * 6, [])
+
+
 @pytest.mark.parametrize("odd", [[-1], [998, 999], [-999, -9999], [5000, 5000]])
 def test_sentinels_that_training_lacked_are_missing(odd):
     new, _ = features_for(
@@ -74,6 +80,7 @@ REAL = {
     "a scale in hundreds": (AGES % 4 - 1) * 100,
     "a 99 among its neighbours": beside(AGES, *[99] * 4),
     "a lone outlier": beside(NORMAL, 5000),
+    "a lone refund": beside(AGES * 100, -5000),
     "a second cluster": beside(AGES + 30_000, 32_000, 32_000, 32_002, 32_002),
     "two values": RNG.choice([0, 999], 200),
 }

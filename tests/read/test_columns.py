@@ -60,6 +60,7 @@ def test_infinities_in_a_frame_are_missing():
         [*"ABCDEFG", *"abcdefg"],
         ["1 day", "1 week"],
         ["$", "$$"],
+        ["Fall 2019", "Spring 2020"],
         ["1.2.10", "1.3.11"],
         ["01234", "10001", "94110"],
         [*map(str, range(250, 290)), "V45"],
@@ -192,6 +193,7 @@ def written(*forms, values=AMOUNTS):
         (["{}+", "{}-"], [1, -1]),
         (["{}%", "{}%-"], [0.01, -0.01]),
         (["{} kilograms", "{} kg.", "{} grams"], [1, 1, 0.001]),
+        (["{} feet", "{} ft", "{} inches"], [1, 1, 1 / 12]),
         (["{} kg", "{}"], [1, 1]),
         (["${}k", "${}m", "${}bn"], [1e3, 1e6, 1e9]),
         (["{}万", "{}"], [1e4, 1]),
@@ -262,6 +264,21 @@ def test_two_digit_years_lie_together(years, form):
 @pytest.mark.parametrize("form", ["%y-%m-%d", "%y/%m/%d", "%d/%m/%y", "%Y年%m月%d日"])
 def test_the_year_may_come_first(start, form):
     dates = pd.date_range(start, periods=200, freq="5D")
+    assert typed_days(dates.strftime(form)) == (dates - pd.Timestamp("1970")).days.tolist()
+
+
+@pytest.mark.parametrize(
+    ("start", "periods", "step", "form"),
+    [
+        ("2019", 60, "MS", "%y-%m-%d"),
+        *(("2019", 60, "MS", form) for form in ("%B %Y", "%b-%Y", "%m/%Y")),
+        ("2019", 60, "ME", "%y/%m/%d"),
+        ("2001", 350, "MS", "%d.%m.%y"),
+        ("2001", 300, "36D", "%m/%d/%y"),
+    ],
+)
+def test_months_and_long_runs_of_years_are_not_taken_for_days(start, periods, step, form):
+    dates = pd.date_range(start, periods=periods, freq=step)
     assert typed_days(dates.strftime(form)) == (dates - pd.Timestamp("1970")).days.tolist()
 
 
