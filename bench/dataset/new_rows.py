@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bench.dataset.features import feature_frame, reading_of
-from bench.dataset.sentinels import MAX_AT_AN_END, looks_like_a_code, sentinels_among
+from bench.dataset.sentinels import MAX_AT_AN_END, is_usual_code, sentinels_among
 from bench.dataset.table import FEATURE_USES, Table, first_features
 from bench.errors import InputError
 from bench.read.columns import Column, read_as, read_category
@@ -135,7 +135,7 @@ class _NewColumn:
         if not len(outside := np.unique(new[(new < old.min()) | (new > old.max())]).tolist()):
             return column
         # A code counts as repeated, so that one row is read as it would be among many.
-        again = [*filter(looks_like_a_code, {*outside[:MAX_AT_AN_END], *outside[-MAX_AT_AN_END:]})]
+        again = [*filter(is_usual_code, {*outside[:MAX_AT_AN_END], *outside[-MAX_AT_AN_END:]})]
         found = sentinels_among(np.concatenate([old, new, again]), is_date)
         codes = [code for code in found if code in outside]
         self.notes += (f"{spelt(code, column.kind)} is read as missing" for code in codes)

@@ -42,7 +42,7 @@ def sentinels_among(values: NDArray[np.float64], are_dates: bool = False) -> tup
         return int(np.count_nonzero((values >= low) & (values <= high)))
 
     ends = [float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax)]
-    has_code = not are_dates and any(map(looks_like_a_code, ends))
+    has_code = not are_dates and any(map(_looks_like_a_code, ends))
     if not has_code and all(rows(end, end) < 2 for end in ends):
         return ()
     distinct = sorted_distinct(values)
@@ -55,11 +55,11 @@ def sentinels_among(values: NDArray[np.float64], are_dates: bool = False) -> tup
         gap, repeats = max(rest[0] - value, value - rest[-1]), rows(value, value) > 1
         distance = gap / max(rest[-1] - rest[0], MIN_DATE_RANGE if are_dates else 0)
         is_varied = len(rest) > FEW_NUMBERS
-        if not are_dates and looks_like_a_code(value):
+        if not are_dates and _looks_like_a_code(value):
             near = rest[:FEW_NUMBERS] if value < rest[0] else rest[-FEW_NUMBERS:]
             is_spike = is_varied and rows(value, value) >= 3 * rows(near[0], near[-1]) / len(near)
             if distance > _least_distance(value, rest, values, is_spike):
-                return repeats or (abs(value) >= MIN_LONE_CODE and not _is_round(value))
+                return repeats or (abs(value) >= MIN_LONE_CODE and is_usual_code(value))
         if not (is_varied and repeats and distance > FAR and (value or are_dates)):
             return False
         # 32000 beside 30001 to 30094 is of their kind, as is one of several far values.
@@ -74,13 +74,13 @@ def sentinels_among(values: NDArray[np.float64], are_dates: bool = False) -> tup
     return ()
 
 
-def looks_like_a_code(value: float) -> bool:
-    return bool(_CODE.fullmatch(spelling := spelt(value)) or _ROUND_NEGATIVE.fullmatch(spelling))
+def is_usual_code(value: float) -> bool:
+    """Such as -9999; not -5000, which may as well be a refund."""
+    return bool(_CODE.fullmatch(spelt(value)))
 
 
-def _is_round(code: float) -> bool:
-    """Such as -5000, which may as well be a refund."""
-    return not _CODE.fullmatch(spelt(code))
+def _looks_like_a_code(value: float) -> bool:
+    return is_usual_code(value) or bool(_ROUND_NEGATIVE.fullmatch(spelt(value)))
 
 
 def _has_wide_gap(distinct: NDArray[np.float64]) -> bool:
@@ -95,7 +95,7 @@ def _least_distance(
     code: float, rest: NDArray[np.float64], every: NDArray[np.float64], is_spike: bool
 ) -> float:
     """How far from the sorted `rest` a value that looks like a code must lie, to be one."""
-    is_varied, is_round = len(rest) > FEW_NUMBERS, _is_round(code)
+    is_varied, is_round = len(rest) > FEW_NUMBERS, not is_usual_code(code)
     if code < 0 <= rest[0]:
         # A few steps from -1, or from -100, are a scale.
         is_step = (code == -1 or is_round) and len(rest) <= FEW_NUMBERS / 2

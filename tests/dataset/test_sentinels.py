@@ -71,6 +71,11 @@ def test_sentinels_that_training_lacked_are_missing(odd):
     np.testing.assert_array_equal(new["x"], [*[np.nan] * len(odd), 17, 95])
 
 
+def test_a_lone_refund_in_new_rows_is_kept():
+    new, notes = features_for(read_source(with_target(x=[-500])), table_of(with_target(x=AGES)))
+    assert (new["x"].tolist(), notes) == ([-500], [])
+
+
 REAL = {
     "zero": beside(AGES + 1950, *[0] * 50),
     "a cap": np.minimum(AGES, 70),
