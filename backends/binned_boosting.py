@@ -1,6 +1,6 @@
 """The catalogue's entries for histogram boosting, XGBoost, LightGBM and CatBoost."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
@@ -26,6 +26,8 @@ class BoosterModel(Model):
     default_rounds: int = 100
     # The library's other names for the parameters that we set or read.
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Settings that refer to the real columns or classes, so that made-up rows cannot check them.
+    data_settings: Collection[str] = ()
     # What else must be equal for a shorter fit to be the start of a longer one; None if none is.
     stage_key: Callable[[Params, int], object] = lambda *_: ""
 
@@ -155,6 +157,10 @@ BINNED_BOOSTING_MODELS = (
         "XGBoost",
         frame_adapter="backends.categories:for_xgboost",
         aliases={"random_state": ["seed"], "n_jobs": ["nthread"]},
+        data_settings={
+            *("monotone_constraints", "interaction_constraints"),
+            *("feature_types", "feature_weights"),
+        },
         stage_key=_unless_rounds_change_earlier_ones,
         has_gpu_code=True,
     ),
@@ -173,6 +179,12 @@ BINNED_BOOSTING_MODELS = (
             "reg_lambda": ["lambda_l2", "lambda", "l2_regularization"],
             "verbosity": ["verbose"],
             "device": ["device_type"],
+            "monotone_constraints": ["monotone_constraint", "monotonic_cst", "mc"],
+            "feature_contri": ["feature_contrib", "feature_penalty", "fc", "fp"],
+        },
+        data_settings={
+            *("monotone_constraints", "interaction_constraints", "feature_contri", "class_weight"),
+            *("max_bin_by_feature", "cegb_penalty_feature_lazy", "cegb_penalty_feature_coupled"),
         },
         stage_key=_unless_rounds_change_earlier_ones,
     ),
@@ -186,6 +198,11 @@ BINNED_BOOSTING_MODELS = (
             "random_state": ["random_seed"],
             "thread_count": ["n_jobs"],
             "device": ["task_type"],
+        },
+        data_settings={
+            *("monotone_constraints", "feature_weights", "ignored_features", "cat_features"),
+            *("first_feature_use_penalties", "per_object_feature_penalties", "per_feature_ctr"),
+            "per_float_feature_quantization",
         },
         stage_key=_catboost_stage_key,
         has_gpu_code=True,

@@ -44,6 +44,8 @@ class UserModel(Model):
 
     def build(self, request: Request, template: Any) -> Any:
         from sklearn.base import clone
+        from sklearn.compose import ColumnTransformer
+        from sklearn.pipeline import FeatureUnion
 
         if isinstance(template, type):
             made = template(**request.params)
@@ -53,10 +55,13 @@ class UserModel(Model):
                 made.set_params(**request.params)
         settings = made.get_params() if hasattr(made, "get_params") else {}
         ours = {"random_state": request.seed, "n_jobs": request.threads}
+        # These would send the rows to other processes at every call, even to predict one.
+        joins = (n for n, v in settings.items() if isinstance(v, ColumnTransformer | FeatureUnion))
+        serial = {f"{name}__n_jobs" for name in joins}
         unset = {
             name: ours[last]
             for name, value in settings.items()
-            if (last := name.rpartition("__")[2]) in ours and value is None
+            if (last := name.rpartition("__")[2]) in ours and value is None and name not in serial
         }
         if unset:
             made.set_params(**unset)

@@ -33,7 +33,12 @@ class BoosterGpuEngine(SklearnEngine):
         return self._device
 
     def unsupported_reason(self, request: Request) -> str | None:
-        return None if request.name == self.name else f"{self.name} has no {request.name}"
+        if request.name != self.name:
+            return f"{self.name} has no {request.name}"
+        # Its usual solver stays on the CPU, while its configuration still names the GPU.
+        if request.params.get("booster") == "gblinear":
+            return "xgboost fits a linear booster on the CPU"
+        return None
 
     def estimator(self, request: Request) -> Any:
         return request.model.template(request.task)(request, on_gpu=True)

@@ -17,11 +17,6 @@ from bench.suite.grids import as_arguments, expand
 from bench.workers.tasks import Ended, Executor, Task
 
 ROWS = 40
-# Parts of the names of settings that refer to the real columns or labels, and so are left out.
-_OF_THE_DATA = (
-    *("constraint", "_features", "feature_weights", "feature_types", "class_weight"),
-    *("feature_contri", "by_feature", "penalty_feature", "_penalties", "per_f"),
-)
 
 
 def check_boosters(datasets: Sequence[Dataset], executor: Executor) -> None:
@@ -67,7 +62,7 @@ def _mistake(model: BoosterModel, params: Params, info: DatasetInfo) -> InputErr
     rounds = settings.get("n_estimators", 1)
     if type(rounds) is not int or rounds < 1:
         return InputError(f"{model.name}'s n_estimators is a whole number from 1, not {rounds!r}")
-    kept = {k: v for k, v in settings.items() if not any(part in k for part in _OF_THE_DATA)}
+    kept = {k: v for k, v in settings.items() if k not in model.data_settings}
     classes = len(info.classes)
     x = np.random.default_rng(0).random((max(ROWS, 2 * classes), 3))
     y = np.arange(len(x)) % classes if classes else x[:, 0]

@@ -69,7 +69,12 @@ class Platform:
         """Why a run that asked for the GPU is on the CPU."""
         if self.requested != "gpu" or self.backend == "gpu":
             return None
-        reasons = (why for name, why in self.unavailable.items() if name not in MODEL_ENGINES)
+        # A booster's reason adds something only if it is about that library, and not the driver.
+        reasons = (
+            why
+            for name, why in self.unavailable.items()
+            if name not in MODEL_ENGINES or why.startswith(name)
+        )
         return "; ".join(dict.fromkeys(reasons))
 
 

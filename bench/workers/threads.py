@@ -1,6 +1,7 @@
 """Holding the numerical libraries in a worker to a number of threads."""
 
 import ctypes
+import os
 import platform
 import sys
 from functools import lru_cache
@@ -9,6 +10,10 @@ from typing import Any
 _ACCELERATE = "/System/Library/Frameworks/Accelerate.framework/Accelerate"
 # From this version, Accelerate can be switched between one thread and all while it runs.
 _SWITCHABLE_MACOS = 15
+# How long a GNU OpenMP thread spins before it sleeps. The default of 300,000 lasts milliseconds,
+# which each of a fit's thousands of barriers then costs if another process holds a core. This
+# still outlasts most gaps between parallel loops, so threads on idle cores seldom need waking.
+_SPIN_COUNT = 10_000
 
 
 def limit_threads(threads: int) -> None:
@@ -16,8 +21,13 @@ def limit_threads(threads: int) -> None:
 
 
 def thread_variables() -> dict[str, str]:
-    """For a new worker's environment: the only limit that an older Accelerate takes."""
-    return {"VECLIB_MAXIMUM_THREADS": "1"} if 0 < _macos_version() < _SWITCHABLE_MACOS else {}
+    """For a new worker's environment: the limits that a library reads only as it loads."""
+    variables = {}
+    if not (os.getenv("OMP_WAIT_POLICY") or os.getenv("GOMP_SPINCOUNT")):
+        variables["GOMP_SPINCOUNT"] = str(_SPIN_COUNT)
+    if 0 < _macos_version() < _SWITCHABLE_MACOS:
+        variables["VECLIB_MAXIMUM_THREADS"] = "1"
+    return variables
 
 
 @lru_cache(maxsize=1)

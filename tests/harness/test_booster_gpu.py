@@ -12,6 +12,7 @@ from backends.boosters import gpu
 from backends.interface import Device, EngineUnavailableError, Request, Shape
 from backends.models import MODELS
 from backends.sklearn_engine import SklearnEngine
+from bench.runner.platform import Platform
 from tests.harness.commands import write_suite
 
 pytestmark = pytest.mark.skipif(
@@ -74,6 +75,17 @@ def test_one_that_disagrees_with_its_own_cpu_result_runs_on_the_cpu(here, monkey
     row = rows_with(Wrong, monkeypatch).loc["xgboost"]
     assert (row["status"], row["backend"]) == ("ok", "cpu") and row["f1"] > 0.6
     assert "xgboost on xgboost disagrees" in row["note"]
+
+
+def test_a_run_with_no_gpu_engine_gives_a_boosters_own_reason():
+    reasons = {"cupy": "no CuPy", "xgboost": "xgboost cannot run", "catboost": "no NVIDIA driver"}
+    platform = Platform("gpu", (engines.REFERENCE,), None, {}, reasons)
+    assert platform.fallback == "no CuPy; xgboost cannot run"
+
+
+def test_a_linear_booster_is_left_to_the_cpu():
+    request = Request(MODELS["xgboost"], "regression", {"booster": "gblinear"}, Shape(40, 1))
+    assert "on the CPU" in Planted("xgboost").unsupported_reason(request)
 
 
 @pytest.mark.skipif(has_gpu(), reason="here the libraries do find a GPU")

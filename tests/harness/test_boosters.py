@@ -170,12 +170,16 @@ def test_early_stopping_holds_back_a_tenth_of_the_training_rows(name, monkeypatc
     ("name", "grid", "message"),
     [
         ("xgboost", "max_dept = 3", "'max_dept' of xgboost; did you mean 'max_depth'"),
+        ("xgboost", "class_weight = 'balanced'", "'class_weight' of xgboost"),
         ("lightgbm", "num_leafs = 3", "'num_leafs' of lightgbm; did you mean 'num_leaves'"),
         *(
             pytest.param(*each, marks=pytest.mark.slow)
             for each in [
                 ("xgboost", "max_depth = [3, -2]", "xgboost refuses {'max_depth': -2}"),
                 ("xgboost", "device = 'cuda'", "follows --backend"),
+                ("lightgbm", "max_features = 0.5", "'max_features' of lightgbm"),
+                ("catboost", "class_weight = 'balanced'", "did you mean 'class_weights'"),
+                ("catboost", "auto_class_weights = 'yes'", "catboost refuses"),
                 ("lightgbm", "num_leaves = 0", "lightgbm refuses"),
                 ("lightgbm", "n_estimators = 0.5", "a whole number from 1"),
                 ("catboost", "dept = 3", "'dept' of catboost; did you mean 'depth'"),
@@ -190,6 +194,21 @@ def test_a_wrong_parameter_is_refused_before_any_work(here, name, grid, message)
     with pytest.raises(bench.InputError, match=message):
         bench.run(suite, backend="cpu", jobs=1, out="run", quiet=True)
     assert not Path("run").exists()
+
+
+@pytest.mark.slow
+def test_settings_that_refer_to_the_real_columns_or_classes_reach_the_fit(here):
+    x = np.random.default_rng(0).normal(size=(200, 5))
+    frame = pd.DataFrame(x, columns=list("abcde")).assign(y=np.where(x[:, 4] > 0, "up", "down"))
+    against = [0, 0, 0, 0, -1]
+    grids = [
+        ("xgboost", {"monotone_constraints": str(tuple(against))}),
+        ("lightgbm", {"mc": [against], "class_weight": {"up": 2}}),
+        ("catboost", {"monotone_constraints": [against], "class_weights": [[1, 2]]}),
+    ]
+    models = [{"name": name, "grid": grid | {"n_estimators": 10}} for name, grid in grids]
+    rows = run(frame, models, "run")
+    assert (rows["status"] == "ok").all() and (rows["accuracy"] < 0.75).all(), rows["note"]
 
 
 def test_a_library_that_will_not_load_is_a_skipped_row_with_the_remedy(here):

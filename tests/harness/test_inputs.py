@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -14,6 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import bench
+from backends.interface import Request, Shape
+from backends.user_models import user_model
 from bench.predict import PredictOptions, predict
 from bench.records.store import load_run
 from tests.harness.commands import QUIET, write_suite
@@ -124,3 +127,10 @@ def test_pca_is_for_these_models_only_when_asked_for(people):
 def test_a_wrong_entry_is_refused(people, entry, message):
     with pytest.raises(bench.InputError, match=message):
         run(write_suite(f"[[models]]\n{entry}", data=DATA))
+
+
+def test_a_pipelines_model_gets_the_cores_and_its_column_transformer_starts_no_processes():
+    pipeline = make_pipeline(make_column_transformer(("passthrough", ["a"])), ExtraTreesRegressor())
+    model = user_model("mine", pipeline)
+    built = model.build(Request(model, "regression", {}, Shape(9, 1), threads=4), pipeline)
+    assert [step.n_jobs for step in built] == [None, 4]

@@ -44,6 +44,18 @@ def test_accelerators_and_dask_s_allocator_setting_are_not_inherited(monkeypatch
     assert seen == ["0", None, "1"]
 
 
+@pytest.mark.parametrize(
+    ("given", "spins"),
+    [({}, "10000"), ({"GOMP_SPINCOUNT": "7"}, "7"), ({"OMP_WAIT_POLICY": "active"}, None)],
+)
+def test_openmp_spins_briefly_unless_the_user_has_chosen(monkeypatch, given, spins):
+    for name in "GOMP_SPINCOUNT", "OMP_WAIT_POLICY":
+        monkeypatch.delenv(name, raising=False)
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    assert in_a_worker(lambda: os.getenv("GOMP_SPINCOUNT")) == [spins]
+
+
 def test_an_accelerator_that_a_model_turns_on_does_not_reach_the_next_case():
     def accelerate():
         sys.modules["cudf.pandas"] = SimpleNamespace(LOADED=True)
@@ -66,6 +78,7 @@ def test_an_accelerator_that_cannot_be_kept_out_is_refused(tmp_path, monkeypatch
 )
 def test_accelerate_is_held_to_one_thread(monkeypatch, macos, variables, calls):
     made = []
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
     monkeypatch.setattr(platform, "mac_ver", lambda: (macos, (), ""))
     monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(BLASSetThreading=made.append))
     monkeypatch.setattr(threads, "_thread_pools", lambda _: SimpleNamespace(limit=dict))
