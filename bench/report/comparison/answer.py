@@ -207,10 +207,13 @@ def _scores(each: Contrast) -> str:
 def _unmatched(each: Contrast) -> str:
     (baseline, later), shared = each.names, [p for p in each.pairs if p.before and p.after]
     lost = f"not finished in {later}" if each.across_backends else "that passed before and not now"
+    # An engine that lacks a model has not failed at it.
+    skipped = sum(p.statuses == ("ok", "skipped") for p in each.pairs if each.across_backends)
     counts = {
         f"only in {baseline}": sum(not pair.after for pair in each.pairs),
         f"only in {later}": sum(not pair.before for pair in each.pairs),
-        lost: sum(bool(p.after and p.loss) for p in each.pairs),
+        f"skipped in {later}": skipped,
+        lost: sum(bool(p.after and p.loss) for p in each.pairs) - skipped,
         f"not finished in {baseline}": sum(not p.sides and not p.loss for p in shared),
     }
     parts = [f"{count:,} {kind}" for kind, count in counts.items() if count]

@@ -1,16 +1,16 @@
 """Engine against engine: each model's fastest, in a table, in words and as CSV rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from bench.report.blocks import Block, Bold, Bullets, Cell, Table
 from bench.report.values import Value, times
-from bench.report.wording import listed, metric_name, unbroken
+from bench.report.wording import label, listed, metric_name, unbroken
 from bench.stats.comparison.changes import fewest_identical, largest_change, mean_speedup
 from bench.stats.comparison.compare import Comparison
 from bench.stats.comparison.engines import HeadToHead, ModelEngines
 from bench.stats.placement import Engine
-from bench.stats.summary import STEPS, grouped
+from bench.stats.summary import STEPS, grouped, varied_fields
 
 MAX_NAMED = 20
 _MISSES = {
@@ -27,7 +27,8 @@ def engine_answer(comparison: Comparison, *, brief: bool = False) -> list[Block]
     if not models:
         return []
     alone = [each for each in models if brief and len(each.engines) == 1]
-    notes = [*_gpu_against_cpu(models), _undecided(models), _sizes(models), _alone(alone)]
+    notes = [*_gpu_against_cpu(models), *_exceptions(models), _undecided(models)]
+    notes += [_threads(models), _sizes(models), _alone(alone)]
     on_gpu = any(engine.backend == "gpu" for each in models for engine in each.engines)
     time = "fit, predict and transfer" if on_gpu else "fit and predict"
     metrics = sorted(
@@ -37,7 +38,7 @@ def engine_answer(comparison: Comparison, *, brief: bool = False) -> list[Block]
     return [
         (Bold(f"Each model's fastest engine, over {time}."), key),
         _table([each for each in models if each not in alone], brief=brief),
-        Bullets([*notes, _not_credited(comparison)]),
+        Bullets([*notes, _not_credited(comparison, {each.model for each in alone})]),
     ]
 
 
@@ -83,6 +84,35 @@ def _figures(each: ModelEngines, meeting: HeadToHead, *, brief: bool) -> list[Ce
         Value("change", largest.change(largest.metric), largest.metric),
         Value("share", fewest_identical(meeting.finished)),
     ]
+
+
+def _exceptions(models: Sequence[ModelEngines]) -> Iterator[str]:
+    """Where a model's fastest engine on average is not the one to use."""
+    for each in models:
+        for meeting in each.meetings:
+            if meeting.engine == each.fastest()[0] and (losses := meeting.losses):
+                worst = min(losses, key=lambda pair: losses[pair].ratio)
+                varied = varied_fields(pair.config for pair in meeting.finished)[each.model]
+                yield (
+                    f"{_name(each, meeting.other)} beats {_name(each, meeting.engine)} in "
+                    f"{len(losses):,} of {len(meeting.finished):,} configurations of {each.model}, "
+                    f"led by {label(worst.config, varied)} at {times(losses[worst].factor)}."
+                )
+
+
+def _threads(models: Sequence[ModelEngines]) -> str:
+    """Between CPU engines, part of a speed-up may be from more cores."""
+    uneven: dict[str, dict[str, None]] = {}
+    for each in models:
+        meeting = each.headline
+        if meeting and meeting.engine.backend == meeting.other.backend == "cpu":
+            for sides in filter(None, (pair.sides for pair in meeting.finished)):
+                other, own = (side.ran_on("threads") for side in sides)
+                if own != other:
+                    counts = f"{meeting.engine.name} {own} and {meeting.other.name} {other}"
+                    uneven.setdefault(counts, {})[each.model] = None
+    parts = [f"{counts}, for {listed(names, MAX_NAMED)}" for counts, names in uneven.items()]
+    return f"The threads differ: {'; '.join(parts)}." if parts else ""
 
 
 def _sizes(models: Sequence[ModelEngines]) -> str:
@@ -150,11 +180,16 @@ def _undecided(models: Sequence[ModelEngines]) -> str:
     return " ".join(sentences)
 
 
-def _not_credited(comparison: Comparison) -> str:
+def _not_credited(comparison: Comparison, already_named: Collection[str]) -> str:
     parts = []
     for (run, reason), models in comparison.misses.items():
-        names = (model if whole else f"part of {model}" for model, whole in models.items())
-        parts.append(f"{run} {_MISSES[reason].format(listed(names, MAX_NAMED))}")
+        names = [
+            model if whole else f"part of {model}"
+            for model, whole in models.items()
+            if not (whole and reason == "skipped" and model in already_named)
+        ]
+        if names:
+            parts.append(f"{run} {_MISSES[reason].format(listed(names, MAX_NAMED))}")
     return f"Left out: {'; '.join(parts)}." if parts else ""
 
 

@@ -16,6 +16,7 @@ from bench.stats.speedup import MIN_DIFFERENCE_S, SAME_WITHIN
 CSV = "comparison.csv"
 ENGINES_CSV = "engines.csv"  # after the page's prefix, as its pictures are
 MAX_TRIPPED = 10
+MAX_DIFFERENCES = 8
 
 _METHOD = (
     "A speed-up is the baseline's median time over the later run's, so under 1x is a loss. Its 95% "
@@ -32,9 +33,8 @@ def comparison_summary(comparison: Comparison) -> Section:
     for each in comparison.contrasts:
         blocks += answer(each)
         if each.differences:
-            blocks.append(
-                f"Also different: {listed(map(tables.difference_name, each.differences))}."
-            )
+            names = first_few([*map(tables.difference_name, each.differences)], MAX_DIFFERENCES)
+            blocks.append(f"Also different: {'; '.join(names)}.")
         blocks.append(Folded("By model", [tables.by_model(each)]))
     return Section(_title(comparison), blocks)
 

@@ -32,6 +32,13 @@ class HeadToHead:
         verdict = self.evidence.verdict
         return "inconclusive" if verdict == "same" and not self.evidence.shown_close else verdict
 
+    @property
+    def losses(self) -> dict[Pair, Speedup]:
+        """The configurations in which `engine` is shown to be slower, whatever the mean says."""
+        totals = {pair: pair.total for pair in self.finished if pair.total}
+        tests = len(distinct(totals))
+        return {p: s for p, s in totals.items() if replace(s, tests=tests).verdict == "slower"}
+
 
 @dataclass(frozen=True)
 class ModelEngines:

@@ -118,6 +118,29 @@ def test_an_engine_is_judged_only_on_the_configurations_that_it_ran(cpu, intel):
     assert "sklearnex skipped part of svm" in printed(comparison)
 
 
+def test_the_configurations_in_which_the_fastest_loses_are_named(cpu, intel):
+    for depth, seconds in enumerate([0.1, 0.11, 1.05, 2, 4]):
+        cpu.add("tree", params={"max_depth": depth}, **taking(1 + depth / 100))
+        intel.add("tree", params={"max_depth": depth}, **taking(seconds * (1 + depth / 100)))
+    comparison = compare(cpu, intel)
+    assert fastest(comparison) == {"tree": ["sklearnex"]}
+    assert (
+        "sklearn beats sklearnex in 2 of 5 configurations of tree, led by tree (max_depth=4) at 4.00x"
+    ) in printed(comparison)
+
+
+def test_a_speed_up_from_more_threads_says_so(cpu, intel):
+    cpu.add("svm", **taking(8)).add("knn", threads=4, **taking(8))
+    intel.add("svm", threads=4, **taking(1)).add("knn", threads=4, **taking(1))
+    assert "The threads differ: sklearnex 4 and sklearn 1, for svm." in printed(compare(cpu, intel))
+
+
+def test_a_model_that_an_engine_lacks_is_named_once_and_is_not_unfinished(cpu, intel):
+    cpu.add("svm", **taking(8)).add("mlp", **taking(8))
+    words = printed(compare(cpu, intel.add("svm", **taking(1)).add("mlp", status="skipped")))
+    assert words.count("mlp") == 1 and "Other configurations: 1 skipped in sklearnex." in words
+
+
 @pytest.mark.parametrize(("last_s", "wins_from"), [(20, 1000), (58, None)])
 def test_a_time_out_counts_only_well_within_the_limit(cpu, intel, last_s, wins_from):
     cpu.add("svm", rows=100, **taking(1)).add("svm", rows=1000, status="timeout")
