@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any, Self
 
+from joblib import parallel_config
 from sklearnex import ensemble, linear_model, neighbors, svm
 
 from backends.engines import UnsupportedError
@@ -57,7 +58,9 @@ class OneDalOnly:
         self.estimator, self._name = estimator, name
 
     def fit(self, x: Any, y: Any) -> Self:
-        with _refusing_fallback(self._name):
+        # Before 1.8, scikit-learn takes a logistic fit's n_jobs as a number of processes. They are
+        # slow to start, and their logs are not seen here.
+        with _refusing_fallback(self._name), parallel_config("sequential"):
             self.estimator.fit(x, y)
         return self
 

@@ -32,7 +32,11 @@ class CatBoost(Booster):
         ours: dict[str, Any] = {"random_state": request.seed, "thread_count": request.threads}
         if self.on_gpu:
             ours |= {"task_type": "GPU", "devices": "0", "gpu_ram_part": GPU_MEMORY_SHARE}
-        given = {name: value for name, value in params.items() if name not in _LOUDNESS}
+        given = {
+            name: list(value) if isinstance(value, tuple) else value  # some refuse a tuple
+            for name, value in params.items()
+            if name not in _LOUDNESS
+        }
         return ours | given | {"logging_level": "Silent", "allow_writing_files": False}
 
     def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None) -> None:

@@ -18,6 +18,8 @@ ALWAYS_FITS = 24
 _MODULE = re.compile(r"^[\w.]+:(?=\w)")
 _STEPS = re.compile(r"^Pipeline\(steps=\[\('[^']*', (.*)\)\]\)")
 _NEXT_STEP = re.compile(r"\), \('[^']*', ")
+# A Pipeline's step, up to the next one. Its lists of columns would crowd out the model's name.
+_COLUMN_STEP = re.compile(r"(?<=ColumnTransformer)\(.*\)\](, \w+=\w+)*\)(?=\), \(')")
 _ARGUMENT = re.compile(r"\w+=[^,()\[\]]+(?=[,)])")
 
 
@@ -51,7 +53,7 @@ def _plain(name: str) -> str:
     name = one_line(name)
     if len(name) <= ALWAYS_FITS:
         return name
-    name = _STEPS.sub(lambda found: _NEXT_STEP.sub(" > ", found[1]), name)
+    name = _STEPS.sub(lambda found: _NEXT_STEP.sub(" > ", _COLUMN_STEP.sub("", found[1])), name)
     return _MODULE.sub("", name).replace("()", "")
 
 

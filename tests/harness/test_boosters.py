@@ -202,7 +202,7 @@ def test_settings_that_refer_to_the_real_columns_or_classes_reach_the_fit(here):
     frame = pd.DataFrame(x, columns=list("abcde")).assign(y=np.where(x[:, 4] > 0, "up", "down"))
     against = [0, 0, 0, 0, -1]
     grids = [
-        ("xgboost", {"monotone_constraints": str(tuple(against))}),
+        ("xgboost", {"monotone_constraints": [against]}),
         ("lightgbm", {"mc": [against], "class_weight": {"up": 2}}),
         ("catboost", {"monotone_constraints": [against], "class_weights": [[1, 2]]}),
     ]

@@ -2,9 +2,13 @@
 
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
 import bench
+from backends.engines import ENGINES, UnsupportedError, load_engine
+from backends.interface import Request, Shape
+from backends.models import MODELS
 from tests.harness.commands import write_suite
 
 pytestmark = pytest.mark.skipif(not find_spec("sklearnex"), reason="it needs the intel extra")
@@ -60,3 +64,11 @@ def test_a_forest_scores_as_scikit_learns_does_given_enough_trees_and_rows(tmp_p
     found = bench.run(backend="cpu,sklearnex", out=tmp_path, **options)
     accuracy = found.query("model == 'random_forest'").groupby("engine")["accuracy"].mean()
     assert accuracy["sklearnex"] == pytest.approx(accuracy["sklearn"], abs=0.01)
+
+
+def test_with_several_threads_a_logistic_fit_stays_where_its_log_is_seen():
+    x = np.random.default_rng(0).normal(size=(60, 2))
+    params, shape = {"class_weight": "balanced"}, Shape(*x.shape, 2)
+    request = Request(MODELS["logistic"], "classification", params, shape, threads=2)
+    with pytest.raises(UnsupportedError, match="weights are not supported"):
+        load_engine(ENGINES["sklearnex"]).estimator(request).fit(x, np.arange(60) % 2)

@@ -5,7 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib import rc_context
 from rich.console import Console
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
+from backends.user_models import name_object
 from bench.report.names import short_names
 from bench.report.sections.frontier import speed_against_score
 from bench.report.terminal import show_results
@@ -33,6 +40,22 @@ def pipeline(components):
 )
 def test_a_name_loses_what_says_least(name, short):
     assert short_names([name]) == {name: short}
+
+
+@pytest.mark.parametrize("width", [3, 90])  # with many columns, scikit-learn cuts out the middle
+def test_a_column_transformer_leaves_room_for_the_model(width):
+    def by_name(model, first):
+        columns = [f"column {n}" for n in range(first, first + width)]
+        numbers = make_pipeline(SimpleImputer(), StandardScaler())
+        steps = make_column_transformer((numbers, columns), (OneHotEncoder(), columns))
+        return name_object(make_pipeline(steps, model), {})
+
+    names = by_name(SVC(C=2), 0), by_name(Ridge(), 0)
+    assert [*short_names(names).values()] == [
+        "ColumnTransformer > SVC(C=2)",
+        "ColumnTransformer > Ridge",
+    ]
+    assert len(set(short_names([*names, by_name(Ridge(), 1)]).values())) == 3
 
 
 def test_one_class_in_two_modules_keeps_them():

@@ -124,9 +124,8 @@ def test_the_configurations_in_which_the_fastest_loses_are_named(cpu, intel):
         intel.add("tree", params={"max_depth": depth}, **taking(seconds * (1 + depth / 100)))
     comparison = compare(cpu, intel)
     assert fastest(comparison) == {"tree": ["sklearnex"]}
-    assert (
-        "sklearn beats sklearnex in 2 of 5 configurations of tree, led by tree (max_depth=4) at 4.00x"
-    ) in printed(comparison)
+    note = "sklearn beats sklearnex in 2 of 5 configurations of tree, led by tree (max_depth=4) at"
+    assert f"{note} 4.00x" in printed(comparison)
 
 
 def test_a_speed_up_from_more_threads_says_so(cpu, intel):
