@@ -35,6 +35,8 @@ def engine_answer(comparison: Comparison, *, brief: bool = False) -> list[Block]
         {metric_name(p.metric) for e in models for m in e.meetings for p in m.finished}
     )
     key = f"Δ is in {' or '.join(metrics)}." if metrics else ""
+    if key and not brief:
+        key += " Agree is the lowest share of identical predictions."
     return [
         (Bold(f"Each model's fastest engine, over {time}."), key),
         _table([each for each in models if each not in alone], brief=brief),
@@ -127,8 +129,11 @@ def _sizes(models: Sequence[ModelEngines]) -> str:
         f"{size:,} rows" + (f" for {listed(model for model, _ in same)}" if index else "")
         for index, (size, same) in enumerate(by_size.items())
     ]
+    if not parts:
+        return ""
     return (
-        f"Figures are at the largest size that both finished: {'; '.join(parts)}." if parts else ""
+        "From rows is the measured size from which it is clearly the fastest. The other figures "
+        f"are at the largest size that both finished: {'; '.join(parts)}."
     )
 
 

@@ -65,8 +65,7 @@ def _engine_method(comparison: Comparison) -> Blocks:
         yield (
             "An engine is the fastest if each other one is shown to be slower, on the "
             "configurations that both ran, at the largest size. Its speed-up is over the first "
-            "run's engine or, if it is that, over the runner-up. Δ is the largest change in score, "
-            "and Agree the lowest share of equal predictions.",
+            "run's engine or, if it is that, over the runner-up. Δ is the largest change in score.",
             Link("A CSV file", ENGINES_CSV, text.getvalue()),
             "sets every engine against every other.",
         )
