@@ -146,6 +146,7 @@ BINNED_BOOSTING_MODELS = (
         "sklearn.ensemble:HistGradientBoostingRegressor",
         estimated_cost=partial(_binned_boosting_cost, 100),
         frame_adapter="backends.categories:for_histogram_boosting",
+        adapter_parameters=("max_bins",),
         unsuited=_too_many_words,
         chosen_settings=_for_histogram_boosting,
         warm_start_parameter="max_iter",

@@ -10,8 +10,10 @@ MIN_LEVEL_ROWS = 10
 MANY_LEVELS = 50
 
 
-def for_histogram_boosting(frame: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
-    return _pooled(frame, training, MAX_BINNED_LEVELS, 1, MAX_BINNED_LEVELS - 1)
+def for_histogram_boosting(
+    frame: pd.DataFrame, training: pd.DataFrame, max_bins: int = MAX_BINNED_LEVELS
+) -> pd.DataFrame:
+    return _pooled(frame, training, max_bins, 1, max_bins - 1)
 
 
 def for_xgboost(frame: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:

@@ -42,6 +42,7 @@ class Model:
     takes_missing: bool = False  # numbers that are NaN
     # "module:function": given a frame and the training frame, the frame that the class is given.
     frame_adapter: str | None = None
+    adapter_parameters: Sequence[str] = ()  # of the model's, those that it takes too
     needs_non_negative: bool = False
     needs_float64: bool = False  # on a CPU, whose solvers work in the precision of their input
     splits_by_order: bool = False  # only the order of a column's values matters to it

@@ -11,6 +11,7 @@ import pandas as pd
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from backends.engines import is_pinned
 from backends.models import MODELS
 from backends.user_code import UserModelError, version_of
 from backends.user_models import import_estimator
@@ -60,7 +61,8 @@ def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) ->
         holdout: chosen or _winner(run, key, holdout)
         for holdout in (holdouts if options.spread else holdouts[:1])
     }
-    backend = run.start.requested_backend if run.start.backend == "gpu" else "cpu"
+    backend = run.start.requested_backend
+    backend = backend if run.start.backend == "gpu" or is_pinned(backend) else "cpu"
     backend, models = options.backend or backend, {config.model for config in configs.values()}
     with worker_pool(Options(backend=[backend]), lazy=True) as workers:
         platform = find_platform(

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bench.workers.accelerators import plain_environment, switched_on
+from bench.workers.threads import spin_variables
 
 INTERRUPTED = 130
 _RESTARTED = "FITBENCH_RESTARTED"
@@ -28,6 +29,7 @@ def run_command(command: Callable[[], None]) -> None:
     # once more at exit, would take a fifth of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    os.environ.update(spin_variables())  # for a model that is refitted in this process
     _open_streams()
     try:
         command()

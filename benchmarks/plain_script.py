@@ -42,7 +42,7 @@ for column in words:
         elif name == "catboost":
             part[column] = pd.Categorical(codes)
         else:
-            part[column] = pd.Categorical.from_codes(codes, levels)
+            part[column] = pd.Categorical.from_codes(codes, range(len(levels)))
 if name == "extra_trees":
     train, test = (np.ascontiguousarray(part, np.float32) for part in (train, test))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from bench.measure.targets import target_of
 from bench.records.schema import Config
 from bench.suite.grids import as_arguments
 
+_Pairs: TypeAlias = tuple[tuple[str, Any], ...]
 _ENCODINGS = {"onehot": "one-hot", "ordinal": "ordinal codes", "native": "its own categories"}
 _MISSING = {
     "level": "missing as a level or the mean",
@@ -79,7 +80,10 @@ class Trial:
         if reason := self._unsuited_reason(setup.limit_rows):
             raise UnsupportedError(reason)
         own = self.model if self.model.own_input and not config.pca else None
-        self.x_train, self.x_test = _arranged(data, config.pca, self.layout, own, widen)
+        self._adapting = tuple((k, params[k]) for k in self.model.adapter_parameters if k in params)
+        self.x_train, self.x_test = _arranged(
+            data, config.pca, self.layout, own, self._adapting, widen
+        )
         if self.model.needs_non_negative and self.x_train.min() < 0:
             remedy = "PCA gives negative values" if config.pca else 'scale = "max" adds none'
             raise UnsupportedError(f"it needs features that are not negative ({remedy})")
@@ -106,7 +110,7 @@ class Trial:
 
     def adapted(self, rows: Any) -> Any:
         """New preprocessed rows, as its own test rows are."""
-        return _in_layout(rows, for_predicting(self.layout), self.model, self.data)
+        return _in_layout(rows, for_predicting(self.layout), self.model, self._adapting, self.data)
 
     def _for_predicting(self, rows: Any) -> Any:
         return rows if self.layout == "frame" else arrange(rows, for_predicting(self.layout))
@@ -155,7 +159,12 @@ def _shape(data: Matrices, pca: int | None) -> Shape:
 
 @lru_cache(maxsize=1)  # jobs are ordered so that neighbours share this
 def _arranged(
-    data: Matrices, pca: int | None, layout: Layout, model: Model | None, widen: bool
+    data: Matrices,
+    pca: int | None,
+    layout: Layout,
+    model: Model | None,
+    adapting: _Pairs,
+    widen: bool,
 ) -> tuple[Any, Any]:
     """`model` is given only where its input may differ from another's of the same layout."""
     train, test = data.encoded
@@ -166,13 +175,15 @@ def _arranged(
     if model:  # shared rows are read-only, and scikit-learn's trees then refuse missing values
         train, test = train.copy(), test.copy()
     return (
-        _in_layout(train, layout, model, data),
-        _in_layout(test, for_predicting(layout), model, data),
+        _in_layout(train, layout, model, adapting, data),
+        _in_layout(test, for_predicting(layout), model, adapting, data),
     )
 
 
-def _in_layout(rows: Any, layout: Layout, model: Model | None, data: Matrices) -> Any:
+def _in_layout(
+    rows: Any, layout: Layout, model: Model | None, adapting: _Pairs, data: Matrices
+) -> Any:
     if not isinstance(rows, pd.DataFrame):
         return arrange(rows, layout)
     adapter = model and model.frame_adapter
-    return resolve_name(adapter)(rows, data.encoded[0]) if adapter else rows
+    return resolve_name(adapter)(rows, data.encoded[0], **dict(adapting)) if adapter else rows

@@ -69,7 +69,8 @@ def verified(
     engines, own = platform.engines, platform.own_engines
     for (spec, check), verdict in verdicts_on(platform, checks, executor, progress).items():
         if verdict.rejects:
-            how = "disagrees with scikit-learn" if verdict.outcome == "disagrees" else "failed"
+            reference = "its CPU result" if spec.name in MODEL_ENGINES else "scikit-learn"
+            how = f"disagrees with {reference}" if verdict.outcome == "disagrees" else "failed"
             reason = f"{check.name} on {spec.name} {how} in its parity check ({verdict.finding})"
             engines, own = (
                 with_failure(e, spec.name, [check.name], reason) for e in (engines, own)

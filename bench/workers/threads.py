@@ -22,12 +22,16 @@ def limit_threads(threads: int) -> None:
 
 def thread_variables() -> dict[str, str]:
     """For a new worker's environment: the limits that a library reads only as it loads."""
-    variables = {}
-    if not (os.getenv("OMP_WAIT_POLICY") or os.getenv("GOMP_SPINCOUNT")):
-        variables["GOMP_SPINCOUNT"] = str(_SPIN_COUNT)
+    variables = spin_variables()
     if 0 < _macos_version() < _SWITCHABLE_MACOS:
         variables["VECLIB_MAXIMUM_THREADS"] = "1"
     return variables
+
+
+def spin_variables() -> dict[str, str]:
+    """Empty if the user has a policy of their own."""
+    is_set = os.getenv("OMP_WAIT_POLICY") or os.getenv("GOMP_SPINCOUNT")
+    return {} if is_set else {"GOMP_SPINCOUNT": str(_SPIN_COUNT)}
 
 
 @lru_cache(maxsize=1)

@@ -9,7 +9,7 @@ from bench.errors import InputError
 from bench.records.run import Run
 from bench.stats.comparison.changes import distinct, mean_speedup, measure
 from bench.stats.comparison.crossover import crossovers
-from bench.stats.comparison.crowding import CROWDED, waiting_share
+from bench.stats.comparison.crowding import CROWDED, MIN_JUDGED_S, waiting_share
 from bench.stats.comparison.differences import differences
 from bench.stats.comparison.engines import ModelEngines, rank_engines
 from bench.stats.comparison.gates import Gates
@@ -31,7 +31,10 @@ class Contrast:
         self.across_backends = across = _engines(before) != _engines(after)
         pairs = match(before, after, names, left_out)
         # For each run, the share of its timed work that was spent without a core.
-        self.waiting = [waiting_share(p.sides[side] for p in pairs if p.sides) for side in (0, 1)]
+        self.waiting = [
+            waiting_share((p.sides[side] for p in pairs if p.sides), min_s=MIN_JUDGED_S)
+            for side in (0, 1)
+        ]
         crowded = max(self.waiting) > CROWDED
         self.pairs = pairs = measure(before, after, pairs, across_backends=across, crowded=crowded)
         self.finished = [pair for pair in pairs if pair.sides]  # ok in both runs

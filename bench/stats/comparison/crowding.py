@@ -13,6 +13,8 @@ from bench.stats.summary import STEPS, Result, Step
 
 # Less waiting than this share of the time is within the usual drift between runs.
 CROWDED = 0.05
+# A whole run's waiting is a share of at least this, since one lost time slice says nothing of it.
+MIN_JUDGED_S = 0.5
 # Higher for a threaded case, whose caller also waits for its own helpers' cores.
 CROWDED_THREADS = 0.15
 # Threads use more CPU time when they truly overlap, sharing caches and locks: noise in log time.
@@ -35,14 +37,17 @@ def samples(result: Result, step: Step, basis: Basis) -> list[float]:
     ]
 
 
-def waiting_share(results: Iterable[Result], steps: Sequence[Step] = STEPS) -> float:
+def waiting_share(
+    results: Iterable[Result], steps: Sequence[Step] = STEPS, min_s: float = 0
+) -> float:
     """The share of the timed work for which the caller waited for a core.
 
     Threaded work is left out, since its threads also wait for each other.
     """
     alone = [(r, s) for r in results for s in steps if _accounted(r, s) and _alone(r, s)]
     wall = sum(sum(result.samples[step]) for result, step in alone)
-    return 1 - sum(sum(samples(*each, "time less waiting")) for each in alone) / wall if wall else 0
+    waited = wall - sum(sum(samples(*each, "time less waiting")) for each in alone)
+    return waited / max(wall, min_s) if wall else 0
 
 
 def fair_basis(sides: Sequence[Result], step: Step, *, crowded: bool) -> Basis:
