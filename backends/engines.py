@@ -21,6 +21,7 @@ class EngineSpec:
     extra: str = ""
     arguments: tuple[str, ...] = ()  # of the class at `path`
     threads_every_model: bool = False  # even those that scikit-learn runs on one thread
+    takes_weights: bool = False  # of the training rows
     # By model or preparation step, how this engine failed at it. It is given no more of those.
     failures: Mapping[str, str] = field(default_factory=dict, compare=False)
 
@@ -46,14 +47,24 @@ ENGINES = {
             "intel",
             threads_every_model=True,
         ),
-        EngineSpec("sklearn", "cpu", "backends.sklearn_engine:SklearnEngine", "sklearn"),
+        EngineSpec(
+            "sklearn", "cpu", "backends.sklearn_engine:SklearnEngine", "sklearn", takes_weights=True
+        ),
     )
 }
 # It defines every model's results, and runs whatever the other engines do not.
 REFERENCE = ENGINES["sklearn"]
 # Each runs one model, the one that it is named after, by that library's own GPU code.
 MODEL_ENGINES = {
-    name: EngineSpec(name, "gpu", "backends.boosters.gpu:BoosterGpuEngine", name, extra, (name,))
+    name: EngineSpec(
+        name,
+        "gpu",
+        "backends.boosters.gpu:BoosterGpuEngine",
+        name,
+        extra,
+        (name,),
+        takes_weights=True,
+    )
     for name, model in MODELS.items()
     if model.has_gpu_code and (extra := model.extra)
 }
@@ -122,6 +133,8 @@ def select_engine(specs: Sequence[EngineSpec], request: Request) -> Selection:
             continue
         if reason := engine.unsupported_reason(request):
             unsupported.append(reason)
+        elif request.shape.weighted and not spec.takes_weights:
+            unsupported.append(f"{spec.name} takes no weights")
         else:
             return Selection(engine, unsupported, failures)
     if failures and not request.model.load_failure():

@@ -11,7 +11,7 @@ import bench
 from benchmarks.processes import fitbench, size
 from tests.harness.commands import results
 
-CHEAP = "gaussian_nb,ridge"
+CHEAP = {"suite": "quick", "models": "gaussian_nb,ridge"}
 
 
 def made_up(folder, rows, columns, classes):
@@ -30,7 +30,7 @@ def flights(_):
     if "FITBENCH_TEST_DATA" not in os.environ:
         pytest.skip("FITBENCH_TEST_DATA does not name a folder with flights.csv.zip")
     data = Path(os.environ["FITBENCH_TEST_DATA"], "flights.csv.zip")
-    return {"data": data, "target": "origin", "models": CHEAP, "rows": size("all", 500)}
+    return {"data": data, "target": "origin", "rows": size("all", 500)} | CHEAP
 
 
 def many_configurations(folder, number):
@@ -45,12 +45,10 @@ INPUTS = {
     "quick": lambda _: {"rows": size(4000, 200)},
     "150 rows": iris,
     "flights": flights,
-    "100,000 rows": lambda _: {"data": "synthetic", "rows": size(10**5, 200), "models": CHEAP},
-    "1,000,000 rows": lambda _: {"data": "synthetic", "rows": size(10**6, 200), "models": CHEAP},
-    "2,000 columns": lambda folder: (
-        made_up(folder, *size((5000, 2000), (200, 20)), 2) | {"models": CHEAP}
-    ),
-    "50 classes": lambda folder: made_up(folder, size(20_000, 500), 20, 50) | {"models": CHEAP},
+    "100,000 rows": lambda _: {"data": "synthetic", "rows": size(10**5, 200)} | CHEAP,
+    "1,000,000 rows": lambda _: {"data": "synthetic", "rows": size(10**6, 200)} | CHEAP,
+    "2,000 columns": lambda folder: made_up(folder, *size((5000, 2000), (200, 20)), 2) | CHEAP,
+    "50 classes": lambda folder: made_up(folder, size(20_000, 500), 20, 50) | CHEAP,
     "1,000 configurations": lambda folder: many_configurations(folder, size(1_000, 5)),
     "10,000 configurations": lambda folder: many_configurations(folder, size(10_000, 5)),
 }

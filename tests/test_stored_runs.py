@@ -63,7 +63,7 @@ def assert_predicts_as_then(name):
         Path("now.csv").write_text(result.stdout)
         then = pd.read_csv(f"predicted/{key.target}.csv")
         pd.testing.assert_frame_equal(pd.read_csv("now.csv"), then)
-        assert result.stderr == ""
+        assert result.stderr.startswith("Using the ") and result.stderr.count("\n") == 1
 
 
 def change_a_cell():

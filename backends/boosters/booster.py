@@ -32,13 +32,20 @@ class Booster(ABC):
         self.estimator = kind(**self._settings(request, params))
         self.rounds: int | None = None  # that it predicts with; None for all
 
-    def fit(self, x: Any, y: NDArray[Any], on_round: OnRound | None = None) -> Self:
+    def fit(
+        self,
+        x: Any,
+        y: NDArray[Any],
+        on_round: OnRound | None = None,
+        sample_weight: NDArray[Any] | None = None,
+    ) -> Self:
         validation = None
         if self.stops_early:
             held = self._validation_rows(y)
             validation = _safe_indexing(x, held), y[held]
             x, y = _safe_indexing(x, ~held), y[~held]
-        self._fit(x, y, validation, on_round)
+            sample_weight = None if sample_weight is None else sample_weight[~held]
+        self._fit(x, y, validation, on_round, sample_weight)
         if self.on_gpu and not self._used_gpu():
             raise RuntimeError("the library did not use the GPU; is it a CPU-only build?")
         return self
@@ -78,7 +85,9 @@ class Booster(ABC):
     def _settings(self, request: Request, params: Mapping[str, Any]) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None) -> None: ...
+    def _fit(
+        self, x: Any, y: Any, validation: Any, on_round: OnRound | None, weights: Any
+    ) -> None: ...
 
     @abstractmethod
     def _rounds_argument(self) -> dict[str, Any]: ...

@@ -32,13 +32,19 @@ class CatBoost(Booster):
         ours: dict[str, Any] = {"random_state": request.seed, "thread_count": request.threads}
         if self.on_gpu:
             ours |= {"task_type": "GPU", "devices": "0", "gpu_ram_part": GPU_MEMORY_SHARE}
-        given = {name: value for name, value in params.items() if name not in _LOUDNESS}
+        given = {
+            name: list(value) if isinstance(value, tuple) else value  # some refuse a tuple
+            for name, value in params.items()
+            if name not in _LOUDNESS
+        }
         return ours | given | {"logging_level": "Silent", "allow_writing_files": False}
 
-    def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None) -> None:
+    def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None, weights: Any) -> None:
         categories = list(x.select_dtypes("category")) if isinstance(x, pd.DataFrame) else None
         callbacks = on_round and [_EachRound(on_round)]
-        self.estimator.fit(x, y, categories, eval_set=validation, callbacks=callbacks)
+        self.estimator.fit(
+            x, y, categories, sample_weight=weights, eval_set=validation, callbacks=callbacks
+        )
 
     def _used_gpu(self) -> bool:
         return self.estimator.get_all_params()["task_type"] == "GPU"

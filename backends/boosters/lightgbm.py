@@ -26,9 +26,11 @@ class LightGBM(Booster):
     def _settings(self, request: Request, params: Mapping[str, Any]) -> dict[str, Any]:
         return {"random_state": request.seed, "n_jobs": request.threads, "verbosity": -1, **params}
 
-    def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None) -> None:
+    def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None, weights: Any) -> None:
         callbacks = [lambda _: on_round()] if on_round else None
-        self.estimator.fit(x, y, eval_set=validation and [validation], callbacks=callbacks)
+        self.estimator.fit(
+            x, y, sample_weight=weights, eval_set=validation and [validation], callbacks=callbacks
+        )
 
     def _rounds_argument(self) -> dict[str, Any]:
         return {"num_iteration": self.rounds}

@@ -40,9 +40,11 @@ class XGBoost(Booster):
         ours = {"random_state": request.seed, "n_jobs": request.threads, "enable_categorical": True}
         return ours | dict(params) | {"device": "cuda" if self.on_gpu else "cpu"}
 
-    def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None) -> None:
+    def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None, weights: Any) -> None:
         self.estimator.callbacks = on_round and [_EachRound(on_round)]
-        self.estimator.fit(x, y, eval_set=validation and [validation], verbose=False)
+        self.estimator.fit(
+            x, y, sample_weight=weights, eval_set=validation and [validation], verbose=False
+        )
 
     def _used_gpu(self) -> bool:
         """With no GPU it only warns, and changes this."""

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bench.dataset.features import feature_frame, reading_of
-from bench.dataset.sentinels import MAX_AT_AN_END, looks_like_a_code, sentinels_among
+from bench.dataset.sentinels import MAX_AT_AN_END, is_usual_code, sentinels_among
 from bench.dataset.table import FEATURE_USES, Table, first_features
 from bench.errors import InputError
 from bench.read.columns import Column, read_as, read_category
@@ -21,6 +21,7 @@ MIN_JUDGED_ROWS = 5
 MAX_CHANCE = 0.01
 MAX_SIZE_RATIO = 2  # of the medians, for numbers that have lost their unit; a kilogram is 2.2 lb
 MAX_BARE_SIZE_RATIO = 50  # for numbers that show no change of unit; a euro is 100 cents
+MAX_TREND_RATIO = 10  # from the last training rows to the first new ones
 MAX_NEW_SHARE = 0.9  # of the rows, with a level that training did not have
 
 
@@ -66,13 +67,10 @@ class _NewColumn:
         column = self._category() if self.use.use == "category" else self._parsed()
         rows = len(column.missing)
         if column.missing.all():
-            if (
-                rows >= MIN_JUDGED_ROWS
-                and (self.use.missing / len(self.trained)) ** rows < MAX_CHANCE
-            ):
-                raise self._refusal(
-                    f"{self.use.use} values", "only blanks", "fill it, or train with --drop"
-                )
+            chance = (self.use.missing / len(self.trained)) ** rows
+            if rows >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
+                now = f"only blanks ({self.notes[-1]})" if self.notes else "only blanks"
+                raise self._refusal(f"{self.use.use} values", now, "fill it, or train with --drop")
             self.notes.append("every cell is blank")
         return column
 
@@ -137,7 +135,7 @@ class _NewColumn:
         if not len(outside := np.unique(new[(new < old.min()) | (new > old.max())]).tolist()):
             return column
         # A code counts as repeated, so that one row is read as it would be among many.
-        again = [*filter(looks_like_a_code, {*outside[:MAX_AT_AN_END], *outside[-MAX_AT_AN_END:]})]
+        again = [*filter(is_usual_code, {*outside[:MAX_AT_AN_END], *outside[-MAX_AT_AN_END:]})]
         found = sentinels_among(np.concatenate([old, new, again]), is_date)
         codes = [code for code in found if code in outside]
         self.notes += (f"{spelt(code, column.kind)} is read as missing" for code in codes)
@@ -162,9 +160,10 @@ class _NewColumn:
         new, old = (_sizes(values) for values in (column.measured, self.trained))
         if self.use.offset or new.nunique() < MIN_JUDGED_ROWS or old.nunique() < MIN_JUDGED_ROWS:
             return
-        smaller, larger = sorted((new.median(), old.median()))
         is_outside = new.between(old.min(), old.max()).mean() < 0.5
-        if is_outside and larger > MAX_BARE_SIZE_RATIO * smaller:
+        # A trend may go anywhere, but it starts where the training rows ended.
+        jumps = _ratio(old.tail(MIN_JUDGED_ROWS), new.head(MIN_JUDGED_ROWS)) > MAX_TREND_RATIO
+        if is_outside and jumps and _ratio(old, new) > MAX_BARE_SIZE_RATIO:
             was, now = (f"numbers of about {sizes.median():,.6g}" for sizes in (old, new))
             raise self._refusal(was, now, "write them in the unit of training")
 
@@ -173,8 +172,7 @@ class _NewColumn:
         new, old = pd.Series(column.measured).dropna(), self.trained
         if len(new) < MIN_JUDGED_ROWS:
             return not is_percent and bool(new.between(old.min(), old.max()).all())
-        ratio = _sizes(new).median() / _sizes(old).median()
-        return bool(1 / MAX_SIZE_RATIO <= ratio <= MAX_SIZE_RATIO)
+        return _ratio(_sizes(old), _sizes(new)) <= MAX_SIZE_RATIO
 
     def _refusal(self, was: str, now: str, remedy: str) -> InputError:
         return InputError(
@@ -186,6 +184,11 @@ class _NewColumn:
 def _sizes(values: ArrayLike) -> pd.Series:
     sizes = pd.Series(values).abs()
     return sizes[sizes > 0]
+
+
+def _ratio(old: pd.Series, new: pd.Series) -> float:
+    """The larger median over the smaller."""
+    return float(max(old.median() / new.median(), new.median() / old.median()))
 
 
 def _in_units(units: tuple[str, ...], none: str = " with no unit") -> str:

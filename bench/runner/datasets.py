@@ -151,7 +151,7 @@ def make_datasets(
     tables = [build_table(source, experiment, t, rows, like=recorded.get(t)) for t in targets]
     if not experiment.clean.outliers:
         return [Dataset(experiment, table) for table in tables]
-    numbers = shared_numbers(source, experiment, like=like)
+    numbers = shared_numbers(source, experiment.with_split(tables[0].info.split), like=like)
     if numbers.empty:
         raise InputError(f"clean.outliers needs a numeric feature, and {source.name} has none")
     shared = executor.share(numbers.to_numpy())

@@ -4,6 +4,7 @@ Only scores decide who stays, so a race that has time enough is exactly repeatab
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from math import ceil, log
@@ -12,7 +13,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from backends.models import BASELINE
-from bench.dataset.folds import check_folds, search_folds
+from bench.dataset.folds import check_folds, search_folds, split_rows
+from bench.dataset.table import sample
+from bench.errors import InputError
 from bench.records.run import Run
 from bench.records.schema import Config
 from bench.runner.costs import Costs
@@ -97,7 +100,9 @@ class Race:
         key, folds = self.dataset.key, self._folds[:splits]
         found = ([self.run.case(key, config, fold) for fold in folds] for config in configs)
         results = (Result([case for case in cases if case]) for cases in found if all(cases))
-        return self._ranking.order(result for result in results if not result.is_baseline)
+        ok = [result for result in results if result.status == "ok" and not result.is_baseline]
+        # A split with one class has no ROC AUC, for any of them.
+        return self._ranking.order(ok) or ok
 
     def _is_over(self, rows: int, splits: int) -> bool:
         return rows == self._all_rows and splits >= self._splits_wanted()
@@ -161,12 +166,18 @@ class Race:
 
 
 def first_rows(dataset: Dataset) -> int:
-    info = dataset.table.info
+    info, experiment = dataset.table.info, dataset.experiment
     rows = int(np.clip(FIRST_CELLS // dataset.shape(info.rows).columns, *FIRST_ROWS))
     if info.classes:
         rare_share = 1 - max(info.class_counts) / info.rows
         rows = max(rows, FIRST_ROWS_A_CLASS * len(info.classes), ceil(FIRST_RARE_ROWS / rare_share))
-    return rows if MIN_GROWTH * rows < info.rows else info.rows
+    while MIN_GROWTH * rows < info.rows:
+        first = search_folds(experiment, experiment.holdout_seeds[0], 0)[0]
+        with suppress(InputError):  # a sample may have too few groups, times or classes
+            split_rows(sample(dataset.table, rows), experiment, first)
+            return rows
+        rows *= 4
+    return info.rows
 
 
 def next_rows(rows: int, all_rows: int) -> int:

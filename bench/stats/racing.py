@@ -40,6 +40,8 @@ def survivors(
 
     One that is not favoured stays only while it leads all that are: clearly, if the rows grow.
     """
+    if not standing[0].scores(ranking.metric):
+        return [r for r in standing if is_favoured(r.config)] or list(standing)
     standing, is_telling = list(standing), _has_rare_rows(run, standing[0])
     if favourite := next((r for r in standing if is_favoured(r.config)), None):
         ahead = standing[: standing.index(favourite)]

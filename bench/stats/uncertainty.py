@@ -196,7 +196,9 @@ def over_splits(
 
 def overlap_of(run: Run, case: Case) -> float | None:
     """Test rows over training rows; None if every split has the same test rows."""
-    return run.experiment(case.dataset).splitter(final=case.fold.phase == "final").overlap
+    experiment, phase = run.experiment(case.dataset), case.fold.phase
+    experiment = experiment.with_split(experiment.split.for_phase(phase))
+    return experiment.splitter(final=phase == "final").overlap
 
 
 def _wilson(share: float, z2_n: float) -> tuple[float, float]:

@@ -157,4 +157,8 @@ def _chosen_models(
             chosen.append({"pca": ["none"], **entry})
         else:
             chosen.append(entry)
-    return chosen
+    # One that is named gets its full chance in a race, and a row even if it cannot do the task.
+    for entry in chosen:
+        if isinstance(entry.get("when"), dict):
+            entry["when"] = entry["when"] | {"task": None}
+    return [entry | {"favoured": True} for entry in chosen]

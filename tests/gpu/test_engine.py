@@ -77,6 +77,8 @@ def test_no_shipped_row_falls_to_the_cpu(name):
         for grid in experiment.models
         for params in expand(grid.grid)
         if grid.name not in ("dummy", "hist_gradient_boosting")
+        and not catalogue_entry(grid.name).library
+        and (not grid.when or grid.when.task in (None, task))
     ]
     engine = object.__new__(CupyEngine)  # declining needs no GPU
     assert {engine.unsupported_reason(request) for request in requests} == {None}

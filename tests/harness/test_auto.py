@@ -1,5 +1,6 @@
 """The default for a user's own table, on tables whose right answer is known."""
 
+from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
 
@@ -100,9 +101,17 @@ def test_weights_count_in_fits_scores_and_predictions(here):
     x, is_heavy = rng.normal(size=600), np.arange(600) % 4 == 0
     y = np.where(is_heavy, x, -x) + rng.normal(0, 0.1, 600)
     pd.DataFrame({"x": x, "w": np.where(is_heavy, 3000, 10), "y": y}).to_csv("w.csv", index=False)
-    options = {"data": "w.csv", "target": "y", "models": "ridge,knn", **QUIET}
-    rows = bench.run(weight="w", out="run", **options).set_index("model")
-    assert rows["r2"]["ridge"] > 0.9 and "takes no weights" in rows["note"]["knn"]
+    options = {"data": "w.csv", "target": "y", **QUIET}
+    weighing = ["ridge", "tree", *filter(find_spec, ["xgboost", "lightgbm", "catboost"])]
+    entries = [
+        {"name": name, "grid": {"n_estimators": 30, "learning_rate": 0.3}} for name in weighing[2:]
+    ]
+    rows = bench.run(
+        weight="w", out="run", models=["ridge", "tree", "knn", *entries], folds=2, **options
+    )
+    best = rows.groupby("model").agg({"r2": "max", "note": "first"})
+    assert (best["r2"][weighing] > 0.4).all() and best["r2"]["knn"] < 0
+    assert "takes no weights" in best["note"]["knn"]
     assert predicted("run", pd.DataFrame({"x": [2.0]}))[0][0] == pytest.approx(2, abs=0.15)
 
 

@@ -62,7 +62,7 @@ def test_own_file_from_run_to_predictions(here):
     frame = iris().replace({"setosa": "=SUM(A1)"})
     frame.to_csv("flowers.csv", index_label="id")
     own = ("--data", "flowers.csv", "--target", "Species", "--models", "logistic,unruly:Unruly")
-    command("run", *own, "--out", "run", "--backend", "cpu")
+    command("run", "--suite", "quick", *own, "--out", "run", "--backend", "cpu")
     rows = results("run")
     assert set(rows["status"][rows["pca"] == "8"]) == {"skipped"}
     assert set(rows["status"][rows["pca"] != "8"]) == {"ok"}

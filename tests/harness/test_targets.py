@@ -19,7 +19,8 @@ X = np.random.default_rng(0).normal(size=300)
 def run(y, folder, models):
     frame = pd.DataFrame({"x": X, "y": y})
     options = {"models": models, "pca": "none", "backend": "cpu", "jobs": 1}
-    return bench.run(data=frame, target="y", **options, out=folder, quiet=True).set_index("model")
+    rows = bench.run("quick", data=frame, target="y", **options, out=folder, quiet=True)
+    return rows.set_index("model")
 
 
 def test_a_timestamp_keeps_its_detail_and_the_svm_gets_a_standard_target(tmp_path):
