@@ -138,13 +138,13 @@ def test_rare_unseen_and_countless_levels(here):
         assert (predicted.to_numpy() == new["y"].to_numpy()).mean() > 0.97
 
 
-@pytest.mark.slow
 def test_fewer_bins_than_levels(here):
     frame = adult_frame().head(300).rename(columns={"income": "y"})
     rows = run(frame, [{"name": "hist_gradient_boosting", "grid": {"max_bins": [3, 255]}}], "run")
     assert rows["status"].tolist() == ["ok", "ok"]
 
 
+@pytest.mark.slow
 def test_text_and_a_numeric_target(here):
     random = np.random.default_rng(0)
     words = random.choice([f"w{n}x" for n in range(30)], (400, 8))
