@@ -12,8 +12,10 @@ from bench.stats.summary import grouped
 
 # What a case costs the harness, however trivial its model.
 MIN_COST_S = 0.002
-# Part of a fit is the same at any size, so its time grows more slowly than the model's formula.
-GROWTH = 0.85
+# Part of a fit is the same at any size, so its time grows more slowly than the model's formula: by
+# this power of the rows.
+SLOWER_GROWTH = -0.25
+THREAD_GAIN = 0.6  # a power of the number of cores
 
 
 class Costs:
@@ -21,7 +23,7 @@ class Costs:
         self, model: Callable[[str, str], Model], platform: Platform, workers: int
     ) -> None:
         self._model, self._platform, self.workers = model, platform, workers
-        self._last: dict[Hashable, tuple[float, float]] = {}  # estimated and measured
+        self._last: dict[Hashable, tuple[Config, float]] = {}  # and its seconds
         self._estimated: dict[Hashable, float] = defaultdict(float)  # totals for each model
         self._measured: dict[Hashable, float] = defaultdict(float)
 
@@ -35,7 +37,11 @@ class Costs:
         """From this configuration's last case or, failing that, from its model's other cases."""
         estimate = self.estimate(dataset, config)
         if last := self._last.get((dataset, config.key[:-1])):
-            return last[1] * (estimate / last[0]) ** GROWTH
+            earlier, seconds = last
+            seconds *= estimate / self.estimate(dataset, earlier)
+            gains = self.is_threaded(dataset, config) - self.is_threaded(dataset, earlier)
+            seconds /= self._platform.machine.cores ** (THREAD_GAIN * gains)
+            return seconds * (config.rows / earlier.rows) ** SLOWER_GROWTH
         key = dataset, config.model
         return estimate * (self._measured[key] or 1) / (self._estimated[key] or 1)
 
@@ -62,7 +68,6 @@ class Costs:
         # Scoring by y_score is a second prediction.
         predictions = 2 if "roc_auc" in case.scores else 1
         measured = MIN_COST_S + case.fit_s[0] + predictions * case.predict_s[0] + case.threshold_s
-        estimate = self.estimate(dataset, case.config)
-        self._last[dataset, case.config.key[:-1]] = estimate, measured
-        self._estimated[dataset, case.config.model] += estimate
+        self._last[dataset, case.config.key[:-1]] = case.config, measured
+        self._estimated[dataset, case.config.model] += self.estimate(dataset, case.config)
         self._measured[dataset, case.config.model] += measured

@@ -1,7 +1,7 @@
 """Which configurations stay in a race after a round."""
 
 from collections.abc import Callable, Sequence
-from math import ceil
+from math import ceil, sqrt
 
 from bench.metrics import METRICS
 from bench.records.run import Run
@@ -10,11 +10,11 @@ from bench.stats.summary import Ranking, Result
 from bench.stats.uncertainty import outcome_of, paired_differences
 
 # Of those still in, at most this share stays, though never fewer than these for that reason.
-KEPT_SHARE, MIN_KEPT, MIN_KEPT_GROWING = 0.6, 3, 12
+KEPT_SHARE, MIN_KEPT, MIN_KEPT_GROWING = 0.6, 3, 30
 # One drops out this many standard errors behind the leader. More rows may change the order, so
 # before the last size it takes more, and a difference that matters.
 STDERRS, GROWING_STDERRS = 1.5, 2.0
-GROWING_MARGIN = 0.02
+GROWING_MARGIN = 1.5  # over the root of the rows: 0.04 at 1,500, and 0.01 at 20,000
 NEAR = 0.005
 # With fewer test rows than this outside the commonest class, a standard error means little.
 MIN_RARE_ROWS = 20
@@ -52,7 +52,7 @@ def survivors(
         standing = ahead + [r for r in standing if is_favoured(r.config)]
     leader, *rest = standing
     stderrs = GROWING_STDERRS if grows else STDERRS
-    margin = ranking.in_units(GROWING_MARGIN, leader) if grows else 0
+    margin = ranking.in_units(GROWING_MARGIN / sqrt(leader.config.rows), leader) if grows else 0
     behind = paired_differences(run, leader, rest, ranking.metric)
     kept = [
         result
