@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
-from math import ceil, log
+from math import ceil, log, sqrt
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,11 +18,11 @@ from bench.dataset.table import sample
 from bench.errors import InputError
 from bench.records.run import Run
 from bench.records.schema import Config
-from bench.runner.costs import Costs
+from bench.runner.costs import SLOWER_GROWTH, Costs
 from bench.runner.datasets import Dataset
 from bench.runner.stage import Stage
 from bench.stats import summary
-from bench.stats.racing import KEPT_SHARE, near_leader, race_ranking, survivors
+from bench.stats.racing import near_leader, race_ranking, survivors
 from bench.stats.summary import Result
 
 # The first round has about this many cells, so that the slowest family takes under a second.
@@ -36,7 +36,9 @@ ENOUGH_TEST_ROWS = 6_000
 # Shares of the time left: for the first round, for one on some of the rows, and for any other.
 FIRST_SHARE, MIDDLE_SHARE, LAST_SHARE = 0.7, 0.4, 0.9
 # A model that is this much cheaper than the winner is scored on all its splits too.
-CHEAP_SHARE = 0.2
+CHEAP_SHARE = 0.1
+# For the time left: the share of a round's work that goes on to the next split, and to more rows.
+USUAL_SHARE, USUAL_GROWING_SHARE = 0.55, 0.6
 
 
 @dataclass
@@ -60,6 +62,7 @@ class Race:
         entrants = list(self.dataset.configs(rows))
         favoured = [c for c in entrants if self._is_favoured(c)]
         later = self._later_s(favoured, rows, splits) / self._seconds(entrants)
+        later *= (self._all_rows / rows) ** SLOWER_GROWTH  # nothing has been measured yet
         yield Stage.of(product(entrants, self._folds[:1]), later=later, share=FIRST_SHARE)
         baseline = [config for config in entrants if config.model == BASELINE]
         self._ranking = race_ranking(self._standing(entrants, splits), self._ranking)
@@ -147,13 +150,18 @@ class Race:
         return self.costs.wall_seconds(self.dataset, sized)
 
     def _later_s(self, configs: Sequence[Config], rows: int, splits: int) -> float:
+        """The rounds to come if the usual share stays in each, and the winner's further fits."""
+        if not configs:
+            return 0
         total_s, share = 0.0, 1.0
-        while configs and not self._is_over(rows, splits):
-            splits += rows == self._all_rows
-            rows = next_rows(rows, self._all_rows)
-            share = max(share * KEPT_SHARE, 1 / len(configs))
+        while not self._is_over(rows, splits):
+            is_full = rows == self._all_rows
+            splits, rows = splits + is_full, next_rows(rows, self._all_rows)
+            share = max(share * (USUAL_SHARE if is_full else USUAL_GROWING_SHARE), 1 / len(configs))
             total_s += share * self._seconds(configs, rows)
-        return total_s
+        experiment = self.dataset.experiment
+        refits = experiment.diagnostics + len(check_folds(experiment))
+        return total_s + refits * self._seconds(configs, rows) / sqrt(len(configs))
 
     def _cheap_rivals(self, first: Sequence[Result], winner: Config) -> Iterator[Config]:
         """Those that nothing cheaper beat in the first round: the cheap end of the frontier."""

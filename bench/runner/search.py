@@ -35,7 +35,14 @@ def stages(
             yield from race.stages()
     else:
         yield from _sweep(dataset, run, share)
-    yield Stage.of(_follow_ups(dataset, run), in_order=True)
+    wanted, spare_s = list(_follow_ups(dataset, run)), left_s()
+    cut = [each for each in wanted if _is_too_long(dataset, *each, costs, spare_s)]
+    yield Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
+
+
+def _is_too_long(dataset: Dataset, config: Config, fold: Fold, costs: Costs, left_s: float) -> bool:
+    """Diagnostics are not worth starting on the chance that they will fit."""
+    return fold.phase == "diagnostics" and costs.seconds(dataset, config) > left_s
 
 
 def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
