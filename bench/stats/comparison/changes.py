@@ -48,7 +48,20 @@ def measure(
         agreement = _agreement(before, pair, *stored)
         timed = replace(pair, speedups=judged, agreement=agreement)
         measured.append(_between_engines(before, after, timed) if across_backends else timed)
-    return measured
+    return _without_weak_limits(measured) if across_backends else measured
+
+
+def _without_weak_limits(pairs: Sequence[Pair]) -> list[Pair]:
+    """A time-out only bounds a ratio, so one near 1 casts no doubt on a win at the size below."""
+    winners: dict[object, object] = {}
+    weak = set()
+    for pair in sorted(pairs, key=lambda pair: pair.config.rows):
+        if pair.total:
+            winners[pair.sweep] = pair.total.direction()
+        elif pair.at_limit and not pair.at_limit.direction():
+            finisher = "faster" if pair.statuses[1] == "ok" else "slower"
+            weak |= {pair} if winners.get(pair.sweep) == finisher else set()
+    return [replace(pair, at_limit=None) if pair in weak else pair for pair in pairs]
 
 
 def distinct(pairs: Iterable[Pair]) -> list[Pair]:

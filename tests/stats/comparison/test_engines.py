@@ -149,6 +149,14 @@ def test_a_time_out_counts_only_well_within_the_limit(cpu, intel, last_s, wins_f
     assert svm.headline.speedup.factor == pytest.approx(2)  # the measured one
 
 
+def test_finishing_just_within_the_limit_keeps_an_earlier_win(cpu, intel):
+    cpu.add("svm", rows=100, **taking(6)).add("svm", rows=1000, status="timeout")
+    intel.add("svm", rows=100, **taking(2)).add("svm", rows=1000, **taking(58))
+    for runs in (cpu, intel), (intel, cpu):
+        (svm,) = compare(*runs).engines
+        assert (svm.wins_from, len(svm.fastest())) == (100, 1)
+
+
 def test_it_wins_from_the_size_at_which_it_beats_every_other(cpu, intel, gpu):
     for rows in 10, 100, 1000:
         cpu.add("svm", rows=rows, **taking(rows / 20))
