@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import cuml
 import numpy as np
@@ -7,6 +8,7 @@ from cuml.ensemble import randomforest_common
 
 from backends.models import MODELS, STEPS, catalogue_entry
 from backends.rapids import adapters, recipes, settings
+from backends.user_models import user_model
 from tests.rapids.requests import differences_from_converter, has_penalty, request
 
 TASKS = ("classification", "regression")
@@ -59,7 +61,7 @@ def test_changed_settings_agree_with_cumls_converter(asked):
     [
         *((request(name), name) for name in ("dummy", "tree", "gradient_boosting", "mlp")),
         (request("gaussian_mixture"), "gaussian_mixture"),
-        (request("my.package:Model"), "my.package:Model"),
+        (replace(request("knn"), model=user_model("my:Model", object, False)), "my:Model"),
         (request("logistic", "regression"), "regression"),
         (request("logistic", solver="liblinear"), "solver='liblinear'"),
         (request("logistic", l1_ratio=1, solver="lbfgs"), "solver='lbfgs'"),

@@ -5,13 +5,13 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
-from bench.runs.files import load_run
-from bench.runs.steps import preparation_steps
 from msgspec.structs import replace
 
 import bench
 from backends.engines import ENGINES
 from backends.rapids import recipes
+from bench.records.store import load_run
+from bench.stats.steps import preparation_steps
 from bench.suite.grids import expand
 from bench.suite.load import load_suite, shipped
 from tests.rapids.stand_in import SOURCE
