@@ -28,7 +28,13 @@ from tests.emulation.fake_cupy import Array, unwrap, wrap
 
 SOURCE = EngineSpec("cuml", "gpu", "tests.rapids.stand_in:StandInEngine", "cuml")
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "kneighbors")
-DEVICE_ATTRIBUTES = ("coef_", "explained_variance_ratio_", "feature_log_prob_", "class_log_prior_")
+DEVICE_ATTRIBUTES = (
+    "coef_",
+    "components_",
+    "explained_variance_ratio_",
+    "feature_log_prob_",
+    "class_log_prior_",
+)
 
 
 class DeviceCsr:
