@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 import bench
 from backends.engines import ENGINES
+from backends.models import MODELS
 from backends.rapids import recipes
 from bench.records.store import load_run
 from bench.stats.steps import preparation_steps
@@ -42,7 +43,10 @@ def shortened(experiment, posts):
         target=ends(experiment.targets),
         pca=ends(experiment.pca),
         split=replace(experiment.split, seeds=ends(experiment.split.seeds)),
-        models=tuple(map(shorter, experiment.models)),
+        models=tuple(shorter(m) for m in experiment.models if not MODELS[m.name].library),
+        # So that both sides run the same cases.
+        select=replace(experiment.select, race=False),
+        budget="none",
     )
 
 
