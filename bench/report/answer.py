@@ -7,6 +7,7 @@ from bench.report import wording
 from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
 from bench.report.values import Value, seconds
+from bench.stats import summary
 from bench.stats.choice import Choice
 from bench.stats.summary import STEPS, Result
 
@@ -23,7 +24,7 @@ def answer(found: Findings) -> Iterator[Inline]:
         yield Bold("No answer."), f"No configuration {need}."
         return
     yield _best(found, choice)
-    yield from (_other_split(found, *each) for each in found.other_splits.items())
+    yield from (_other_split(found, choice, phase) for phase in found.experiment.split.checks)
     if sum(map(len, found.families.values())) > 1 and not found.in_doubt:
         yield _recommended(found, choice) if choice.tested else UNTESTED
         if choice.inconclusive:
@@ -72,14 +73,29 @@ def _best(found: Findings, choice: Choice) -> Inline:
         Bold(f"Best: {found.label(best)}."),
         score,
         f"The ranking is by {wording.ranked_by(ranking)}." if ranking.deviations else "",
+        _other_race(found),
     )
 
 
-def _other_split(found: Findings, phase: str, result: Result) -> Inline:
+def _other_race(found: Findings) -> str:
+    raced_by = summary.ranking(found.run, found.dataset).metric
+    if not found.experiment.select.race or raced_by == found.metric:
+        return ""
+    return (
+        f"The race was run for {wording.metric_name(raced_by)}, so a better one may have dropped "
+        f"out; run with --metric {found.metric} to find it."
+    )
+
+
+def _other_split(found: Findings, choice: Choice, phase: str) -> Inline:
     split = found.experiment.split.for_phase(phase)
     how, option = f"on other values of {split.group}", f"--group {split.group}"
     if phase == "by_time":
         how, option = f"on later rows by {split.time}", f"--time {split.time}"
+    if (result := found.other_splits.get(phase)) is None:
+        return f"It was not tested {how}. If that is how it will be used, choose with {option}."
+    if not found.differs_from(choice.best, result):
+        return f"Tested {how}, it scores much the same: {found.score(result)}."
     return (
         Bold(f"Tested {how}, it scores {found.score(result)}."),
         f"If that is how it will be used, expect that, and choose with {option}.",

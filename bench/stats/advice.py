@@ -1,6 +1,6 @@
 """When a cheaper configuration is to be recommended in place of the best."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from statistics import median
 
 from bench.records.run import Run
@@ -14,13 +14,19 @@ MIN_RATIO = 2
 NOTICEABLE_S = 1.0
 
 
-def recommend(run: Run, best: Result, tied: Mapping[Result, Estimate], ranking: Ranking) -> Result:
+def recommend(
+    run: Run,
+    best: Result,
+    tied: Mapping[Result, Estimate],
+    ranking: Ranking,
+    beats_baseline: Callable[[Result], bool],
+) -> Result:
     """`tied` gives how far each is behind, best first. A change must earn its place each time."""
     shown, seen = (ranking.in_units(share, best) for share in (SHOWN_WITHIN, SEEN_WITHIN))
     chosen = best
     for result, behind in tied.items():
         is_close = behind.upper_bound <= shown and behind.value <= seen
-        if is_close and _is_cheaper(run, result, chosen):
+        if is_close and _is_cheaper(run, result, chosen) and beats_baseline(result):
             chosen = result
     return chosen
 

@@ -69,21 +69,21 @@ class Analysis:
 
     @cached_property
     def other_splits(self) -> dict[str, Result]:
-        """The best on each other kind of split that gives it a different score, by phase."""
+        """The best on each other kind of split that it was scored on, by phase."""
         if not self.choice:
             return {}
-        best, differing = self.choice.best, {}
-        cases = (c for c in self.run.cases(self.dataset) if c.config.key == best.config.key)
+        key = self.choice.best.config.key
+        cases = (c for c in self.run.cases(self.dataset) if c.config.key == key)
         checks = (c for c in cases if c.fold.phase in CHECK_PHASES and self.metric in c.scores)
-        for phase, same in grouped(checks, lambda case: case.fold.phase).items():
-            other, bounds = summary.results_of(same)[0], self.interval(best)
-            score = other.mean(self.metric) or 0
-            is_far = abs(score - (best.mean(self.metric) or 0)) > self.ranking.in_units(
-                NEGLIGIBLE, best
-            )
-            if is_far and not (bounds and bounds[0] <= score <= bounds[1]):
-                differing[str(phase)] = other
-        return differing
+        by_phase = grouped(checks, lambda case: str(case.fold.phase))
+        return {phase: summary.results_of(same)[0] for phase, same in by_phase.items()}
+
+    def differs_from(self, result: Result, other: Result) -> bool:
+        """Whether the other's score is outside the result's interval, by enough to matter."""
+        score, bounds = other.mean(self.metric) or 0, self.interval(result)
+        distance = abs(score - (result.mean(self.metric) or 0))
+        is_far = distance > self.ranking.in_units(NEGLIGIBLE, result)
+        return is_far and not (bounds and bounds[0] <= score <= bounds[1])
 
     @cached_property
     def first_stage(self) -> dict[str, list[Result]]:

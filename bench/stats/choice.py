@@ -1,6 +1,6 @@
 """Which model to use: the best, those tied with it, and the one to recommend."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
@@ -62,16 +62,19 @@ class Choice:
 def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Choice | None:
     """The answer on the most rows that any model finished; None if nothing fits the budget."""
     ranking = _ranking(run, dataset, question.rank_by)
-    finished = ranking.order(summary.results(run, dataset))
-    rows = max((r.config.rows for r in _models(finished) or finished), default=0)
-    finished = [r for r in finished if r.config.rows == rows]
+    every = ranking.order(summary.results(run, dataset))
+    rows = max((r.config.rows for r in _models(every) or every), default=0)
+    finished = [r for r in every if r.config.rows == rows]
     limits = question.limits.items()
     ranked = [r for r in finished if all(r.seconds.get(step, 0) <= s for step, s in limits)]
     if not (within := set(ranked)):
         return None
     best, *rivals = _models(ranked) or ranked[:1]
     dummy = next((r for r in finished if r.is_baseline), None)
-    against = against_baseline(run, best, ranking.metric, _tries([best, *rivals]))
+    tries = _tries([best, *rivals], ranking)
+    if run.experiment(dataset).select.race:  # those left behind on a sample could have won too
+        tries += len(_settings(every) - _settings(finished))
+    against = against_baseline(run, best, ranking.metric, tries)
     baseline = against.score if against else dummy.mean(ranking.metric) if dummy else None
     # Those dropped earlier were not scored on all the best's splits.
     rivals = [r for r in rivals if r.reach == best.reach]
@@ -80,6 +83,11 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
     not_worse = {r: d for r, d in zip(rivals, behind, strict=True) if d and d in standing}
     margin = _margin(ranking, best, interval(run, best, ranking.metric), baseline)
     tied = {r: d for r, d in not_worse.items() if d.upper_bound <= margin}
+
+    def may_be_used(result: Result) -> bool:
+        own = against_baseline(run, result, ranking.metric, tries)
+        return _beats(ranking, result, dummy, own) is not False
+
     return Choice(
         ranking=ranking,
         ranked=tuple(ranked),
@@ -87,7 +95,7 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
         tied=(best, *tied),
         inconclusive=tuple(r for r in not_worse if r not in tied),
         margin=margin,
-        recommended=recommend(run, best, tied, ranking),
+        recommended=recommend(run, best, tied, ranking, may_be_used),
         dummy=dummy,
         baseline=baseline,
         beats_baseline=_beats(ranking, best, dummy, against),
@@ -159,9 +167,16 @@ def _margin(
     return max(min(detectable, (1 - LEAD_KEPT) * lead), ranking.in_units(NEGLIGIBLE, best))
 
 
-def _tries(results: Sequence[Result]) -> int:
+def _settings(results: Iterable[Result]) -> set[Hashable]:
+    """The models' configurations, whatever their rows."""
+    return {r.config.key[:-1] for r in _models(results)}
+
+
+def _tries(results: Sequence[Result], ranking: Ranking) -> int:
     """How many could have won by luck, at any stage. Those with the same predictions count once."""
-    return len({tuple(c.arrays.get("predicted", r) for c in r.cases) for r in results})
+    by_labels = METRICS[ranking.metric].needs == "predicted"
+    name = "predicted" if by_labels else "probabilities"
+    return len({tuple(c.arrays.get(name, r) for c in r.cases) for r in results})
 
 
 def _beats(

@@ -12,6 +12,7 @@ from bench.stats.uncertainty import by_cluster, interval, outcome_of, overlap_of
 
 MAX_RIVALS = 100  # those further down had next to no chance
 DRAWS = 2_000
+MAX_SPREAD = 2  # of a rival's errors, as a multiple of the best's
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,11 @@ def expected_score(run: Run, best: Result, rivals: Sequence[Result], name: str) 
 
 
 def _optimism(run: Run, results: Sequence[Result], name: str) -> float | None:
-    """The mean luck of the winner, in test sets drawn about the observed scores.
+    """How far the best's score is above that of a draw's winner on the rows that the draw left out.
 
-    This is Tsamardinos's bootstrap correction, with each row's influence in place of resampling.
+    This is Tsamardinos's bootstrap correction, with each row's influence in place of resampling:
+    luck in the rows that are drawn is as much bad luck in the rest. The winner's luck alone would
+    leave 30% of the bias among equal models.
     """
     metric, best = METRICS[name], results[0]
     ahead = {case.fold: case.scores[name] for case in best.cases if name in case.scores}
@@ -51,14 +54,20 @@ def _optimism(run: Run, results: Sequence[Result], name: str) -> float | None:
             scores.append(metric.sign * np.mean([c.scores[name] - ahead[c.fold] for c in cases]))
         elif result is best:
             return None
-    stacked = np.array(influences)
+    # One that left a race may lead on its few splits. It would win every draw, and hide the luck.
+    leads, stacked = np.minimum(scores, 0), np.array(influences)
+    if not metric.effective_rows:
+        # One wild error gives a rival a vast spread, but no chance of being far ahead.
+        spreads = np.linalg.norm(stacked, axis=1, keepdims=True)
+        stacked *= np.minimum(spreads, MAX_SPREAD * spreads[0]) / np.where(spreads, spreads, 1)
     covariance = stacked @ stacked.T * _variance_share(run, best)
     rng = np.random.default_rng(0)
     luck = rng.multivariate_normal(
         np.zeros(len(scores)), covariance, DRAWS, "ignore", method="eigh"
     )
     luck = np.vstack([luck, -luck])  # so that one configuration alone has none
-    return max(float(luck[np.arange(len(luck)), (luck + scores).argmax(axis=1)].mean()), 0)
+    winners = (leads + luck).argmax(axis=1)
+    return max(float((luck - leads)[np.arange(len(luck)), winners].mean()), 0)
 
 
 def _variance_share(run: Run, result: Result) -> float:

@@ -10,6 +10,7 @@ from bench.report.leaderboard import leaderboard, top_results
 from bench.report.sections.grid_tables import grid_tables
 from bench.report.sections.selection import holdouts
 from bench.report.warnings import dataset_warnings, run_warnings
+from bench.splits import Split
 from bench.suite.schema import Holdout, Select
 from tests.report.made_up import with_baseline, wrong
 from tests.report.pages import answer_of, found_in, shown, table_rows
@@ -139,3 +140,22 @@ def test_a_winner_that_did_not_converge_is_flagged(tmp_path):
     made = MadeUpRun(tmp_path).add("mlp", wrong(5), notes=("did not converge",))
     run = made.add("logistic", wrong(80), notes=("did not converge",)).save()
     assert dataset_warnings(found_in(run)) == ["mlp did not converge; try a larger max_iter."]
+
+
+def test_says_what_became_of_the_check_on_another_split(tmp_path):
+    def words(errors):
+        made = MadeUpRun(tmp_path / str(errors), split=Split(check_time="day"))
+        made.add("svm", wrong(20))
+        if errors:
+            made.add("svm", wrong(errors), fold=Fold(phase="by_time"))
+        return answer_of(made.save())
+
+    assert "Tested on later rows by day, it scores 0.6000. If that is how" in words(80)
+    assert "Tested on later rows by day, it scores much the same: 0.8900." in words(22)
+    assert "It was not tested on later rows by day." in words(0)
+
+
+def test_a_race_ranked_by_another_metric_may_have_lost_its_best(tmp_path):
+    run = MadeUpRun(tmp_path, select=Select(race=True)).add("svm", wrong(20)).save()
+    assert "The race was run for macro F1" in answer_of(run, rank_by="mcc")
+    assert "The race" not in answer_of(run, rank_by="f1")

@@ -9,6 +9,7 @@ from bench.metrics import METRICS, PREDICTION_METRICS, Y_SCORE_METRICS, Outcome,
 from bench.records.schema import Fold
 from bench.splits import Split
 from bench.stats.choice import Question, choose
+from bench.suite.schema import Select
 from tests.stats.made_up_runs import DATASET, TRUTH, MadeUpRun, mistaken
 
 TARGETS = {
@@ -159,3 +160,37 @@ def test_more_classes_than_a_confusion_matrix_keeps(tmp_path, classes, real):
         MadeUpRun(tmp_path, classes=classes).add("knn", predicted, truth).save(), DATASET
     )
     assert (choice.baseline, choice.beats_baseline) == (1 / classes, real)
+
+
+def test_those_that_a_race_left_on_a_sample_count_as_tries(tmp_path):
+    def beats(race):
+        made = MadeUpRun(tmp_path / str(race), select=Select(race=race))
+        made.add("svm", mistaken(TRUTH, range(82)))
+        for index in range(20):
+            made.add("tree", mistaken(TRUTH, range(100)), params={"n": index}, rows=400)
+        return choose(made.save(), DATASET).beats_baseline
+
+    assert (beats(False), beats(True)) == (True, False)
+
+
+def test_the_same_labels_with_other_probabilities_are_other_tries(tmp_path):
+    def beats(others):
+        made = MadeUpRun(tmp_path / str(others), y_scores=True)
+        for index in range(others + 1):
+            chance = 0.2 + 0.1 * mistaken(TRUTH, range(82 + index))
+            given = {"params": {"n": index}, "probabilities": np.c_[1 - chance, chance]}
+            made.add("tree", 0 * TRUTH, **given)
+        return choose(made.save(), DATASET, Question("roc_auc")).beats_baseline
+
+    assert (beats(0), beats(20)) == (True, False)
+
+
+def test_a_cheaper_model_must_beat_the_baseline_too(tmp_path):
+    """With a rare class, finding none of it costs little accuracy."""
+    truth = (np.arange(10_000) < 100).astype(int)
+    made = MadeUpRun(tmp_path).add("svm", mistaken(truth, range(75)), truth, fit_s=(9.0,))
+    # As often wrong as the baseline, nearly, and mostly elsewhere than the best.
+    made.add("tree", mistaken(truth, range(100, 195)), truth, fit_s=(0.1,))
+    choice = choose(made.save(), DATASET, Question("accuracy"))
+    assert choice.beats_baseline and len(choice.tied) == 2
+    assert choice.recommended is choice.best

@@ -130,7 +130,7 @@ def test_the_headline_allows_for_the_choice_among_many(tmp_path, trials):
         left.append(found.expected.score - new)
         covered += low <= new <= high
     print(f"too high by {np.mean(lucky):.4f}, then {np.mean(left):.4f}, {covered / trials:.1%} in")
-    assert abs(np.mean(left)) < 0.35 * np.mean(lucky)
+    assert abs(np.mean(left)) < 0.2 * np.mean(lucky)
     assert covered / trials >= 0.92
 
 
