@@ -13,6 +13,7 @@ from bench.dataset.split_keys import group_codes, split_keys
 from bench.dataset.subject_names import is_named
 from bench.dataset.subjects import Subject, find_subjects
 from bench.dataset.times import Typed, find_dates
+from bench.errors import InputError
 from bench.read.columns import Column
 from bench.read.source import Source
 from bench.splits import Split, numbered
@@ -70,10 +71,21 @@ class SplitChooser:
         if dates and not (self.split.time or self.split.check_time):
             name = dates[0].name
             if self._adopt(check_time=name):
-                why = f"time may matter, so the best model is also trained on the past of {name}"
+                why = f"time may matter, so the best model is also tested on later rows by {name}"
                 self.reasons.append((why, f"--time {name}"))
         split = self._sized(replace(self.split, sort_rows=not self.split.time_column))
+        self._check_folds(split)
         return split, self._reason(split)
+
+    def _check_folds(self, split: Split) -> None:
+        """A class with fewer rows than folds is never tested, and one class alone says nothing."""
+        if not self.asked.folds or self.y.dtype.kind != "i" or split.group_key or split.time_key:
+            return
+        if 2 <= (rows := int(np.sort(np.bincount(self.y))[-2])) < self.asked.folds:
+            raise InputError(
+                f"{self.asked.folds:,} folds are too many: the second commonest class has {rows:,} "
+                f"rows, so use at most --folds {rows}"
+            )
 
     def _choose_group(self) -> None:
         names = [name for name in self.names if [name] != [*self.features]]

@@ -33,6 +33,7 @@ from bench.dataset.target import (
     recorded_target,
     require_classes,
 )
+from bench.dataset.times import time_columns
 from bench.dataset.weights import read_weights
 from bench.errors import InputError
 from bench.metrics import Array
@@ -62,7 +63,8 @@ def build_table(
         return sample(builder.recorded(like), rows)
     table = _Builder(source, experiment, target).inferred(rows)
     experiment = experiment.with_split(table.info.split)
-    leakage = leakage_warnings(table, source.curated)
+    time = experiment.split.time_column
+    leakage = leakage_warnings(table, source.curated, time_columns(source, time) if time else ())
     table = sample(table, rows)
     min_rows = experiment.splitter().min_class_rows + (1 if experiment.select.holdout else 0)
     warnings, notes = class_warnings(table.info, min_rows)

@@ -4,6 +4,8 @@ Rows are sorted by a column. If neighbours then almost never differ in the targe
 rows paired by chance, the column leaks it.
 """
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
 
@@ -24,11 +26,15 @@ PREVIEW_SHARE = 0.5
 JUDGED_ROWS = 20_000
 
 
-def leakage_warnings(table: Table, curated: bool = False) -> list[str]:
-    """The strong features of `curated` data are known to be honest, so the limit is strict."""
+def leakage_warnings(table: Table, curated: bool = False, times: Container[str] = ()) -> list[str]:
+    """The strong features of `curated` data are known to be honest, so the limit is strict.
+
+    The columns `times` cannot leak, since the split tests only their later values.
+    """
     origin = feature_names(table.info.columns)
     leaking = _leaking_features(table.features, table.y, curated)
-    if not (names := dict.fromkeys(repr(origin[name][0].name) for name in leaking)):
+    columns = (origin[name][0].name for name in leaking)
+    if not (names := dict.fromkeys(repr(name) for name in columns if name not in times)):
         return []
     which = "each of the columns" if len(names) > 1 else "the column"
     return [

@@ -64,11 +64,11 @@ def _special_columns(source: Source, experiment: Experiment, target: str) -> lis
         "group column": split.group_column,
         "weight column": experiment.weight,
     }
-    found = {role: name and source.resolve(name, role) for role, name in named.items()}
+    found = {r: None if name is None else source.resolve(name, r) for r, name in named.items()}
     role_of = {target: "target"}
     for role, name in found.items():
         if name and role_of.setdefault(name, role) != role:
             raise InputError(f"{name!r} cannot be both the {role_of[name]} and the {role}")
     if split.time_column and target in time_columns(source, split.time_column):
         raise InputError(f"{target!r} cannot be both the target and the time column")
-    return [name or None for name in found.values()]
+    return list(found.values())

@@ -70,6 +70,7 @@ def read_times(names: list[str], typed: Typed) -> Times:
     for name in names:
         if (values := _values(column := typed(name).unambiguous(name))) is None:
             example = str(np.asarray(column.values[~column.missing][:1]).tolist() or [""])[1:-1]
+            example = "two values" if column.kind == "boolean" else example
             raise InputError(
                 f"the time column {name!r} must hold dates or numbers, but has {example[:40]}"
             )

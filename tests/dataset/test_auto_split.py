@@ -228,4 +228,18 @@ def test_a_suite_runs_resumes_and_predicts_without_the_subject(tmp_path):
     assert "5 folds, each patient_id on one side" in (tmp_path / "run/report.md").read_text()
     frame[list("abcd")].to_csv(new := tmp_path / "new.csv", index=False)
     answer = CliRunner().invoke(app, ["predict", str(tmp_path / "run"), str(new)])
-    assert (len(answer.stdout.splitlines()), answer.stderr) == (1 + len(frame), "")
+    assert len(answer.stdout.splitlines()) == 1 + len(frame)
+    assert answer.stderr == "Using the best model, though none is recommended: knn\n"
+
+
+def test_folds_that_would_test_only_one_class_are_refused():
+    frame = noise().assign(y=["yes"] * 8 + ["no"] * 392)
+    assert chosen(frame, Split(auto=True, folds=8)).folds == 8
+    with pytest.raises(bench.InputError, match="use at most --folds 8"):
+        chosen(frame, Split(auto=True, folds=9))
+
+
+def test_the_time_that_splits_the_rows_is_not_called_a_leak():
+    frame = walk().assign(y=np.arange(400) * 1.5 + noise().a)
+    assert "'day' alone predicts" in table_of(frame, split=PLAIN).info.warnings[0]
+    assert not table_of(frame, split=AUTO).info.warnings

@@ -48,3 +48,8 @@ def test_new_rows_need_no_weight_or_group():
     frame = with_target(w=WEIGHTS, clinic=np.arange(60) % 12)
     table = table_of(frame, weight="w", split=Split(group="clinic"))
     assert features_for(read_source(frame[["other"]]), table)[0].equals(table.features)
+
+
+def test_an_empty_name_is_not_taken_for_no_weights():
+    with pytest.raises(InputError, match="weight column"):
+        table_of(with_target(w=WEIGHTS), weight="")
