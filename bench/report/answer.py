@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bench.metrics import METRICS
+from bench.metrics import METRICS, Y_SCORE_METRICS
 from bench.report import wording
 from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
@@ -22,6 +22,10 @@ def answer(found: Findings) -> Iterator[Inline]:
         over = budget and any(result.status == "ok" for result in found.results)
         need = f"meets the budget of {budget}" if over else f"has a {found.metric_name} score"
         yield Bold("No answer."), f"No configuration {need}."
+        return
+    if choice.best.is_baseline and found.unscored and not choice.over_budget:
+        why = "gives the probabilities" if found.metric in Y_SCORE_METRICS else "has the scores"
+        yield Bold("No answer."), f"No model {why} to rank by {found.metric_name}."
         return
     yield _best(found, choice)
     yield from (_other_split(found, choice, phase) for phase in found.experiment.split.checks)
@@ -95,7 +99,7 @@ def _other_split(found: Findings, choice: Choice, phase: str) -> Inline:
     if (result := found.other_splits.get(phase)) is None:
         return f"It was not tested {how}. If that is how it will be used, choose with {option}."
     if not found.differs_from(choice.best, result):
-        return f"Tested {how}, it scores much the same: {found.score(result)}."
+        return f"Tested {how}, it scores {found.score(result)}, which is not shown to differ."
     return (
         Bold(f"Tested {how}, it scores {found.score(result)}."),
         f"If that is how it will be used, expect that, and choose with {option}.",
@@ -155,7 +159,8 @@ def _baseline(found: Findings, choice: Choice) -> Inline:
     score, way = Value("score", choice.baseline, found.metric), METRICS[found.metric].baseline
     words = f"The baseline, which ignores the features, scores {score}"
     if way and choice.dummy and str(dummy := found.score(choice.dummy)) != str(score):
-        words += f" by {way.description}; the dummy scores {dummy}"
+        period = " of the period tested" if way.constant and found.experiment.split.time_key else ""
+        words += f" by {way.description}{period}; the dummy scores {dummy}"
     if choice.beats_baseline is None:
         return f"{words}. Testing the winner's lead needs predictions that this run does not have."
     who = "In the search, the winner" if found.finals else "The winner"

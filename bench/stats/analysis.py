@@ -1,6 +1,7 @@
 """The statistics of one data set of a run, each worked out once."""
 
 from functools import cached_property
+from math import hypot
 from statistics import median
 
 from bench.metrics import METRICS
@@ -79,11 +80,13 @@ class Analysis:
         return {phase: summary.results_of(same)[0] for phase, same in by_phase.items()}
 
     def differs_from(self, result: Result, other: Result) -> bool:
-        """Whether the other's score is outside the result's interval, by enough to matter."""
-        score, bounds = other.mean(self.metric) or 0, self.interval(result)
-        distance = abs(score - (result.mean(self.metric) or 0))
-        is_far = distance > self.ranking.in_units(NEGLIGIBLE, result)
-        return is_far and not (bounds and bounds[0] <= score <= bounds[1])
+        """Whether their scores differ by enough to matter, and by more than chance."""
+        low, high = sorted((result, other), key=lambda r: r.mean(self.metric) or 0)
+        bottom, top = (r.mean(self.metric) or 0 for r in (low, high))
+        # The halves of the two intervals that face each other, as in Newcombe's method.
+        above = (self.interval(low) or (bottom, bottom))[1] - bottom
+        below = top - (self.interval(high) or (top, top))[0]
+        return top - bottom > max(hypot(above, below), self.ranking.in_units(NEGLIGIBLE, result))
 
     @cached_property
     def first_stage(self) -> dict[str, list[Result]]:

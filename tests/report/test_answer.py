@@ -151,7 +151,9 @@ def test_says_what_became_of_the_check_on_another_split(tmp_path):
         return answer_of(made.save())
 
     assert "Tested on later rows by day, it scores 0.6000. If that is how" in words(80)
-    assert "Tested on later rows by day, it scores much the same: 0.8900." in words(22)
+    assert "Tested on later rows by day, it scores 0.8500, which is not shown to differ" in words(
+        30
+    )
     assert "It was not tested on later rows by day." in words(0)
 
 
@@ -159,3 +161,10 @@ def test_a_race_ranked_by_another_metric_may_have_lost_its_best(tmp_path):
     run = MadeUpRun(tmp_path, select=Select(race=True)).add("svm", wrong(20)).save()
     assert "The race was run for macro F1" in answer_of(run, rank_by="mcc")
     assert "The race" not in answer_of(run, rank_by="f1")
+
+
+def test_the_dummy_is_no_answer_where_no_model_gives_probabilities(tmp_path):
+    made = MadeUpRun(tmp_path, y_scores=True).add("svm")
+    made.add("dummy", probabilities=np.full((200, 2), 0.5))
+    words = answer_of(made.save(), rank_by="log_loss")
+    assert words.strip() == "No answer. No model gives the probabilities to rank by log loss."

@@ -56,7 +56,9 @@ def claims(folder, rng, shares, folds, models, signal=0.0):
             )
     run = made.save()
     metrics = metrics_for("classification" if classes else "regression", classes)
-    return {metric: choose(run, DATASET, Question(metric)).beats_baseline for metric in metrics}
+    # Test rows of one class have no ROC AUC, and so no choice.
+    choices = {metric: choose(run, DATASET, Question(metric)) for metric in metrics}
+    return {metric: bool(choice and choice.beats_baseline) for metric, choice in choices.items()}
 
 
 def rates(folder, trials, *search):

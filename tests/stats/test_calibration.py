@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from bench.metrics import Y_SCORE_METRICS, score
+from bench.metrics import METRICS, Y_SCORE_METRICS, score
 from bench.records.schema import Fold
 from bench.splits import Split
 from bench.stats.analysis import Analysis
@@ -26,13 +26,15 @@ def equal_models(rng, shares, rows, count):
     return truth, np.where(hard + own < 1, truth, guesses)
 
 
-def probabilities_of(rng, predicted, classes, metric):
+def probabilities_of(rng, predicted, shares, metric):
     """Higher for the predicted class, with noise of the model's own."""
     if metric not in Y_SCORE_METRICS:
         return None
-    return softmax(
-        1.5 * np.eye(classes)[predicted] + rng.normal(0, 0.7, (len(predicted), classes)), 1
-    )
+    chosen = np.eye(len(shares))[predicted]
+    if METRICS[metric].higher_is_better:
+        return softmax(1.5 * chosen + rng.normal(0, 0.7, chosen.shape), 1)
+    # By a loss those would hardly beat the baseline, and half that lead caps the margin of a tie.
+    return softmax(2 * chosen + np.log(shares) / 2 + rng.normal(0, 0.3, chosen.shape), 1)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +64,7 @@ def probabilities_of(rng, predicted, classes, metric):
 def test_one_split(tmp_path, shares, metric, count):
     rng = np.random.default_rng(0)
     truth, (predicted,) = equal_models(rng, shares, 500_000, 1)
-    y_score = probabilities_of(rng, predicted, len(shares), metric)
+    y_score = probabilities_of(rng, predicted, shares, metric)
     rest = {"y_score": y_score, "is_probability": y_score is not None}
     true_score = score(truth, predicted, len(shares), 1 if shares == TWO else None, **rest)[0][
         metric
@@ -72,7 +74,7 @@ def test_one_split(tmp_path, shares, metric, count):
         truth, predictions = equal_models(rng, shares, 500, count)
         made = MadeUpRun(tmp_path / str(trial), classes=len(shares), y_scores=True)
         for index, predicted in enumerate(predictions):
-            chances = probabilities_of(rng, predicted, len(shares), metric)
+            chances = probabilities_of(rng, predicted, shares, metric)
             made.add(f"model{index}", predicted, truth, probabilities=chances)
         run = made.save()
         choice = choose(run, DATASET, Question(metric))
