@@ -106,9 +106,9 @@ def test_weights_count_in_fits_scores_and_predictions(here):
     entries = [
         {"name": name, "grid": {"n_estimators": 30, "learning_rate": 0.3}} for name in weighing[2:]
     ]
-    rows = bench.run(
-        weight="w", out="run", models=["ridge", "tree", "knn", *entries], folds=2, **options
-    )
+    # A small leaf may hold no heavy row.
+    entries.append({"name": "tree", "grid": {"min_samples_leaf": 30}})
+    rows = bench.run(weight="w", out="run", models=["ridge", "knn", *entries], folds=2, **options)
     best = rows.groupby("model").agg({"r2": "max", "note": "first"})
     assert (best["r2"][weighing] > 0.4).all() and best["r2"]["knn"] < 0
     assert "takes no weights" in best["note"]["knn"]
