@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from bench.metrics import METRICS
+from bench.metrics import METRICS, Y_SCORE_METRICS
 from bench.report import wording
 from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
 from bench.report.values import Value, seconds
+from bench.stats import summary
 from bench.stats.choice import Choice
 from bench.stats.summary import STEPS, Result
 
@@ -22,8 +23,12 @@ def answer(found: Findings) -> Iterator[Inline]:
         need = f"meets the budget of {budget}" if over else f"has a {found.metric_name} score"
         yield Bold("No answer."), f"No configuration {need}."
         return
+    if choice.best.is_baseline and found.unscored and not choice.over_budget:
+        why = "gives the probabilities" if found.metric in Y_SCORE_METRICS else "has the scores"
+        yield Bold("No answer."), f"No model {why} to rank by {found.metric_name}."
+        return
     yield _best(found, choice)
-    yield from (_other_split(found, *each) for each in found.other_splits.items())
+    yield from (_other_split(found, choice, phase) for phase in found.experiment.split.checks)
     if sum(map(len, found.families.values())) > 1 and not found.in_doubt:
         yield _recommended(found, choice) if choice.tested else UNTESTED
         if choice.inconclusive:
@@ -72,14 +77,29 @@ def _best(found: Findings, choice: Choice) -> Inline:
         Bold(f"Best: {found.label(best)}."),
         score,
         f"The ranking is by {wording.ranked_by(ranking)}." if ranking.deviations else "",
+        _other_race(found),
     )
 
 
-def _other_split(found: Findings, phase: str, result: Result) -> Inline:
+def _other_race(found: Findings) -> str:
+    raced_by = summary.ranking(found.run, found.dataset).metric
+    if not found.experiment.select.race or raced_by == found.metric:
+        return ""
+    return (
+        f"The race was run for {wording.metric_name(raced_by)}, so a better one may have dropped "
+        f"out; run with --metric {found.metric} to find it."
+    )
+
+
+def _other_split(found: Findings, choice: Choice, phase: str) -> Inline:
     split = found.experiment.split.for_phase(phase)
     how, option = f"on other values of {split.group}", f"--group {split.group}"
     if phase == "by_time":
         how, option = f"on later rows by {split.time}", f"--time {split.time}"
+    if (result := found.other_splits.get(phase)) is None:
+        return f"It was not tested {how}. If that is how it will be used, choose with {option}."
+    if not found.differs_from(choice.best, result):
+        return f"Tested {how}, it scores {found.score(result)}, which is not shown to differ."
     return (
         Bold(f"Tested {how}, it scores {found.score(result)}."),
         f"If that is how it will be used, expect that, and choose with {option}.",
@@ -139,7 +159,8 @@ def _baseline(found: Findings, choice: Choice) -> Inline:
     score, way = Value("score", choice.baseline, found.metric), METRICS[found.metric].baseline
     words = f"The baseline, which ignores the features, scores {score}"
     if way and choice.dummy and str(dummy := found.score(choice.dummy)) != str(score):
-        words += f" by {way.description}; the dummy scores {dummy}"
+        period = " of the period tested" if way.constant and found.experiment.split.time_key else ""
+        words += f" by {way.description}{period}; the dummy scores {dummy}"
     if choice.beats_baseline is None:
         return f"{words}. Testing the winner's lead needs predictions that this run does not have."
     who = "In the search, the winner" if found.finals else "The winner"

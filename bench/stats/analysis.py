@@ -1,6 +1,7 @@
 """The statistics of one data set of a run, each worked out once."""
 
 from functools import cached_property
+from math import hypot
 from statistics import median
 
 from bench.metrics import METRICS
@@ -69,21 +70,23 @@ class Analysis:
 
     @cached_property
     def other_splits(self) -> dict[str, Result]:
-        """The best on each other kind of split that gives it a different score, by phase."""
+        """The best on each other kind of split that it was scored on, by phase."""
         if not self.choice:
             return {}
-        best, differing = self.choice.best, {}
-        cases = (c for c in self.run.cases(self.dataset) if c.config.key == best.config.key)
+        key = self.choice.best.config.key
+        cases = (c for c in self.run.cases(self.dataset) if c.config.key == key)
         checks = (c for c in cases if c.fold.phase in CHECK_PHASES and self.metric in c.scores)
-        for phase, same in grouped(checks, lambda case: case.fold.phase).items():
-            other, bounds = summary.results_of(same)[0], self.interval(best)
-            score = other.mean(self.metric) or 0
-            is_far = abs(score - (best.mean(self.metric) or 0)) > self.ranking.in_units(
-                NEGLIGIBLE, best
-            )
-            if is_far and not (bounds and bounds[0] <= score <= bounds[1]):
-                differing[str(phase)] = other
-        return differing
+        by_phase = grouped(checks, lambda case: str(case.fold.phase))
+        return {phase: summary.results_of(same)[0] for phase, same in by_phase.items()}
+
+    def differs_from(self, result: Result, other: Result) -> bool:
+        """Whether their scores differ by enough to matter, and by more than chance."""
+        low, high = sorted((result, other), key=lambda r: r.mean(self.metric) or 0)
+        bottom, top = (r.mean(self.metric) or 0 for r in (low, high))
+        # The halves of the two intervals that face each other, as in Newcombe's method.
+        above = (self.interval(low) or (bottom, bottom))[1] - bottom
+        below = top - (self.interval(high) or (top, top))[0]
+        return top - bottom > max(hypot(above, below), self.ranking.in_units(NEGLIGIBLE, result))
 
     @cached_property
     def first_stage(self) -> dict[str, list[Result]]:
