@@ -58,10 +58,9 @@ class Dataset:
         self.has_text = bool(column_kinds(table.features)[2])
         self.preprocessing = cache(experiment.preprocessing)
         self._merges_values = cache(partial(merges_values, table.features))
-        # With none that applies, the checks can say why from all of them.
         models = [grid for grid in experiment.models if applies(grid.when, self.shape(total))]
-        if any(grid.name != BASELINE for grid in models):
-            self.experiment = structs.replace(self.experiment, models=tuple(models))
+        self.experiment = structs.replace(self.experiment, models=tuple(models))
+        self.has_left_out_models = len(models) < len(experiment.models)
 
     @cached_property
     def dense_width(self) -> int:
@@ -183,6 +182,7 @@ def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None
     for dataset in datasets:
         experiment, info = dataset.experiment, dataset.table.info
         _check_size(dataset)
+        _check_any_applies(dataset)
         metrics = metrics_for(info.task, len(info.classes))
         if experiment.select.metric and experiment.select.metric not in metrics:
             raise unknown("metric", experiment.select.metric, metrics, f"for {info.dataset.target}")
@@ -209,6 +209,15 @@ def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None
     for size, room in fits.items():
         if own_pca and size > room:
             raise InputError(f"PCA of {size} is wider than the data; the most it allows is {room}")
+
+
+def _check_any_applies(dataset: Dataset) -> None:
+    if dataset.has_left_out_models and all(grid.name == BASELINE for grid in dataset.grids):
+        info = dataset.table.info
+        raise InputError(
+            f"no entry of [[models]] has a `when` that holds for {info.dataset.target!r}, a "
+            f"{info.task} target with {info.rows:,} rows"
+        )
 
 
 def _check_selected_columns(grid: ModelGrid, model: Model, info: DatasetInfo) -> None:

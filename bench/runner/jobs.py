@@ -46,6 +46,16 @@ def ordered(jobs: Sequence[Job], workers: int, left_s: float, *, by_rank: bool) 
     """So that a run that is stopped has whole configurations, of as many models as it can."""
     total_s = sum(job.seconds * job.wall_share(workers) for job in jobs)
     may_be_cut = 2 * total_s > left_s
+    if not by_rank:
+        return _by_cost(jobs, workers, total_s, may_be_cut=may_be_cut)
+    if may_be_cut:
+        return sorted(jobs, key=lambda job: job.rank)
+    # In a race whoever went furthest wins, so a rival must not get ahead of the leader.
+    queue = _by_cost(jobs, workers, total_s, may_be_cut=False)
+    return sorted(queue, key=lambda job: job.rank > 0)
+
+
+def _by_cost(jobs: Sequence[Job], workers: int, total_s: float, *, may_be_cut: bool) -> list[Job]:
     place = {key: n for n, key in enumerate(dict.fromkeys(job.key for job in jobs))}
 
     def data(job: Job) -> tuple[int, int]:
@@ -55,8 +65,6 @@ def ordered(jobs: Sequence[Job], workers: int, left_s: float, *, by_rank: bool) 
         """Rough, so that jobs of one kind still come together."""
         return round(log2(job.seconds))
 
-    if by_rank and may_be_cut:
-        return sorted(jobs, key=lambda job: job.rank)
     if total_s < BRIEF_S and not may_be_cut:
         return sorted(jobs, key=lambda job: (not job.threaded, -size(job), data(job)))
     kinds = grouped(jobs, lambda job: job.kind)

@@ -27,7 +27,7 @@ from bench.runner.jobs import Job, ordered
 from bench.runner.platform import PROBE_TIMEOUT_S, Platform
 from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite
-from bench.runner.search import stages
+from bench.runner.search import last_stage, search_budget, stages
 from bench.runner.stage import Stage, Wanted
 from bench.runner.warm_starts import warm_start_paths
 from bench.stats.summary import grouped
@@ -62,21 +62,25 @@ class Scheduler:
 
     def sweep(self, datasets: Sequence[Dataset]) -> None:
         run, cache = self.writer.run, FoldCache(self.executor, self.platform.engines)
-        searches = [
-            stages(dataset, run, self._costs, lambda: self.budget.left_s / len(datasets))
-            for dataset in datasets
-        ]
+        budget = search_budget(datasets, self.budget)
+        searches = [stages(each, run, self._costs, budget, len(datasets)) for each in datasets]
         for wanted in zip_longest(*searches, fillvalue=Stage()):
-            self._forecast = Forecast()
-            self._stage_budget = self.budget.part(min(stage.share for stage in wanted))
-            for dataset, stage in zip(datasets, wanted, strict=True):
-                for config, fold in stage.cut:
-                    if not self._is_finished(dataset, config, fold):
-                        self._record_failure(dataset, config, fold, None, OUT_OF_TIME)
-            by_rank = all(stage.in_order or not stage.count for stage in wanted)
-            for planned in self._plan_in_parts(datasets, wanted):
-                self._run_planned(planned, cache, by_rank)
+            self._run_stage(datasets, wanted, budget, cache)
+        self._run_stage(datasets, [last_stage(each, run) for each in datasets], self.budget, cache)
         cache.evict(cache.handles)
+
+    def _run_stage(
+        self, datasets: Sequence[Dataset], wanted: Sequence[Stage], budget: Budget, cache: FoldCache
+    ) -> None:
+        self._forecast = Forecast()
+        self._stage_budget = budget.part(min((stage.share for stage in wanted), default=1))
+        for dataset, stage in zip(datasets, wanted, strict=True):
+            for config, fold in stage.cut:
+                if not self._is_finished(dataset, config, fold):
+                    self._record_failure(dataset, config, fold, None, OUT_OF_TIME)
+        by_rank = all(stage.in_order or not stage.count for stage in wanted)
+        for planned in self._plan_in_parts(datasets, wanted):
+            self._run_planned(planned, cache, by_rank)
 
     def _plan_in_parts(
         self, datasets: Sequence[Dataset], wanted: Sequence[Stage]
@@ -252,7 +256,7 @@ class Scheduler:
     ) -> None:
         if failure == OUT_OF_TIME:
             # One record says so for all its splits, which keeps a large grid within the budget.
-            cut = dataset, config.key, fold.phase, fold.stage, fold.holdout
+            cut = dataset, config.key, replace(fold, seed=0, index=0)
             earlier = self.writer.run.case(dataset.key, config, fold)
             if cut in self._cut or (earlier and earlier.status == "ok"):
                 return

@@ -1,6 +1,6 @@
 """The search strategy: which cases to run next, given the results so far."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, product
 from math import ceil
 from operator import mul
@@ -11,6 +11,7 @@ from backends.models import BASELINE, MODELS
 from bench.dataset.folds import check_folds, search_folds
 from bench.records.run import Run
 from bench.records.schema import Config, Fold
+from bench.runner.budget import Budget
 from bench.runner.costs import Costs
 from bench.runner.datasets import Dataset
 from bench.runner.race import Race
@@ -22,23 +23,30 @@ from bench.stats.choice import choose
 SEARCH_SHARE = 0.85
 
 
-def stages(
-    dataset: Dataset, run: Run, costs: Costs, left_s: Callable[[], float]
-) -> Iterator[Stage]:
-    """Each stage must be in `run` before the next is asked for. `left_s` is this data set's."""
-    experiment, holdouts = dataset.experiment, dataset.experiment.holdout_seeds
-    share = SEARCH_SHARE if experiment.select.holdout else 1
-    if experiment.select.race:
-        for done, holdout in enumerate(holdouts):
-            part = share / (len(holdouts) - done)
-            race = Race(dataset, run, holdout, costs, lambda part=part: part * left_s())  # type: ignore[misc]
-            yield from race.stages()
-    else:
-        yield from _sweep(dataset, run, share)
-    yield Stage.of(_follow_ups(dataset, run), in_order=True)
+def search_budget(datasets: Sequence[Dataset], budget: Budget) -> Budget:
+    """For all the stages together, so that each cannot take a share of what the last one left."""
+    has_final = any(dataset.experiment.select.holdout for dataset in datasets)
+    return budget.part(SEARCH_SHARE) if has_final else budget
 
 
-def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
+def stages(dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int) -> Iterator[Stage]:
+    """Each must be in `run` before the next is asked for. `among` data sets share the budget."""
+    if not dataset.experiment.select.race:
+        yield from _sweep(dataset, run)
+        return
+    holdouts = dataset.experiment.holdout_seeds
+    for done, holdout in enumerate(holdouts):
+        own = budget.part(1 / (len(holdouts) - done))
+        race = Race(dataset, run, holdout, costs, lambda own=own: own.left_s / among)  # type: ignore[misc]
+        yield from race.stages()
+
+
+def last_stage(dataset: Dataset, run: Run) -> Stage:
+    """Once the search is over."""
+    return Stage.of(_follow_ups(dataset, run), in_order=True)
+
+
+def _sweep(dataset: Dataset, run: Run) -> Iterator[Stage]:
     """The whole grid at each size, then the survivors of each stage."""
     experiment, holdouts = dataset.experiment, dataset.experiment.holdout_seeds
     # The work of each step, in rows times splits.
@@ -49,7 +57,7 @@ def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
     for rows in dataset.sizes:
         folds = [fold for holdout in holdouts for fold in search_folds(experiment, holdout, 0)]
         cases = _on_each(folds, dataset.configs(rows))
-        yield Stage(cases, dataset.config_count * len(folds), next(later), share=share)
+        yield Stage(cases, dataset.config_count * len(folds), next(later))
     for stage in range(1, len(experiment.select.stages) + 1):
         cases = (
             (config, fold)
@@ -57,7 +65,7 @@ def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
             for config in _survivors(dataset, run, holdout, stage)
             for fold in search_folds(experiment, holdout, stage)
         )
-        yield Stage.of(cases, later=next(later), share=share)
+        yield Stage.of(cases, later=next(later))
 
 
 def _on_each(folds: list[Fold], configs: Iterable[Config]) -> Iterator[tuple[Config, Fold]]:

@@ -181,7 +181,7 @@ def phase_results(run: Run, dataset: DatasetKey, phase: str, holdout: int | None
         return [Result([c for c in r.cases if not c.is_cut] or r.cases) for r in found]
     experiment = run.experiment(dataset)
     if experiment.select.race:
-        return _raced(found)
+        return _raced(found, is_over=run.finished)
     # Half of a later stage would rank its cheap configurations over better ones that were cut.
     unfinished = min((r.stage for r in found if r.stage and r.is_cut), default=inf)
     found = [result for result in found if result.stage < unfinished]
@@ -190,18 +190,19 @@ def phase_results(run: Run, dataset: DatasetKey, phase: str, holdout: int | None
     return [Result(result.cases, experiment.fold_count(result.stage)) for result in found]
 
 
-def _raced(found: Sequence[Result]) -> list[Result]:
+def _raced(found: Sequence[Result], *, is_over: bool) -> list[Result]:
     """Each keeps the splits that it finished, and says why it has no more."""
     done = {result: [case for case in result.cases if not case.is_cut] for result in found}
-    furthest = max(((r.config.rows, len(cases)) for r, cases in done.items() if cases), default=0)
+    reached = {r: (r.config.rows, len(cases)) for r, cases in done.items() if not r.is_baseline}
+    furthest = max((reach for reach in reached.values() if reach[1]), default=0)
     largest = {r.config.key[:-1]: r for r in sorted(found, key=lambda r: r.config.rows)}
     results = []
     for result, cases in done.items():
         note = ""
         if len(cases) < len(result.cases):
             note = CUT_FOR_TIME
-        elif result is largest[result.config.key[:-1]] and result.status == "ok":
-            note = DROPPED if (result.config.rows, len(cases)) != furthest else ""
+        elif is_over and result is largest[result.config.key[:-1]] and result.status == "ok":
+            note = DROPPED if reached.get(result, furthest) != furthest else ""
         results.append(Result(cases or result.cases, race_note=note))
     return results
 

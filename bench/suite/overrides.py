@@ -160,5 +160,5 @@ def _chosen_models(
     # One that is named gets its full chance in a race, and a row even if it cannot do the task.
     for entry in chosen:
         if isinstance(entry.get("when"), dict):
-            entry["when"] = entry["when"] | {"task": None}
+            entry["when"] = entry["when"] | {"task": None, "without": None}
     return [entry | {"favoured": True} for entry in chosen]

@@ -20,7 +20,7 @@ from math import inf
 from operator import itemgetter
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from time import monotonic
+from time import monotonic, time
 from typing import Any
 
 import cloudpickle
@@ -71,6 +71,7 @@ class ClusterExecutor:
         self._address, self._preload = address, tuple(preload)
         self._heartbeats: dict[str, float] = {}  # each worker's last, by the scheduler's clock
         self._asked_at, self._heard_at = -inf, monotonic()
+        self._clock_lead_s = -inf  # of the scheduler's clock over `monotonic`, at least
 
     def on_every_worker(self, function: Callable[..., object], *args: object) -> dict[str, Any]:
         try:
@@ -159,6 +160,8 @@ class ClusterExecutor:
         elif self._asked_at - self._heard_at > SILENCE_S:
             raise WorkersLostError(f"no Dask worker has answered for {SILENCE_S:g} s")
         self._heartbeats = heartbeats
+        latest = max(heartbeats.values(), default=-inf)
+        self._clock_lead_s = max(self._clock_lead_s, latest - self._asked_at)
 
     def _least_loaded(self, running: Iterable[_Sent]) -> str | None:
         """Left to itself, Dask would fill one worker's threads, where tasks only take turns."""
@@ -167,8 +170,9 @@ class ClusterExecutor:
         return worker if worker and load[worker] < TASKS_PER_WORKER else None
 
     def _submit(self, task: Task, worker: str) -> Any:
-        # Each machine has its own clock, so the time left travels in place of the time.
-        call = cloudpickle.dumps(replace(task, shared=None, ends_at=task.ends_at - monotonic()))
+        # A task may wait its turn, and each machine has its own clock: all go by the scheduler's.
+        ends_at = task.ends_at + self._clock_lead_s
+        call = cloudpickle.dumps(replace(task, shared=None, ends_at=ends_at))
         placing = {"workers": [worker], "allow_other_workers": True}  # should that one die
         return self._client.submit(_relay, call, task.shared, self._preload, pure=False, **placing)
 
@@ -233,5 +237,6 @@ def _relay(
     with _opening:
         child = _child_worker(get_worker().state.nthreads, preload)
     task = cloudpickle.loads(call)
-    task = replace(task, ends_at=task.ends_at + monotonic())
+    left_s = task.ends_at - (time() + get_worker().scheduler_delay)
+    task = replace(task, ends_at=monotonic() + left_s)
     return child.turns.submit(child.run, task, shared).result()

@@ -43,6 +43,8 @@ def _warnings(each: Contrast) -> Iterator[str]:
             yield f"{name} asked for the GPU but ran on the CPU{reason}."
         if not run.finished:
             yield f"{name} did not run to its end."
+        elif run.has_cuts:
+            yield f"{name} ran out of its budget; only what both runs finished is compared."
     shares = zip(each.names, each.waiting, strict=True)
     if waits := [f"{share:.0%} of the time in {name}" for name, share in shares if share > CROWDED]:
         yield f"The machine was busy: models waited for a core {listed(waits)}."
@@ -208,13 +210,15 @@ def _unmatched(each: Contrast) -> str:
     (baseline, later), shared = each.names, [p for p in each.pairs if p.before and p.after]
     lost = f"not finished in {later}" if each.across_backends else "that passed before and not now"
     # An engine that lacks a model has not failed at it.
-    skipped = sum(p.statuses == ("ok", "skipped") for p in each.pairs if each.across_backends)
+    uncut = [pair for pair in shared if not pair.is_cut]
+    skipped = sum(p.statuses == ("ok", "skipped") for p in uncut if each.across_backends)
     counts = {
         f"only in {baseline}": sum(not pair.after for pair in each.pairs),
         f"only in {later}": sum(not pair.before for pair in each.pairs),
         f"skipped in {later}": skipped,
+        f"cut for time in {later}": len(shared) - len(uncut),
         lost: sum(bool(p.after and p.loss) for p in each.pairs) - skipped,
-        f"not finished in {baseline}": sum(not p.sides and not p.loss for p in shared),
+        f"not finished in {baseline}": sum(not p.sides and not p.loss for p in uncut),
     }
     parts = [f"{count:,} {kind}" for kind, count in counts.items() if count]
     return f"Other configurations: {listed(parts)}." if parts else ""

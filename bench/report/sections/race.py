@@ -24,7 +24,7 @@ def race(found: Findings) -> Blocks:
 
 
 def _row(found: Findings, rows: int, splits: int, results: list[Result]) -> dict[str, Cell]:
-    leader = found.ranking.order(results)[0]
+    leader = max(results, key=found.ranking.score)  # the first splits may have no score
     return {
         "Rows": Value("count", rows),
         "Splits": Value("count", splits),

@@ -67,6 +67,11 @@ class Pair:
         return None
 
     @property
+    def is_cut(self) -> bool:
+        """Whether only the later run's budget keeps it from being compared."""
+        return self.statuses[0] == "ok" and not self.loss and bool(self.after and self.after.is_cut)
+
+    @property
     def statuses(self) -> tuple[Status | None, ...]:
         return tuple(side.status if side else None for side in (self.before, self.after))
 
