@@ -1,14 +1,18 @@
 """A budget cuts cases, and loses nothing by it. The benchmarks check its accuracy."""
 
+from math import inf
 from pathlib import Path
 from time import monotonic
+from types import SimpleNamespace
 
 import pytest
 
 import bench
-from bench.records.schema import CUT_FOR_TIME
+from bench.records.schema import CUT_FOR_TIME, Fold
 from bench.records.store import load_run
 from bench.runner.budget import Budget
+from bench.runner.fold_cache import FoldKey
+from bench.runner.jobs import Job, ordered
 from bench.runner.scheduler import Scheduler
 from tests.harness.commands import searched, write_suite
 
@@ -106,3 +110,38 @@ def test_a_sample_of_a_grid_grows_without_repeating_work(here):
 def test_a_budget_is_seconds_or_none(here, budget):
     with pytest.raises(bench.InputError, match="--budget takes seconds"):
         bench.run(budget=budget, **QUIET)
+
+
+@pytest.mark.parametrize("select", ["race = true", "stages = [{ keep = 1, seeds = [1] }]"])
+def test_all_of_a_search_leaves_time_for_the_final_hold_out(here, monkeypatch, select):
+    """By this clock, the search takes all that it is given once a few cases have ended."""
+    now, fit_job, left_s = [monotonic()], Scheduler._fit_job, []
+
+    def slow(self, job):
+        if job.fold.phase == "final":
+            left_s.append(self.budget.left_s)
+        elif job.fold.phase == "search" and job.fold.index + job.fold.stage:
+            now[0] = max(now[0], self._stage_budget.ends_at)
+        return fit_job(self, job)
+
+    monkeypatch.setattr(Scheduler, "_fit_job", slow)
+    monkeypatch.setattr("bench.runner.budget.monotonic", lambda: now[0])
+    suite = f"split.folds = 2\n[select]\nholdout.test = 0.2\n{select}\n[[models]]\nname = 'tree'"
+    bench.run(write_suite(suite), out="run", budget=10_000, **QUIET)
+    assert min(left_s) == pytest.approx(1_500, rel=0.05)
+
+
+def test_the_leader_of_a_round_starts_before_its_cheaper_rivals():
+    key, config = FoldKey(None, 100, Fold(), None), SimpleNamespace(pca=None)
+    setup = SimpleNamespace(model=SimpleNamespace(name="svm"))
+    costs = enumerate([90, 9, 8, 7, 6])
+    jobs = [Job(key, Fold(), [[config]], setup, seconds, False, rank) for rank, seconds in costs]
+    jobs[0].setup = SimpleNamespace(model=SimpleNamespace(name="mlp"))
+    assert ordered(jobs, 1, inf, by_rank=False)[0] is not jobs[0]
+    assert ordered(jobs, 1, inf, by_rank=True)[0] is jobs[0]
+
+
+def test_a_suite_with_no_model_for_the_data_is_refused(here):
+    suite = write_suite('[[models]]\nname = "svm"\nwhen.max_rows = 100')
+    with pytest.raises(bench.InputError, match=r"no entry of .* with 600 rows"):
+        bench.run(suite, **QUIET)

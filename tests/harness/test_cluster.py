@@ -14,7 +14,7 @@ import pytest
 
 import bench
 from bench.workers.cluster import ClusterExecutor
-from bench.workers.tasks import Task
+from bench.workers.tasks import OUT_OF_TIME, Ended, Task
 from tests.harness.commands import ENVIRONMENT, results, searched, start, unruly_suite, wait_for
 
 pytestmark = pytest.mark.slow
@@ -69,6 +69,22 @@ def test_workers_of_several_threads_share_the_cases_and_hide_dask_s_settings(tmp
     pids, inherited = zip(*(event for event in events if isinstance(event, tuple)), strict=True)
     assert all(7 <= count <= 9 for count in Counter(pids).values())
     assert not any(inherited)
+
+
+def test_a_task_that_waited_its_turn_past_the_budget_never_starts(tmp_path_factory):
+    def stuck(_shared, seconds, _threads):
+        yield ("started",)
+        time.sleep(seconds)
+
+    with (
+        started(tmp_path_factory, workers=1, threads=1) as (address, _),
+        closing(ClusterExecutor(address, ())) as executor,
+    ):
+        list(executor.run([Task(stuck, None, 0)]))  # its child has now started
+        ends_at = time.monotonic() + 6
+        tasks = [Task(stuck, None, 3600, ends_at=ends_at) for _ in range(2)]
+        events = [event for _, event in executor.run(tasks)]
+    assert events.count(Ended(OUT_OF_TIME)) == 2 and len(events) == 3
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 import bench
 from bench.records.store import load_run
@@ -75,3 +76,11 @@ def test_a_frame_that_is_no_longer_a_runs_rows_is_refused(frames, spoilt, messag
         bench.compare(spoilt(*frames), frames[1])
     with pytest.raises(bench.InputError, match=message):
         bench.load(spoilt(*frames))
+
+
+def test_a_configuration_can_be_filtered_from_its_twin_in_the_logarithm(tmp_path):
+    made = MadeUpRun(tmp_path / "run").add("knn")
+    plain = made.records[-1]
+    made.records.append(replace(plain, config=replace(plain.config, log_target=True)))
+    rows = bench.load(made.save().folder)
+    assert bench.load(rows[rows["log_target"]])["log_target"].tolist() == [True]
