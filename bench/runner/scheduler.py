@@ -66,7 +66,9 @@ class Scheduler:
         searches = [stages(each, run, self._costs, budget, len(datasets)) for each in datasets]
         for wanted in zip_longest(*searches, fillvalue=Stage()):
             self._run_stage(datasets, wanted, budget, cache)
-        self._run_stage(datasets, [last_stage(each, run) for each in datasets], self.budget, cache)
+        left_s = self.budget.left_s / len(datasets)
+        last = [last_stage(each, run, self._costs, left_s) for each in datasets]
+        self._run_stage(datasets, last, self.budget, cache)
         cache.evict(cache.handles)
 
     def _run_stage(

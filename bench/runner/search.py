@@ -41,9 +41,16 @@ def stages(dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int)
         yield from race.stages()
 
 
-def last_stage(dataset: Dataset, run: Run) -> Stage:
-    """Once the search is over."""
-    return Stage.of(_follow_ups(dataset, run), in_order=True)
+def last_stage(dataset: Dataset, run: Run, costs: Costs, left_s: float) -> Stage:
+    """Once the search is over. `left_s` is this data set's."""
+    wanted = list(_follow_ups(dataset, run))
+    cut = [each for each in wanted if _is_too_long(dataset, *each, costs, left_s)]
+    return Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
+
+
+def _is_too_long(dataset: Dataset, config: Config, fold: Fold, costs: Costs, left_s: float) -> bool:
+    """Diagnostics are not worth starting on the chance that they will fit."""
+    return fold.phase == "diagnostics" and costs.seconds(dataset, config) > left_s
 
 
 def _sweep(dataset: Dataset, run: Run) -> Iterator[Stage]:
