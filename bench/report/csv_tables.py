@@ -89,7 +89,7 @@ def _verdicts(found: Analysis) -> dict[ResultKey, str]:
     verdicts = {result.key: "tied" for result in choice.tied} | {choice.best.key: "best"}
     if advised := found.recommended:
         verdicts[advised.key] = "best and recommended" if advised is choice.best else "recommended"
-    return verdicts | {result.key: "baseline" for result in found.results if result.is_baseline}
+    return verdicts | {result.key: "baseline" for result in found.ordered if result.is_baseline}
 
 
 def _diagnostic_cells(case: Case) -> dict[str, Any]:

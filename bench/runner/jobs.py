@@ -14,6 +14,8 @@ from bench.stats.summary import grouped
 BRIEF_S = 5.0
 # For a job this short, loading another fold is a good part of its time.
 TINY_S = 0.05
+# The fractions of its multiples are evenly spread.
+GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(eq=False)
@@ -71,9 +73,12 @@ def _by_cost(jobs: Sequence[Job], workers: int, total_s: float, *, may_be_cut: b
     cheapest = {kind: min((j.seconds, j.rank) for j in same)[1] for kind, same in kinds.items()}
 
     def cheap_first(job: Job) -> tuple[object, ...]:
-        by_data = job.seconds < TINY_S and not may_be_cut
-        within = (0, *data(job)) if by_data else (1, job.rank, place[job.key])
-        return job.rank != cheapest[job.kind], size(job), job.threaded, within
+        is_later = job.rank != cheapest[job.kind]
+        if may_be_cut:  # what runs should come from all over a grid, not from its cheapest corner
+            rough = round(log2(max(job.seconds, TINY_S)))
+            return is_later, rough, job.threaded, job.rank * GOLDEN % 1, place[job.key]
+        within = (0, *data(job)) if job.seconds < TINY_S else (1, job.rank, place[job.key])
+        return is_later, size(job), job.threaded, within
 
     queue = sorted(jobs, key=cheap_first)
     # The longest must not start last, to leave the other workers idle.

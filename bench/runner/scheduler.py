@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from backends.engines import with_failure
 from backends.model_spec import Model
+from backends.models import BASELINE
 from bench.measure.clock import RepeatBudget, Repeats
 from bench.measure.fit import FitJob, Placed, Spent, Starting, run_fit
 from bench.measure.scoring import Scoring
@@ -27,7 +28,7 @@ from bench.runner.jobs import Job, ordered
 from bench.runner.platform import PROBE_TIMEOUT_S, Platform
 from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite
-from bench.runner.search import last_stage, search_budget, stages
+from bench.runner.search import last_stages, search_budget, stages
 from bench.runner.stage import Stage, Wanted
 from bench.runner.warm_starts import warm_start_paths
 from bench.stats.summary import grouped
@@ -39,6 +40,8 @@ DIAGNOSTICS_TIMEOUTS = 5
 PLANNED_AT_ONCE = 30_000
 # Of one case's y_score, unless the ranking needs it.
 MAX_STORED_SCORES = 500_000
+# About what it costs to stop a case, since its worker must then be replaced.
+RESTART_S = 1.5
 
 
 @dataclass
@@ -62,20 +65,18 @@ class Scheduler:
 
     def sweep(self, datasets: Sequence[Dataset]) -> None:
         run, cache = self.writer.run, FoldCache(self.executor, self.platform.engines)
-        budget = search_budget(datasets, self.budget)
-        searches = [stages(each, run, self._costs, budget, len(datasets)) for each in datasets]
-        for wanted in zip_longest(*searches, fillvalue=Stage()):
-            self._run_stage(datasets, wanted, budget, cache)
-        left_s = self.budget.left_s / len(datasets)
-        last = [last_stage(each, run, self._costs, left_s) for each in datasets]
-        self._run_stage(datasets, last, self.budget, cache)
+        steps = (stages, search_budget(datasets, self.budget)), (last_stages, self.budget)
+        for step, budget in steps:
+            each = [step(dataset, run, self._costs, budget, len(datasets)) for dataset in datasets]
+            for wanted in zip_longest(*each, fillvalue=Stage()):
+                self._run_stage(datasets, wanted, budget, cache)
         cache.evict(cache.handles)
 
     def _run_stage(
         self, datasets: Sequence[Dataset], wanted: Sequence[Stage], budget: Budget, cache: FoldCache
     ) -> None:
         self._forecast = Forecast()
-        self._stage_budget = budget.part(min((stage.share for stage in wanted), default=1))
+        self._stage_budget = budget.part(min(stage.share for stage in wanted))
         for dataset, stage in zip(datasets, wanted, strict=True):
             for config, fold in stage.cut:
                 if not self._is_finished(dataset, config, fold):
@@ -129,6 +130,8 @@ class Scheduler:
             prepared = replace(fold, phase="search") if fold.phase == "diagnostics" else fold
             for path in warm_start_paths(runnable, model, task):
                 last, rank = path[-1][0], min(ranks[each[0].key, fold.phase] for each in path)
+                if name == BASELINE:
+                    rank = -1  # it costs nothing, and every answer is set against it
                 key = FoldKey(dataset, last.rows, prepared, dataset.preprocessing(*last.input))
                 seconds, threaded = costs.seconds(dataset, last), costs.is_threaded(dataset, last)
                 yield Job(key, fold, path, setup, seconds, threaded, rank)
@@ -154,14 +157,14 @@ class Scheduler:
         return reason is not None
 
     def _run(self, jobs: list[Job], cache: FoldCache) -> None:
-        on_gpu, ends_at = self.platform.backend == "gpu", self._stage_budget.ends_at
+        on_gpu = self.platform.backend == "gpu"
         running: dict[Task, Job] = {}
         retries: list[Job] = []
 
         def tasks() -> Iterator[Task]:
             for job in jobs:
-                handle = cache.handles[job.key]
-                task = Task(run_fit, handle, self._fit_job(job), job.threaded, on_gpu, ends_at)
+                handle, fit_job = cache.handles[job.key], self._fit_job(job)
+                task = Task(run_fit, handle, fit_job, job.threaded, on_gpu, self._ends_at())
                 running[task] = job
                 yield task
 
@@ -190,6 +193,13 @@ class Scheduler:
         if retries:
             self._jobs_left += len(retries)
             self._run(retries, cache)
+
+    def _ends_at(self) -> float:
+        """For a job that is about to start. If other stages follow, it may run a little over."""
+        stage = self._stage_budget
+        if stage.left_s <= 0:
+            return stage.ends_at
+        return min(stage.ends_at + RESTART_S, (stage.ends_at + self.budget.ends_at) / 2)
 
     def _on_next_engine(self, job: Job, failure: Failure) -> Job | None:
         """What is left of a job that failed on one engine, if another may take it."""

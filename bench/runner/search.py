@@ -1,7 +1,7 @@
 """The search strategy: which cases to run next, given the results so far."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, product
+from itertools import accumulate, product, zip_longest
 from math import ceil
 from operator import mul
 
@@ -41,11 +41,14 @@ def stages(dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int)
         yield from race.stages()
 
 
-def last_stage(dataset: Dataset, run: Run, costs: Costs, left_s: float) -> Stage:
-    """Once the search is over. `left_s` is this data set's."""
-    wanted = list(_follow_ups(dataset, run))
+def last_stages(
+    dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int
+) -> Iterator[Stage]:
+    """Once the search is over. Final hold-outs go alone, so as to wait for no other's data."""
+    yield Stage.of(_finals(dataset, run), in_order=True)
+    wanted, left_s = list(_follow_ups(dataset, run)), budget.left_s / among
     cut = [each for each in wanted if _is_too_long(dataset, *each, costs, left_s)]
-    return Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
+    yield Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
 
 
 def _is_too_long(dataset: Dataset, config: Config, fold: Fold, costs: Costs, left_s: float) -> bool:
@@ -63,7 +66,7 @@ def _sweep(dataset: Dataset, run: Run) -> Iterator[Stage]:
     later = (sum(work[n + 1 :]) / each for n, each in enumerate(work))
     for rows in dataset.sizes:
         folds = [fold for holdout in holdouts for fold in search_folds(experiment, holdout, 0)]
-        cases = _on_each(folds, dataset.configs(rows))
+        cases = _on_each(folds, _in_turns(dataset, rows))
         yield Stage(cases, dataset.config_count * len(folds), next(later))
     for stage in range(1, len(experiment.select.stages) + 1):
         cases = (
@@ -73,6 +76,13 @@ def _sweep(dataset: Dataset, run: Run) -> Iterator[Stage]:
             for fold in search_folds(experiment, holdout, stage)
         )
         yield Stage.of(cases, later=next(later))
+
+
+def _in_turns(dataset: Dataset, rows: int) -> Iterator[Config]:
+    """One of each model in turn: a large grid is planned in parts, and the first must have all."""
+    models = summary.grouped(dataset.grids, lambda grid: grid.title).values()
+    turns = zip_longest(*(dataset.configs(rows, grids) for grids in models))
+    return (config for turn in turns for config in turn if config is not None)
 
 
 def _on_each(folds: list[Fold], configs: Iterable[Config]) -> Iterator[tuple[Config, Fold]]:
@@ -88,14 +98,17 @@ def _survivors(dataset: Dataset, run: Run, holdout: int | None, stage: int) -> l
     return [r.config for same in families.values() for r in same[: ceil(keep * len(same) - 1e-9)]]
 
 
-def _follow_ups(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
-    """After the search: final hold-outs, other kinds of split, learning curves, diagnostics."""
-    experiment = dataset.experiment
-    for holdout in experiment.holdout_seeds:
+def _finals(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
+    for holdout in dataset.experiment.holdout_seeds:
         if holdout is not None and (winner := summary.winner(run, dataset.key, holdout)):
             baseline = next(c for c in dataset.configs(winner.config.rows) if c.model == BASELINE)
             final = Fold(phase="final", holdout=holdout, seed=holdout)
             yield from ((winner.config, final), (baseline, final))
+
+
+def _follow_ups(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
+    """Other kinds of split, learning curves, diagnostics."""
+    experiment = dataset.experiment
     if winner := summary.winner(run, dataset.key, experiment.holdout_seeds[0]):
         checks = sorted(check_folds(experiment), key=lambda fold: fold.index)
         yield from product([winner.config], checks)

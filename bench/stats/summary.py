@@ -200,7 +200,7 @@ def _raced(found: Sequence[Result], *, is_over: bool) -> list[Result]:
     for result, cases in done.items():
         note = ""
         if len(cases) < len(result.cases):
-            note = CUT_FOR_TIME
+            note = f"its next split was {CUT_FOR_TIME}" if cases else ""
         elif is_over and result is largest[result.config.key[:-1]] and result.status == "ok":
             note = DROPPED if reached.get(result, furthest) != furthest else ""
         results.append(Result(cases or result.cases, race_note=note))

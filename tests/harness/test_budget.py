@@ -1,5 +1,6 @@
 """A budget cuts cases, and loses nothing by it. The benchmarks check its accuracy."""
 
+import json
 from math import inf
 from pathlib import Path
 from time import monotonic
@@ -11,6 +12,7 @@ import bench
 from bench.records.schema import CUT_FOR_TIME, Fold
 from bench.records.store import load_run
 from bench.runner.budget import Budget
+from bench.runner.costs import Costs
 from bench.runner.fold_cache import FoldKey
 from bench.runner.jobs import Job, ordered
 from bench.runner.scheduler import Scheduler
@@ -145,3 +147,18 @@ def test_a_suite_with_no_model_for_the_data_is_refused(here):
     suite = write_suite('[[models]]\nname = "svm"\nwhen.max_rows = 100')
     with pytest.raises(bench.InputError, match=r"no entry of .* with 600 rows"):
         bench.run(suite, **QUIET)
+
+
+def test_a_large_grid_that_is_cut_is_tried_all_over_beside_every_other_model(
+    here, monkeypatch, out_of_time_after
+):
+    monkeypatch.setattr("bench.runner.scheduler.PLANNED_AT_ONCE", 200)
+    out_of_time_after(12)
+    monkeypatch.setattr("bench.runner.jobs.TINY_S", 1)
+    monkeypatch.setattr(Costs, "seconds", lambda *_: 0.9)  # so that a cut is foreseen
+    grid = "{ max_depth = { from = 1, to = 20 }, min_samples_leaf = { from = 1, to = 15 } }"
+    suite = write_suite(f'[[models]]\nname = "tree"\ngrid = {grid}\n[[models]]\nname = "ridge"')
+    rows = bench.run(suite, out="run", budget=200, jobs=1, **QUIET)
+    ok = rows.query("status == 'ok'")
+    assert len(rows) == 302 and len(ok) < 20 and set(ok["model"]) == {"dummy", "ridge", "tree"}
+    assert len({json.loads(params).get("max_depth") for params in ok["params"]}) > 5

@@ -39,7 +39,7 @@ def test_a_sure_but_small_gap_is_forgiven_while_the_rows_grow(tmp_path, grows, k
     [(4, False, MIN_KEPT), (10, False, 6), (33, True, MIN_KEPT_GROWING)],
 )
 def test_of_many_within_the_noise_only_the_best_share_stays(tmp_path, count, grows, kept):
-    wrong = {f"m{n:02}": range(50 * n, 50 * n + 400 + n // 4) for n in range(count)}
+    wrong = {f"m{n:02}": range(45 * n, 45 * n + 400 + n // 4) for n in range(count)}
     assert staying(tmp_path, wrong, grows=grows) == list(wrong)[:kept]
 
 
