@@ -151,14 +151,17 @@ def _chosen_models(
     for entry in wanted:
         name = entry.get("name", "")
         if entry.keys() <= {"name", "label"} and name in in_suite:
-            named = (grid for grid in grids if name in (grid.name, grid.label))
-            chosen += [msgspec.to_builtins(grid) | entry | {"name": grid.name} for grid in named]
+            named = [grid for grid in grids if name in (grid.name, grid.label)]
+            chosen += [msgspec.to_builtins(g) | entry | {"name": g.name} for g in _loosened(named)]
         elif name in MODELS and MODELS[name].own_input:  # the suite's PCA was not meant for it
             chosen.append({"pca": ["none"], **entry})
         else:
             chosen.append(entry)
-    # One that is named gets its full chance in a race, and a row even if it cannot do the task.
-    for entry in chosen:
-        if isinstance(entry.get("when"), dict):
-            entry["when"] = entry["when"] | {"task": None, "without": None}
-    return [entry | {"favoured": True} for entry in chosen]
+    return [entry | {"favoured": True} for entry in chosen]  # so it gets its full chance in a race
+
+
+def _loosened(named: list[ModelGrid]) -> list[ModelGrid]:
+    """So that a named model gets its best settings, and a row even if it cannot do the task."""
+    has_one_task = len({grid.when and grid.when.task for grid in named}) == 1
+    lifted = {"without": None, "task": None} if has_one_task else {"without": None}
+    return [replace(g, when=replace(g.when, **lifted)) if g.when else g for g in named]

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 import bench
+from bench.options import Options
 from bench.records.schema import CUT_FOR_TIME, Fold
 from bench.records.store import load_run
 from bench.runner.budget import Budget
@@ -16,6 +17,8 @@ from bench.runner.costs import Costs
 from bench.runner.fold_cache import FoldKey
 from bench.runner.jobs import Job, ordered
 from bench.runner.scheduler import Scheduler
+from bench.suite.load import load_suite
+from bench.suite.overrides import apply_options
 from tests.harness.commands import searched, write_suite
 
 QUIET = {"backend": "cpu", "quiet": True}
@@ -162,3 +165,11 @@ def test_a_large_grid_that_is_cut_is_tried_all_over_beside_every_other_model(
     ok = rows.query("status == 'ok'")
     assert len(rows) == 302 and len(ok) < 20 and set(ok["model"]) == {"dummy", "ridge", "tree"}
     assert len({json.loads(params).get("max_depth") for params in ok["params"]}) > 5
+
+
+def test_a_named_model_keeps_its_settings_for_each_task_or_has_one_for_both():
+    options = Options(models="ridge,logistic,hist_gradient_boosting")
+    (experiment,) = apply_options(load_suite("auto"), options, set(), {}).experiments
+    tasks = {(grid.name, grid.when.task) for grid in experiment.models}
+    assert {("ridge", "regression"), ("ridge", "classification"), ("logistic", None)} <= tasks
+    assert not any(grid.when.without for grid in experiment.models)
