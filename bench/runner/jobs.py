@@ -14,6 +14,8 @@ from bench.stats.summary import grouped
 BRIEF_S = 5.0
 # For a job this short, loading another fold is a good part of its time.
 TINY_S = 0.05
+# The fractions of its multiples are evenly spread.
+GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(eq=False)
@@ -46,6 +48,16 @@ def ordered(jobs: Sequence[Job], workers: int, left_s: float, *, by_rank: bool) 
     """So that a run that is stopped has whole configurations, of as many models as it can."""
     total_s = sum(job.seconds * job.wall_share(workers) for job in jobs)
     may_be_cut = 2 * total_s > left_s
+    if not by_rank:
+        return _by_cost(jobs, workers, total_s, may_be_cut=may_be_cut)
+    if may_be_cut:
+        return sorted(jobs, key=lambda job: job.rank)
+    # In a race whoever went furthest wins, so a rival must not get ahead of the leader.
+    queue = _by_cost(jobs, workers, total_s, may_be_cut=False)
+    return sorted(queue, key=lambda job: job.rank > 0)
+
+
+def _by_cost(jobs: Sequence[Job], workers: int, total_s: float, *, may_be_cut: bool) -> list[Job]:
     place = {key: n for n, key in enumerate(dict.fromkeys(job.key for job in jobs))}
 
     def data(job: Job) -> tuple[int, int]:
@@ -55,17 +67,18 @@ def ordered(jobs: Sequence[Job], workers: int, left_s: float, *, by_rank: bool) 
         """Rough, so that jobs of one kind still come together."""
         return round(log2(job.seconds))
 
-    if by_rank and may_be_cut:
-        return sorted(jobs, key=lambda job: job.rank)
     if total_s < BRIEF_S and not may_be_cut:
         return sorted(jobs, key=lambda job: (not job.threaded, -size(job), data(job)))
     kinds = grouped(jobs, lambda job: job.kind)
     cheapest = {kind: min((j.seconds, j.rank) for j in same)[1] for kind, same in kinds.items()}
 
     def cheap_first(job: Job) -> tuple[object, ...]:
-        by_data = job.seconds < TINY_S and not may_be_cut
-        within = (0, *data(job)) if by_data else (1, job.rank, place[job.key])
-        return job.rank != cheapest[job.kind], size(job), job.threaded, within
+        is_later = job.rank != cheapest[job.kind]
+        if may_be_cut:  # what runs should come from all over a grid, not from its cheapest corner
+            rough = round(log2(max(job.seconds, TINY_S)))
+            return is_later, rough, job.threaded, job.rank * GOLDEN % 1, place[job.key]
+        within = (0, *data(job)) if job.seconds < TINY_S else (1, job.rank, place[job.key])
+        return is_later, size(job), job.threaded, within
 
     queue = sorted(jobs, key=cheap_first)
     # The longest must not start last, to leave the other workers idle.

@@ -1,7 +1,7 @@
 """The search strategy: which cases to run next, given the results so far."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate, product
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, product, zip_longest
 from math import ceil
 from operator import mul
 
@@ -11,6 +11,7 @@ from backends.models import BASELINE, MODELS
 from bench.dataset.folds import check_folds, search_folds
 from bench.records.run import Run
 from bench.records.schema import Config, Fold
+from bench.runner.budget import Budget
 from bench.runner.costs import Costs
 from bench.runner.datasets import Dataset
 from bench.runner.race import Race
@@ -22,21 +23,31 @@ from bench.stats.choice import choose
 SEARCH_SHARE = 0.85
 
 
-def stages(
-    dataset: Dataset, run: Run, costs: Costs, left_s: Callable[[], float]
+def search_budget(datasets: Sequence[Dataset], budget: Budget) -> Budget:
+    """For all the stages together, so that each cannot take a share of what the last one left."""
+    has_final = any(dataset.experiment.select.holdout for dataset in datasets)
+    return budget.part(SEARCH_SHARE) if has_final else budget
+
+
+def stages(dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int) -> Iterator[Stage]:
+    """Each must be in `run` before the next is asked for. `among` data sets share the budget."""
+    if not dataset.experiment.select.race:
+        yield from _sweep(dataset, run)
+        return
+    holdouts = dataset.experiment.holdout_seeds
+    for done, holdout in enumerate(holdouts):
+        own = budget.part(1 / (len(holdouts) - done))
+        race = Race(dataset, run, holdout, costs, lambda own=own: own.left_s / among)  # type: ignore[misc]
+        yield from race.stages()
+
+
+def last_stages(
+    dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int
 ) -> Iterator[Stage]:
-    """Each stage must be in `run` before the next is asked for. `left_s` is this data set's."""
-    experiment, holdouts = dataset.experiment, dataset.experiment.holdout_seeds
-    share = SEARCH_SHARE if experiment.select.holdout else 1
-    if experiment.select.race:
-        for done, holdout in enumerate(holdouts):
-            part = share / (len(holdouts) - done)
-            race = Race(dataset, run, holdout, costs, lambda part=part: part * left_s())  # type: ignore[misc]
-            yield from race.stages()
-    else:
-        yield from _sweep(dataset, run, share)
-    wanted, spare_s = list(_follow_ups(dataset, run)), left_s()
-    cut = [each for each in wanted if _is_too_long(dataset, *each, costs, spare_s)]
+    """Once the search is over. Final hold-outs go alone, so as to wait for no other's data."""
+    yield Stage.of(_finals(dataset, run), in_order=True)
+    wanted, left_s = list(_follow_ups(dataset, run)), budget.left_s / among
+    cut = [each for each in wanted if _is_too_long(dataset, *each, costs, left_s)]
     yield Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
 
 
@@ -45,7 +56,7 @@ def _is_too_long(dataset: Dataset, config: Config, fold: Fold, costs: Costs, lef
     return fold.phase == "diagnostics" and costs.seconds(dataset, config) > left_s
 
 
-def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
+def _sweep(dataset: Dataset, run: Run) -> Iterator[Stage]:
     """The whole grid at each size, then the survivors of each stage."""
     experiment, holdouts = dataset.experiment, dataset.experiment.holdout_seeds
     # The work of each step, in rows times splits.
@@ -55,8 +66,8 @@ def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
     later = (sum(work[n + 1 :]) / each for n, each in enumerate(work))
     for rows in dataset.sizes:
         folds = [fold for holdout in holdouts for fold in search_folds(experiment, holdout, 0)]
-        cases = _on_each(folds, dataset.configs(rows))
-        yield Stage(cases, dataset.config_count * len(folds), next(later), share=share)
+        cases = _on_each(folds, _in_turns(dataset, rows))
+        yield Stage(cases, dataset.config_count * len(folds), next(later))
     for stage in range(1, len(experiment.select.stages) + 1):
         cases = (
             (config, fold)
@@ -64,7 +75,14 @@ def _sweep(dataset: Dataset, run: Run, share: float) -> Iterator[Stage]:
             for config in _survivors(dataset, run, holdout, stage)
             for fold in search_folds(experiment, holdout, stage)
         )
-        yield Stage.of(cases, later=next(later), share=share)
+        yield Stage.of(cases, later=next(later))
+
+
+def _in_turns(dataset: Dataset, rows: int) -> Iterator[Config]:
+    """One of each model in turn: a large grid is planned in parts, and the first must have all."""
+    models = summary.grouped(dataset.grids, lambda grid: grid.title).values()
+    turns = zip_longest(*(dataset.configs(rows, grids) for grids in models))
+    return (config for turn in turns for config in turn if config is not None)
 
 
 def _on_each(folds: list[Fold], configs: Iterable[Config]) -> Iterator[tuple[Config, Fold]]:
@@ -80,14 +98,17 @@ def _survivors(dataset: Dataset, run: Run, holdout: int | None, stage: int) -> l
     return [r.config for same in families.values() for r in same[: ceil(keep * len(same) - 1e-9)]]
 
 
-def _follow_ups(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
-    """After the search: final hold-outs, other kinds of split, learning curves, diagnostics."""
-    experiment = dataset.experiment
-    for holdout in experiment.holdout_seeds:
+def _finals(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
+    for holdout in dataset.experiment.holdout_seeds:
         if holdout is not None and (winner := summary.winner(run, dataset.key, holdout)):
             baseline = next(c for c in dataset.configs(winner.config.rows) if c.model == BASELINE)
             final = Fold(phase="final", holdout=holdout, seed=holdout)
             yield from ((winner.config, final), (baseline, final))
+
+
+def _follow_ups(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
+    """Other kinds of split, learning curves, diagnostics."""
+    experiment = dataset.experiment
     if winner := summary.winner(run, dataset.key, experiment.holdout_seeds[0]):
         checks = sorted(check_folds(experiment), key=lambda fold: fold.index)
         yield from product([winner.config], checks)
