@@ -21,6 +21,8 @@ def answer(found: Findings) -> Iterator[Inline]:
     if choice is None:
         over = budget and any(result.status == "ok" for result in found.results)
         need = f"meets the budget of {budget}" if over else f"has a {found.metric_name} score"
+        if found.run.has_cuts and not found.ordered:
+            need = "finished within --budget"
         yield Bold("No answer."), f"No configuration {need}."
         return
     if choice.best.is_baseline and found.unscored and not choice.over_budget:

@@ -42,7 +42,9 @@ def dataset_warnings(found: Findings) -> list[str]:
     if found.choice:
         named = dict.fromkeys([found.choice.best, found.choice.recommended])
         stopped = [r for r in named if any("did not converge" in note for note in r.notes)]
-        warnings += [f"{found.label(r)} did not converge; try a larger max_iter." for r in stopped]
+        warnings += [
+            f"{found.label(r)} did not converge; a suite can raise its max_iter." for r in stopped
+        ]
     if found.run.start.backend == "gpu":
         ran = (r for r in found.results if r.status == "ok" and not r.is_baseline)
         if on_cpu := by_model(r for r in ran if r.ran_on("backend") != "gpu"):

@@ -35,6 +35,7 @@ MIN_GROWTH, MAX_GROWTH = 1.4, 25  # of the rows, from one round to the next
 ENOUGH_TEST_ROWS = 6_000
 # Shares of the time left: for the first round, for one on some of the rows, and for any other.
 FIRST_SHARE, MIDDLE_SHARE, LAST_SHARE = 0.7, 0.4, 0.9
+TRIVIAL_S = 0.02
 # A model that is this much cheaper than the winner is scored on all its splits too.
 CHEAP_SHARE = 0.1
 # For the time left: the share of a round's work that goes on to the next split, and to more rows.
@@ -59,11 +60,12 @@ class Race:
 
     def stages(self) -> Iterator[Stage]:
         rows, splits = first_rows(self.dataset), 1
-        entrants = list(self.dataset.configs(rows))
+        entrants = sorted(self.dataset.configs(rows), key=self._urgency)
         favoured = [c for c in entrants if self._is_favoured(c)]
         later = self._later_s(favoured, rows, splits) / self._seconds(entrants)
         later *= (self._all_rows / rows) ** SLOWER_GROWTH  # nothing has been measured yet
-        yield Stage.of(product(entrants, self._folds[:1]), later=later, share=FIRST_SHARE)
+        cases = product(entrants, self._folds[:1])
+        yield Stage.of(cases, later=later, in_order=True, share=FIRST_SHARE)
         baseline = [config for config in entrants if config.model == BASELINE]
         self._ranking = race_ranking(self._standing(entrants, splits), self._ranking)
         first = standing = self._standing(entrants, splits)
@@ -98,6 +100,11 @@ class Race:
     def _is_favoured(self, config: Config) -> bool:
         return config.key[:-1] in self._favoured
 
+    def _urgency(self, config: Config) -> tuple[bool, float]:
+        """If time is short: those that take next to none, then the favoured, then the rest."""
+        estimate = self.costs.estimate(self.dataset, config)
+        return not (estimate < TRIVIAL_S or self._is_favoured(config)), estimate
+
     def _standing(self, configs: Sequence[Config], splits: int) -> list[Result]:
         """Best first, on the first splits alone: an earlier attempt may have run more."""
         key, folds = self.dataset.key, self._folds[:splits]
@@ -113,8 +120,9 @@ class Race:
     def _splits_wanted(self) -> int:
         if not self.dataset.has_chosen_folds:
             return len(self._folds)
-        a_split = self._all_rows / self.dataset.experiment.splitter().count
-        return min(len(self._folds), ceil(ENOUGH_TEST_ROWS / a_split))
+        overlap = self.dataset.experiment.splitter().overlap or 1
+        a_split = self._all_rows * overlap / (1 + overlap)
+        return min(len(self._folds), ceil(ENOUGH_TEST_ROWS / a_split - 1e-9))
 
     def _next_rows(self, anchor: Config) -> int:
         """The next step towards all the rows, or as much of it as there is time for."""
@@ -131,7 +139,7 @@ class Race:
         if self._is_done(configs[0], splits):
             first_s = 0
         left_s = self.left_s() - min(checks, 1) * first_s
-        if first_s > LAST_SHARE * left_s:
+        if first_s > max(LAST_SHARE * left_s, 0):
             return []
         left_s *= LAST_SHARE if configs[0].rows == self._all_rows else MIDDLE_SHARE
         going = [configs[0]]
@@ -175,6 +183,8 @@ class Race:
 
 def first_rows(dataset: Dataset) -> int:
     info, experiment = dataset.table.info, dataset.experiment
+    if experiment.select.holdout:
+        return info.rows  # a sample has a hold-out of its own, so it would show the real one's rows
     rows = int(np.clip(FIRST_CELLS // dataset.shape(info.rows).columns, *FIRST_ROWS))
     if info.classes:
         rare_share = 1 - max(info.class_counts) / info.rows

@@ -62,8 +62,8 @@ class Choice:
 def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Choice | None:
     """The answer on the most rows that any model finished; None if nothing fits the budget."""
     ranking = _ranking(run, dataset, question.rank_by)
-    every = ranking.order(summary.results(run, dataset))
-    rows = max((r.config.rows for r in _models(every) or every), default=0)
+    every = ranking.order(found := summary.results(run, dataset))
+    rows = summary.answer_rows(run, dataset, found, every)
     finished = [r for r in every if r.config.rows == rows]
     limits = question.limits.items()
     ranked = [r for r in finished if all(r.seconds.get(step, 0) <= s for step, s in limits)]

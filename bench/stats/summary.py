@@ -128,9 +128,8 @@ class Ranking:
 
     def in_units(self, share: float, result: Result) -> float:
         """A difference of that much in a score from 0 to 1, or of that share of an error."""
-        return share * (
-            result.mean(self.metric) or 0 if METRICS[self.metric].in_target_units else 1
-        )
+        is_error = not METRICS[self.metric].higher_is_better
+        return share * ((result.mean(self.metric) or 0) if is_error else 1)
 
 
 def ranking(run: Run, dataset: DatasetKey) -> Ranking:
@@ -229,7 +228,21 @@ def winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Result | None:
     """
     searched = last_stages(phase_results(run, dataset, "search", holdout))
     ranked = ranking(run, dataset).order(searched)
-    return max(ranked, key=lambda r: (not r.is_baseline, r.config.rows), default=None)
+    rows = answer_rows(run, dataset, searched, ranked)
+    at_size = (result for result in ranked if result.config.rows == rows)
+    return max(at_size, key=lambda result: not result.is_baseline, default=None)
+
+
+def answer_rows(
+    run: Run, dataset: DatasetKey, found: Iterable[Result], ranked: Sequence[Result]
+) -> int:
+    """The most rows that any model finished, short of a size of a sweep that the budget cut.
+
+    There a cheap model would win only because the better ones were cut.
+    """
+    sizes = {r.config.rows for r in [r for r in ranked if not r.is_baseline] or ranked}
+    cut = {r.config.rows for r in found if r.is_cut and not run.experiment(dataset).select.race}
+    return max(sizes - cut, default=min(sizes, default=0))
 
 
 def diagnostics(run: Run, dataset: DatasetKey) -> Mapping[Hashable, Case]:

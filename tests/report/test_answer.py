@@ -139,7 +139,9 @@ def test_an_interruption_and_a_skipped_experiment_are_stated(tmp_path):
 def test_a_winner_that_did_not_converge_is_flagged(tmp_path):
     made = MadeUpRun(tmp_path).add("mlp", wrong(5), notes=("did not converge",))
     run = made.add("logistic", wrong(80), notes=("did not converge",)).save()
-    assert dataset_warnings(found_in(run)) == ["mlp did not converge; try a larger max_iter."]
+    assert dataset_warnings(found_in(run)) == [
+        "mlp did not converge; a suite can raise its max_iter."
+    ]
 
 
 def test_says_what_became_of_the_check_on_another_split(tmp_path):

@@ -11,7 +11,7 @@ from bench.report.publish import write_report
 from bench.splits import Split
 from bench.stats import summary
 from bench.suite.schema import Select
-from tests.stats.made_up_runs import DATASET, TRUTH, MadeUpRun
+from tests.stats.made_up_runs import DATASET, TRUTH, MadeUpRun, mistaken
 
 CUT = {"status": "skipped", "notes": (CUT_FOR_TIME,)}
 
@@ -47,3 +47,11 @@ def test_a_comparison_says_which_run_was_cut(tmp_path):
     page = Path(tmp_path, "both", "comparison.md").read_text("utf-8")
     assert compared.attrs["tripped"] == []
     assert "new ran out of its budget" in page and "1 cut for time in new." in page
+
+
+def test_a_size_that_was_cut_does_not_give_the_answer(tmp_path):
+    made, poor = MadeUpRun(tmp_path, rows=(100, 1000)), mistaken(TRUTH, slice(60))
+    made.add("knn", poor, rows=100).add("svm", rows=100).add("knn", poor).add("svm", **CUT)
+    run = made.save()
+    assert summary.winner(run, DATASET, None).config.model == "svm"
+    assert bench.load(run.folder).dropna(subset="verdict")["model"].tolist() == ["svm"]
