@@ -85,7 +85,7 @@ def _tiny(name, runs):
     sample = runs.with_name("adult-sample.csv")  # outliers are found before --rows applies
     adult_frame().head(200).to_csv(sample, index=False)
     options = {
-        "speed": ("--suite", "quick", "--data", sample, "--models", "linear,gaussian_nb,tree"),
+        "speed": ("--data", sample, "--models", "linear,gaussian_nb,tree"),
         "boosting": ("--suite", f"{BOOSTING}/adult", "--rows", 40),
         "census": ("--suite", "census/grids", "--data", sample, "--models", "linear"),
     }
