@@ -127,6 +127,7 @@ def test_little_memory_means_batches_and_the_same_forest(emulator, monkeypatch):
 
 
 @pytest.mark.parametrize("target", ["income", "age"])
+@pytest.mark.slow
 def test_extra_trees_score_within_scikit_learns_spread(device, target):
     x, x_test, y, y_test = adult(2000, target, 0.75)
     kind = ExtraTreesRegressor if target == "age" else ExtraTreesClassifier

@@ -56,6 +56,7 @@ def test_every_family_is_measured_and_the_rare_class_is_found(here):
     assert f1_score(new["fraud"], labels, pos_label="yes") > 0.3  # 0 at a threshold of a half
 
 
+@pytest.mark.slow
 def test_a_shuffled_file_gets_the_same_scores(here):
     frame, options = rare_events(2400), {"target": "fraud", "models": "logistic,tree,knn", **QUIET}
     first = bench.run(data=frame, out="a", **options)
@@ -95,6 +96,7 @@ def test_a_skewed_target_is_tried_in_its_logarithm(here):
     assert r2_score(x["price"][1000:], prices) > 0.6
 
 
+@pytest.mark.slow
 def test_weights_count_in_fits_scores_and_predictions(here):
     """The few heavy rows rise with x, and the many light ones fall."""
     rng = np.random.default_rng(0)
@@ -131,6 +133,7 @@ def test_subjects_that_repeat_earn_no_recommendation(here):
     assert bench.run(out="mixed", group="none", **options)["f1"].max() > 0.8
 
 
+@pytest.mark.slow
 def test_a_date_that_matters_gives_a_second_headline_figure(here):
     rng = np.random.default_rng(0)
     days = pd.DataFrame({"day": pd.date_range("2020", periods=900), "x": rng.normal(size=900)})

@@ -166,7 +166,7 @@ def test_early_stopping_holds_back_a_tenth_of_the_training_rows(name, monkeypatc
     fit = booster._fit
     monkeypatch.setattr(booster, "_fit", lambda *given: (seen.extend(given), fit(*given)))
     booster.fit(x, y, lambda: rounds.append(1))
-    fitted, labels, (held, _), _ = seen
+    fitted, labels, (held, _), *_ = seen
     assert (len(fitted), len(held), set(labels)) == (271, 30, {0, 1, 2})
     assert sorted([*fitted[:, 0], *held[:, 0]]) == sorted(x[:, 0])
     assert 3 < len(rounds) < 50

@@ -101,6 +101,7 @@ def test_a_case_that_would_never_end_is_cut(here, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_a_sample_of_a_grid_grows_without_repeating_work(here):
     def depths(count):
         grid = "{ max_depth = { from = 1, to = 500 } }"

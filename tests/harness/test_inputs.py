@@ -108,6 +108,7 @@ def test_entries_that_differ_only_in_their_input_are_rows_of_their_own(people):
     assert complete.train_rows < 0.7 * usual.train_rows and complete.test_rows == usual.test_rows
 
 
+@pytest.mark.slow
 def test_pca_is_for_these_models_only_when_asked_for(people):
     options = {"data": "people.csv", "target": "y", "models": "trees=extra_trees"}
     assert run(**options)[["model", "pca"]].values.tolist() == [["trees", "none"]]

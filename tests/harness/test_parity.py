@@ -25,10 +25,13 @@ from tests.harness.commands import QUIET, write_suite
 from tests.real_rows import adult_frame
 
 DATA = 'data = "adult-train"\ntarget = "income"\nrows = 3200\ndiagnostics = false\n'
+# Those that some GPU engine has.
 RANDOMISED = [
     name
     for name, model in catalogue.MODELS.items()
-    if model.randomised and (not model.library or (model.has_gpu_code and not model.load_failure()))
+    if model.randomised
+    and name != "hist_gradient_boosting"
+    and (not model.library or (model.has_gpu_code and not model.load_failure()))
 ]
 slow = pytest.mark.slow
 MODELS = '[[models]]\nname = "ridge"\n[[models]]\nname = "gaussian_nb"\n'

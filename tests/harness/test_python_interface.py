@@ -81,6 +81,7 @@ def test_own_file_from_run_to_predictions(here):
     assert "not the data" in command("predict", "run", "new.csv", status=2)[1]
 
 
+@pytest.mark.slow
 def test_an_svm_that_would_take_hours_is_skipped_unless_named(here):
     suite = write_suite('timeout = 1\n[[models]]\nname = "svm"')
     chance = np.random.default_rng(0)

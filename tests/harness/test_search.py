@@ -77,6 +77,7 @@ def test_only_leaders_get_the_costly_extras(selected):
     assert not any(c.train_scores for c in run.cases(dataset) if c.fold.phase == "search")
 
 
+@pytest.mark.slow
 def test_a_model_stops_growing_once_it_times_out(here):
     Path("slowing.py").write_text(SLOWING)
     options = {"rows": "100,400,800", "models": "slowing:Slowing,ridge", "timeout": 2}

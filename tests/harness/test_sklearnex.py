@@ -58,6 +58,7 @@ def test_the_rest_score_as_scikit_learn_does(rows):
     assert difference.drop("random_forest").max() < 0.012  # two rows of 180
 
 
+@pytest.mark.slow
 def test_a_forest_scores_as_scikit_learns_does_given_enough_trees_and_rows(tmp_path):
     """Its random numbers are its own."""
     options = {"models": "random_forest", "rows": 6000, "pca": "none", "quiet": True}

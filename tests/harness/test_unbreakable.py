@@ -154,6 +154,7 @@ def test_resuming_retries_failures_ignores_a_torn_line_and_runs_only_new_cases(h
     assert set(first.dropna(subset="fit_s")["fit_s"]) < set(second["fit_s"])
 
 
+@pytest.mark.slow
 def test_unlike_runs_are_never_mixed(here):
     suite = unruly_suite("depth = 2")
     rerun(suite)
@@ -175,6 +176,7 @@ def test_unlike_runs_are_never_mixed(here):
     refused("another version of unruly:Unruly", suite=unruly_suite("depth = 2"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(here):
     import resource
 

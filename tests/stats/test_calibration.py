@@ -143,8 +143,9 @@ def nearest_centroid(features, labels, train, test):
 
 @pytest.mark.parametrize(
     ("splits", "predictions"),
-    [(3, True), *(pytest.param(10, kept, marks=pytest.mark.slow) for kept in (True, False))],
+    [(3, True), (10, True), (10, False)],
 )
+@pytest.mark.slow
 def test_several_splits(tmp_path, splits, predictions):
     """Two learners on equally telling features, fitted on overlapping rows."""
     rng, different, tied = np.random.default_rng(0), 0, 0
