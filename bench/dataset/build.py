@@ -24,6 +24,7 @@ from bench.dataset.table import (
     recount,
     require_variety,
     sample,
+    sample_positions,
 )
 from bench.dataset.target import (
     Target,
@@ -44,6 +45,10 @@ from bench.read.source import Source
 from bench.records.schema import ColumnUse, DatasetInfo, DatasetKey
 from bench.suite.schema import Experiment
 
+# Choosing a split and sorting take about 60 bytes a row, too much to spend on rows that a sample
+# will leave out.
+MAX_EXAMINED_ROWS = 1_000_000
+
 
 def build_table(
     source: Source,
@@ -59,9 +64,13 @@ def build_table(
     With `like`, a stored run's record, the features, task, classes and split are the recorded ones.
     """
     if like:
-        builder = _Builder(source, experiment.with_split(like.split), target)
+        builder = _Builder(
+            source, experiment.with_split(like.split), target, rows if like.split else None
+        )
         return sample(builder.recorded(like), rows)
-    table = _Builder(source, experiment, target).inferred(rows)
+    table = _Builder(source, experiment, target, rows if experiment.split.auto else None).inferred(
+        rows
+    )
     experiment = experiment.with_split(table.info.split)
     time = experiment.split.time_column
     leakage = leakage_warnings(table, source.curated, time_columns(source, time) if time else ())
@@ -112,10 +121,17 @@ class _Cleaned:
 
 
 class _Builder:
-    """Makes one target's table: by inference, or as a stored run recorded it."""
+    """Makes one target's table: by inference, or as a stored run recorded it.
 
-    def __init__(self, source: Source, experiment: Experiment, target: str) -> None:
+    `auto_rows` is the size of the sample that is wanted, if its split is chosen automatically.
+    """
+
+    def __init__(
+        self, source: Source, experiment: Experiment, target: str, auto_rows: int | None
+    ) -> None:
         self.source, self.experiment = source, experiment
+        self._max_rows = max(auto_rows, MAX_EXAMINED_ROWS) if auto_rows else source.rows
+        self._sampled_from: int | None = None
         self.roles = roles = assign_roles(source, experiment, target)
         self.weights = read_weights(source, roles.weight) if roles.weight else None
         self._typed: dict[str, Column] = {}
@@ -152,6 +168,12 @@ class _Builder:
         if self.weights is not None:
             selection.drop(np.isnan(self.weights), "the weight is blank")
             selection.drop(self.weights == 0, "the weight is 0")
+        if (total := int(np.count_nonzero(selection.kept))) > self._max_rows:
+            left_out = np.ones(total, bool)
+            left_out[sample_positions(total, self._max_rows)] = False
+            dropping = np.zeros(len(selection.kept), bool)
+            dropping[selection.kept], self._sampled_from = left_out, total
+            selection.drop(dropping, f"not in the random sample of {self._max_rows:,}")
         return selection
 
     def _cleaned(
@@ -217,7 +239,9 @@ class _Builder:
             y = y * factor
         values = [column.values for column in cleaned.features.values()]
         keys = split_keys(split, self.source, self.typed, values, kept)
-        info = replace(cleaned.info, file_hash=self.source.file_hash)
+        info = replace(
+            cleaned.info, file_hash=self.source.file_hash, sampled_from=self._sampled_from
+        )
         features = feature_frame(info.columns, cleaned.features)
         origin = np.arange(len(kept), dtype=np.uint32)
         weights = None if self.weights is None else self.weights[kept]
