@@ -14,12 +14,13 @@ def size(full, tiny):
     return tiny if TINY else full
 
 
-def python(*arguments, cwd=None, executable=sys.executable):
+def python(*arguments, cwd=None, executable=sys.executable, timeout=None):
     done = subprocess.run(
         [executable, *map(str, arguments)],
         # Another Python must not find this one's packages.
         env=ENVIRONMENT | ({} if executable == sys.executable else {"PYTHONPATH": str(ROOT)}),
         cwd=cwd,
+        timeout=timeout,
         capture_output=True,
         text=True,
     )

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from io import StringIO
+from subprocess import TimeoutExpired
 from time import perf_counter
 
 import pandas as pd
@@ -19,6 +20,7 @@ from benchmarks.processes import python, size
 from benchmarks.tables import TABLES
 
 OUR_SECONDS, FLAML_SECONDS = size((15, (60, 15)), (30, (2,)))
+OVERRUN = 4  # FLAML is stopped at this many times its budget, and the table is left out
 PYTHONS = {"fitbench": sys.executable, "base": os.environ.get("FITBENCH_BASE_PYTHON")}
 
 
@@ -51,8 +53,12 @@ def ours(table, folder, truth, name):
 def flaml(table, folder, truth, seconds):
     began = perf_counter()
     given = "train.csv", "new.csv", table.target, table.task, seconds
-    predicted = json.loads(python("-m", "benchmarks.flaml_peer", *given, cwd=folder))
-    name = f"FLAML {seconds}"
+    name, limit_s = f"FLAML {seconds}", OVERRUN * max(seconds, OUR_SECONDS)
+    try:
+        printed = python("-m", "benchmarks.flaml_peer", *given, cwd=folder, timeout=limit_s)
+    except TimeoutExpired:
+        return {name: float("nan")}
+    predicted = json.loads(printed)
     return {name: table.score(truth, predicted), f"{name} s": perf_counter() - began}
 
 
@@ -75,7 +81,7 @@ def test_beside_flaml(benchmark, tmp_path):
     print(rows.round(4).to_csv(), rows.mean(numeric_only=True).round(4), sep="\n")
     for name in filter(PYTHONS.get, PYTHONS):
         for seconds in FLAML_SECONDS:
-            lead = rows[name] - rows[f"FLAML {seconds}"]
+            lead = (rows[name] - rows[f"FLAML {seconds}"]).dropna()
             wins = f"{(lead >= 0).sum()} of {len(lead)}"
             print(f"{name}, FLAML {seconds} s: at least as good on {wins}; lead {lead.mean():+.4f}")
     assert rows["fitbench"].notna().all()
