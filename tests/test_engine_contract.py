@@ -81,7 +81,7 @@ def test_it_learns_each_model_or_says_why_not(engine, name, task):
         k: tuple(v) if isinstance(v, list) else v for k, v in model.parity_settings[-1].items()
     }
     if (name, task) == ("mlp", "regression"):
-        params["max_iter"] = 100  # so few rows make one step an epoch
+        params["batch_size"] = 60  # in one batch, its first overshoot would pass for convergence
     request = Request(model, task, params, Shape(*x.shape, 3 if task == "classification" else 0))
     if reason := engine.unsupported_reason(request):
         assert name in reason
