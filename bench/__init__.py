@@ -4,11 +4,18 @@
 # user's own typing.py or random.py would still take the library's place.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bench.api import compare, load, run
+    from bench.api.results import compare, load
+    from bench.api.running import run
     from bench.errors import InputError
 
 __all__ = ["InputError", "compare", "load", "run"]
 __version__ = "0.1.0"
+_MODULES = {
+    "InputError": "errors",
+    "compare": "api.results",
+    "load": "api.results",
+    "run": "api.running",
+}
 
 
 def __getattr__(name: str) -> object:
@@ -16,7 +23,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'bench' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("bench.errors" if name == "InputError" else "bench.api"), name)
+    return getattr(import_module(f"bench.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

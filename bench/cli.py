@@ -56,6 +56,10 @@ def run(
     models: Annotated[str | None, _option("A,B", "Catalogue names, or module:Class.")] = None,
     pca: Annotated[str | None, _option("2,8,none", "PCA sizes.")] = None,
     rows: Annotated[str | None, _option("N|all", "At most N rows, as a seeded sample.")] = None,
+    threads: Annotated[str | None, _option("1,2,4", "Time each model at each count.")] = None,
+    batch_sizes: Annotated[
+        str | None, _option("1,100,10000", "Time prediction from raw rows at each size.")
+    ] = None,
     metric: Annotated[str | None, _option("NAME", "To rank by. Default: f1, or r2.")] = None,
     weight: Annotated[str | None, _option("COLUMN", "Each row's weight.")] = None,
     folds: Annotated[int | None, _option("K", "Cross-validate in K folds.")] = None,
@@ -73,7 +77,7 @@ def run(
 ) -> None:
     """Sweep a suite and write its report."""
     options = Options(**locals())
-    from bench.api import run_and_report
+    from bench.api.running import run_and_report
     from bench.stats.summary import has_failures
 
     signal.signal(signal.SIGTERM, interrupt)
@@ -140,8 +144,8 @@ def predict_rows(
     remove_accelerators()  # the model is refitted in this process
     from contextlib import redirect_stdout
 
-    from bench.predict import PredictOptions, predict
     from bench.records.store import load_run
+    from bench.refit.predict import PredictOptions, predict
     from bench.report.blocks import Table
     from bench.report.csv_out import write_csv
     from bench.report.progress import TerminalProgress

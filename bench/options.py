@@ -22,6 +22,8 @@ class Options:
     models: Any = None  # names, estimators, or dicts as in a suite's [[models]]
     pca: int | str | Sequence[int | str | None] | None = None
     rows: int | str | Sequence[int] | None = None
+    threads: int | str | Sequence[int] | None = None
+    batch_sizes: int | str | Sequence[int] | None = None
     metric: str | None = None
     weight: str | None = None
     folds: int | None = None

@@ -30,8 +30,7 @@ MAY_IMPORT = {
     "stats": DESCRIBING,
     "report": DESCRIBING | {"stats"},
     "runner": RUNNING | {"parity", "stats"},
-    "export": RUNNING | {"runner"},
-    "predict": RUNNING | {"stats", "runner", "export"},
+    "refit": RUNNING | {"stats", "runner"},
 }
 INTERFACES = {"api", "cli", "doctor", "startup", "__init__", "__main__"}
 PRESENTATION = {"rich", "matplotlib", "typer", "csv"}

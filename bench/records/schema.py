@@ -198,6 +198,11 @@ class Config(Part, frozen=True, kw_only=True, dict=True):
         params = json.dumps(self.params, sort_keys=True)
         return self.model, params, self.pca, self.input, self.log_target, self.engine, self.rows
 
+    @property
+    def unsized(self) -> tuple[object, ...]:
+        """Its key, whatever the number of rows."""
+        return self.key[:-1]
+
 
 class Prepared(Record, frozen=True, tag="prepared"):
     """The work that the cases of one fold share."""

@@ -36,7 +36,7 @@ class Costs:
     def seconds(self, dataset: Dataset, config: Config) -> float:
         """From this configuration's last case or, failing that, from its model's other cases."""
         estimate = self.estimate(dataset, config)
-        if last := self._last.get((dataset, config.key[:-1])):
+        if last := self._last.get((dataset, config.unsized)):
             earlier, seconds = last
             seconds *= estimate / self.estimate(dataset, earlier)
             gains = self.is_threaded(dataset, config) - self.is_threaded(dataset, earlier)
@@ -68,6 +68,6 @@ class Costs:
         # Scoring by y_score is a second prediction.
         predictions = 2 if "roc_auc" in case.scores else 1
         measured = MIN_COST_S + case.fit_s[0] + predictions * case.predict_s[0] + case.threshold_s
-        self._last[dataset, case.config.key[:-1]] = case.config, measured
+        self._last[dataset, case.config.unsized] = case.config, measured
         self._estimated[dataset, case.config.model] += self.estimate(dataset, case.config)
         self._measured[dataset, case.config.model] += measured

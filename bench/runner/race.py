@@ -56,7 +56,7 @@ class Race:
         self._folds = search_folds(dataset.experiment, self.holdout, 0)
         self._all_rows = dataset.table.info.rows
         favoured = [grid for grid in dataset.grids if grid.favoured]
-        self._favoured = {c.key[:-1] for c in dataset.configs(0, favoured or None)}
+        self._favoured = {c.unsized for c in dataset.configs(0, favoured or None)}
 
     def stages(self) -> Iterator[Stage]:
         rows, splits = first_rows(self.dataset), 1
@@ -98,7 +98,7 @@ class Race:
             yield Stage.of(product(self._cheap_rivals(first, standing[0].config), folds))
 
     def _is_favoured(self, config: Config) -> bool:
-        return config.key[:-1] in self._favoured
+        return config.unsized in self._favoured
 
     def _urgency(self, config: Config) -> tuple[bool, float]:
         """If time is short: those that take next to none, then the favoured, then the rest."""

@@ -66,7 +66,7 @@ class Analysis:
     @cached_property
     def tried(self) -> int:
         """How many configurations finished, at any number of rows."""
-        return len({r.config.key[:-1] for r in self.ordered if not r.is_baseline})
+        return len({r.config.unsized for r in self.ordered if not r.is_baseline})
 
     @cached_property
     def other_splits(self) -> dict[str, Result]:

@@ -169,7 +169,7 @@ def _margin(
 
 def _settings(results: Iterable[Result]) -> set[Hashable]:
     """The models' configurations, whatever their rows."""
-    return {r.config.key[:-1] for r in _models(results)}
+    return {r.config.unsized for r in _models(results)}
 
 
 def _tries(results: Sequence[Result], ranking: Ranking) -> int:

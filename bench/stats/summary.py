@@ -194,13 +194,13 @@ def _raced(found: Sequence[Result], *, is_over: bool) -> list[Result]:
     done = {result: [case for case in result.cases if not case.is_cut] for result in found}
     reached = {r: (r.config.rows, len(cases)) for r, cases in done.items() if not r.is_baseline}
     furthest = max((reach for reach in reached.values() if reach[1]), default=0)
-    largest = {r.config.key[:-1]: r for r in sorted(found, key=lambda r: r.config.rows)}
+    largest = {r.config.unsized: r for r in sorted(found, key=lambda r: r.config.rows)}
     results = []
     for result, cases in done.items():
         note = ""
         if len(cases) < len(result.cases):
             note = f"its next split was {CUT_FOR_TIME}" if cases else ""
-        elif is_over and result is largest[result.config.key[:-1]] and result.status == "ok":
+        elif is_over and result is largest[result.config.unsized] and result.status == "ok":
             note = DROPPED if reached.get(result, furthest) != furthest else ""
         results.append(Result(cases or result.cases, race_note=note))
     return results

@@ -91,6 +91,10 @@ def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, 
         sizes = [_whole_number(size, "--rows", "all") for size in as_list(options.rows)]
         changes["rows"] = sizes[0] if len(sizes) == 1 else sizes
         changes["select"]["race"] &= len(sizes) == 1  # each size is then wanted of every model
+    for key in ("threads", "batch_sizes"):
+        if (given := getattr(options, key)) is not None:
+            option = f"--{key.replace('_', '-')}"
+            changes[key] = sorted({_whole_number(n, option) for n in as_list(given)})
     if options.pca is not None:
         changes["pca"] = [_whole_number(n, "--pca", "none") for n in as_list(options.pca)]
         changes["models"] = [{**grid, "pca": None} for grid in written["models"]]
@@ -116,10 +120,11 @@ def _types(given: str | Mapping[str, str] | None) -> dict[str, str]:
     return dict(pairs)
 
 
-def _whole_number(given: Any, option: str, word: str) -> int | str:
+def _whole_number(given: Any, option: str, word: str | None = None) -> int | str:
     text = str(given).strip().lower().replace("_", "")
     if text != word and not (text.isdecimal() and int(text) > 0 and text[0] != "0"):
-        raise InputError(f"{option} takes whole numbers from 1, such as 1000, or {word}: {given!r}")
+        other = f", or {word}" if word else ""
+        raise InputError(f"{option} takes whole numbers from 1, such as 1000{other}: {given!r}")
     return text if text == word else int(text)
 
 

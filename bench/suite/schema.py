@@ -146,10 +146,14 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     threshold: bool = False  # learn the decision threshold for two classes
     y_scores: bool = False  # give every case ROC AUC and the like, whatever it is ranked by
     pca: PcaSizes = ("none",)
+    threads: tuple[Count, ...] = ()  # each configuration is timed at each count
+    batch_sizes: tuple[Count, ...] = ()  # rows at a time, for the latency of prediction
     budget: Positive | Literal["none"] = "none"  # seconds for the whole command
     timeout: Positive = 900  # seconds for each case
     train_score: bool = False  # for every case, not only the top models
     diagnostics: bool = True  # refit the top models for train score, ROC AUC and latency
+    # Permutations of each column, for its importance. "auto" takes what 5% of the run's time buys.
+    permutations: Annotated[int, Meta(ge=0)] | Literal["auto"] = "auto"
     plots: tuple[Plot, ...] = ()  # those that cost extra work or space; the rest follow the grids
     split: Split = field(default_factory=Split)
     clean: Clean = field(default_factory=Clean)

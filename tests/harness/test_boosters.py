@@ -16,8 +16,8 @@ from sklearn.model_selection import train_test_split
 import bench
 from backends.interface import Request, Shape
 from backends.models import MODELS
-from bench.predict import PredictOptions, predict
 from bench.records.store import load_run
+from bench.refit.predict import PredictOptions, predict
 from tests.harness.commands import QUIET, write_suite
 from tests.real_rows import adult_frame
 

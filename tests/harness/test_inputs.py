@@ -17,8 +17,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 import bench
 from backends.interface import Request, Shape
 from backends.user_models import user_model
-from bench.predict import PredictOptions, predict
 from bench.records.store import load_run
+from bench.refit.predict import PredictOptions, predict
 from tests.harness.commands import QUIET, write_suite
 
 DATA = 'data = "people.csv"\ntarget = "y"\n'

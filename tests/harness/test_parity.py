@@ -13,11 +13,11 @@ from rich.console import Console
 import bench
 from backends import models as catalogue
 from backends.engines import ENGINES, REFERENCE, load_engine
-from bench import predict
 from bench.doctor import examine
 from bench.parity import models, verify
 from bench.parity.check import Check, TargetKind
 from bench.records.store import load_run
+from bench.refit import predict
 from bench.runner import platform, scheduler
 from bench.stats.summary import has_failures
 from tests.harness import planted

@@ -16,8 +16,8 @@ import pytest
 import bench
 from backends.engines import REFERENCE
 from bench.measure import step
-from bench.predict import PredictOptions, predict
 from bench.records.store import load_run
+from bench.refit.predict import PredictOptions, predict
 from bench.workers.local import LocalExecutor
 from bench.workers.tasks import Task
 from tests.harness.commands import (

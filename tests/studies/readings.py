@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from bench import predict
 from bench.records.store import load_run
+from bench.refit import predict
 from bench.stats import summary
 from bench.stats.choice import choose
 from bench.stats.elbow import elbow

@@ -57,7 +57,7 @@ class Pair:
     @property
     def sweep(self) -> Hashable:
         """A key that is the same for this configuration at any number of rows."""
-        return self.dataset, self.config.key[:-1]
+        return self.dataset, self.config.unsized
 
     @cached_property
     def sides(self) -> tuple[Result, Result] | None:

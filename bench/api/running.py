@@ -1,4 +1,4 @@
-"""The Python interface: the command's own code path, with data frames for results."""
+"""Running a suite."""
 
 from contextlib import closing
 from dataclasses import fields
@@ -54,42 +54,3 @@ def run_and_report(options: "Options", messages: "Console", results: "Console") 
             runs = run_suite(options, executor, progress, began)
     publish_runs(runs, results, progress)
     return runs
-
-
-def load(run: "str | Path | pd.DataFrame") -> "pd.DataFrame":
-    """The rows of a run's results.csv, made from its records; for a frame, those that it has."""
-    from bench.report.frames import selected
-
-    return selected(run).frame()
-
-
-def compare(
-    *runs: "str | Path | pd.DataFrame",
-    fail_if_slower: float | None = None,
-    fail_if_worse: float | None = None,
-    out: str | Path | None = None,
-) -> "pd.DataFrame":
-    """Each later run against the first, a row for each configuration.
-
-    `attrs["tripped"]` names the rows that tripped a gate. With `out`, the pages are written too.
-    `attrs["engines"]` has the rows of comparison-engines.csv, where the runs' engines differ.
-    A configuration that was filtered out of any frame is left out of the comparison.
-    """
-    import pandas as pd
-
-    from bench.report.comparison.engines import engine_rows
-    from bench.report.comparison.gate import tripped_lines
-    from bench.report.csv_tables import comparison_rows
-    from bench.report.frames import runs_to_compare
-    from bench.report.publish import write_comparison
-    from bench.stats.comparison.compare import compare_runs
-    from bench.stats.comparison.gates import Gates
-
-    loaded, left_out = runs_to_compare(runs)
-    comparison = compare_runs(loaded, Gates(fail_if_slower, fail_if_worse), left_out)
-    if out is not None:
-        write_comparison(comparison, Path(out))
-    frame = pd.DataFrame(comparison_rows(comparison))
-    frame.attrs["tripped"] = tripped_lines(comparison)
-    frame.attrs["engines"] = engine_rows(comparison)
-    return frame

@@ -17,7 +17,6 @@ from backends.user_code import UserModelError, version_of
 from backends.user_models import import_estimator
 from bench.dataset.new_rows import features_for
 from bench.errors import InputError, describe, unknown
-from bench.export import refit
 from bench.measure.trial import ModelSetup
 from bench.options import Options
 from bench.read.names import loosen
@@ -27,6 +26,7 @@ from bench.records.identity import check_rebuilt
 from bench.records.machine import usable_cores
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetInfo, DatasetKey
+from bench.refit.pipeline import refit
 from bench.runner.datasets import Dataset, make_datasets
 from bench.runner.parity import cleaning_checks, sweep_checks, verified
 from bench.runner.platform import Platform, find_platform

@@ -1,0 +1,1 @@
+"""Refitting a stored run's model, to predict with it or to export it."""
