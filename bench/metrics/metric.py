@@ -110,6 +110,9 @@ class Metric:
     # For a bounded score: how many rows a plain share as precise as it would have.
     effective_rows: Callable[[Outcome], float] | None = None
 
+    # For a test of no difference between two models, where that is not the same as `influence`.
+    paired_influence: Callable[[Outcome], Array] | None = None
+
     @property
     def sign(self) -> int:
         """A score times this is higher where it is better."""
@@ -118,7 +121,7 @@ class Metric:
     def applies_to(self, task: Task, classes: int) -> bool:
         return self.task == task and (classes == 2 or not self.needs_positive)
 
-    def influences(self, outcome: Outcome) -> Array:
-        values = self.influence(outcome)
+    def influences(self, outcome: Outcome, *, paired: bool = False) -> Array:
+        values = ((paired and self.paired_influence) or self.influence)(outcome)
         values = values - outcome.mean(values)
         return values if outcome.weights is None else values * outcome.weights

@@ -43,6 +43,12 @@ def _r2_influence(outcome: Outcome) -> Array:
     return (unexplained * deviations - outcome.errors**2) / (variance * outcome.rows)
 
 
+def _paired_r2_influence(outcome: Outcome) -> Array:
+    """With the variance held fixed. One huge value would otherwise cancel its own error out."""
+    variance = outcome.mean(_squared_deviations(outcome)) or np.inf
+    return -(outcome.errors**2) / (variance * outcome.rows)
+
+
 def _error_metric(
     name: str,
     value: Callable[[Outcome], float],
@@ -53,8 +59,10 @@ def _error_metric(
     return replace(shown, higher_is_better=False, in_target_units=True, headline=True)
 
 
+_R2 = Metric("r2", "R²", "regression", _r2, _r2_influence, _MEAN, always_shown=True, headline=True)
+
 REGRESSION_METRICS = (
-    Metric("r2", "R²", "regression", _r2, _r2_influence, _MEAN, always_shown=True, headline=True),
+    replace(_R2, paired_influence=_paired_r2_influence),
     _error_metric(
         "rmse",
         lambda o: sqrt(o.mean_squared_error),

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from math import inf
 
 from backends.model_spec import THREADED_ROWS, Model
-from bench.records.schema import Case, Config
+from bench.records.schema import Case, Config, Prepared
 from bench.runner.datasets import Dataset
 from bench.runner.platform import Platform
-from bench.runner.warm_starts import warm_start_paths
-from bench.stats.summary import grouped
+from bench.runner.warm_starts import place_on_path
 
 # What a case costs the harness, however trivial its model.
 MIN_COST_S = 0.002
@@ -16,6 +16,8 @@ MIN_COST_S = 0.002
 # this power of the rows.
 SLOWER_GROWTH = -0.25
 THREAD_GAIN = 0.6  # a power of the number of cores
+# Splitting, copying and storing a fold, as a multiple of the encoding, which alone is timed.
+PREPARING_FACTOR = 2
 
 
 class Costs:
@@ -24,6 +26,7 @@ class Costs:
     ) -> None:
         self._model, self._platform, self.workers = model, platform, workers
         self._last: dict[Hashable, tuple[Config, float]] = {}  # and its seconds
+        self._prepared: dict[Hashable, tuple[int, float]] = {}  # the last rows and seconds
         self._estimated: dict[Hashable, float] = defaultdict(float)  # totals for each model
         self._measured: dict[Hashable, float] = defaultdict(float)
 
@@ -45,16 +48,14 @@ class Costs:
         key = dataset, config.model
         return estimate * (self._measured[key] or 1) / (self._estimated[key] or 1)
 
-    def wall_seconds(self, dataset: Dataset, configs: Iterable[Config]) -> float:
-        """Of all these on one fold, sharing what they can and side by side where they may."""
-        alone, beside = [0.0], [0.0]
-        for (name, engine), same in grouped(configs, lambda c: (c.model, c.engine)).items():
-            for path in warm_start_paths(same, self._model(name, engine), dataset.table.info.task):
-                last = path[-1][0]
-                (alone if self.is_threaded(dataset, last) else beside).append(
-                    self.seconds(dataset, last)
-                )
-        return sum(alone) + max(*beside, sum(beside) / self.workers)
+    def preparing_seconds(self, dataset: Dataset, config: Config) -> float:
+        """Of its input on one fold; nothing until one has been measured."""
+        rows, seconds = self._prepared.get((dataset.key, config.input), (1, 0))
+        return PREPARING_FACTOR * seconds * (config.rows / rows) ** (1 + SLOWER_GROWTH)
+
+    def place(self, dataset: Dataset, config: Config) -> tuple[Hashable, int]:
+        model = self._model(config.model, config.engine)
+        return place_on_path(config, model, dataset.table.info.task)
 
     def is_threaded(self, dataset: Dataset, config: Config) -> bool:
         model = self._model(config.model, config.engine)
@@ -71,3 +72,37 @@ class Costs:
         self._last[dataset, case.config.unsized] = case.config, measured
         self._estimated[dataset, case.config.model] += self.estimate(dataset, case.config)
         self._measured[dataset, case.config.model] += measured
+
+    def observe_fold(self, fold: Prepared) -> None:
+        seconds = sum(step.seconds for step in (fold.prepare, fold.mixtures) if step)
+        self._prepared[fold.dataset, (fold.scale, fold.encoding, fold.missing)] = fold.rows, seconds
+
+
+class Workload:
+    """Configurations on one fold, sharing what they can and side by side where they may."""
+
+    def __init__(self, costs: Costs, dataset: Dataset, configs: Iterable[Config] = ()) -> None:
+        self._costs, self._dataset = costs, dataset
+        self._jobs: dict[Hashable, float] = {}
+        self._alone_s = self._beside_s = self._longest_s = self.seconds = 0.0
+        for config in configs:
+            self.add(config)
+
+    def add(self, config: Config, limit_s: float = inf) -> bool:
+        """Unless the whole would then take longer than that."""
+        costs, dataset = self._costs, self._dataset
+        path, input_ = costs.place(dataset, config)[0], (config.rows, config.input)
+        own_s = max(costs.seconds(dataset, config), self._jobs.get(path, 0))
+        preparing_s = costs.preparing_seconds(dataset, config)
+        alone_s, beside_s, longest_s = self._alone_s, self._beside_s, self._longest_s
+        if input_ not in self._jobs:  # every fit waits for it
+            alone_s += preparing_s / (costs.workers if self._jobs else 1)
+        if costs.is_threaded(dataset, config):
+            alone_s += own_s - self._jobs.get(path, 0)
+        else:
+            beside_s, longest_s = beside_s + own_s - self._jobs.get(path, 0), max(longest_s, own_s)
+        if (seconds := alone_s + max(longest_s, beside_s / costs.workers)) > limit_s:
+            return False
+        self._alone_s, self._beside_s, self._longest_s = alone_s, beside_s, longest_s
+        self._jobs[path], self._jobs[input_], self.seconds = own_s, preparing_s, seconds
+        return True

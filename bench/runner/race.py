@@ -18,11 +18,11 @@ from bench.dataset.table import sample
 from bench.errors import InputError
 from bench.records.run import Run
 from bench.records.schema import Config
-from bench.runner.costs import SLOWER_GROWTH, Costs
+from bench.runner.costs import SLOWER_GROWTH, Costs, Workload
 from bench.runner.datasets import Dataset
 from bench.runner.stage import Stage
 from bench.stats import summary
-from bench.stats.racing import near_leader, race_ranking, survivors
+from bench.stats.racing import is_behind, near_leader, race_ranking, survivors
 from bench.stats.summary import Result
 
 # The first round has about this many cells, so that the slowest family takes under a second.
@@ -36,6 +36,8 @@ ENOUGH_TEST_ROWS = 6_000
 # Shares of the time left: for the first round, for one on some of the rows, and for any other.
 FIRST_SHARE, MIDDLE_SHARE, LAST_SHARE = 0.7, 0.4, 0.9
 TRIVIAL_S = 0.02
+# A last checkpoint this many times the one before waits until that one has been scored.
+LONG_STEP = 2
 # A model that is this much cheaper than the winner is scored on all its splits too.
 CHEAP_SHARE = 0.1
 # For the time left: the share of a round's work that goes on to the next split, and to more rows.
@@ -60,7 +62,10 @@ class Race:
 
     def stages(self) -> Iterator[Stage]:
         rows, splits = first_rows(self.dataset), 1
-        entrants = sorted(self.dataset.configs(rows), key=self._urgency)
+        every = sorted(self.dataset.configs(rows), key=self._urgency)
+        long_paths = self._long_paths(every)
+        held_back = {path[-1].key for path in long_paths}
+        entrants = [config for config in every if config.key not in held_back]
         favoured = [c for c in entrants if self._is_favoured(c)]
         later = self._later_s(favoured, rows, splits) / self._seconds(entrants)
         later *= (self._all_rows / rows) ** SLOWER_GROWTH  # nothing has been measured yet
@@ -69,6 +74,12 @@ class Race:
         baseline = [config for config in entrants if config.model == BASELINE]
         self._ranking = race_ranking(self._standing(entrants, splits), self._ranking)
         first = standing = self._standing(entrants, splits)
+        longer = {path[-2].key: path[-1] for path in long_paths if self._may_gain(path[-3:-1])}
+        if longer and rows == self._all_rows:
+            added = self._affordable([standing[0].config, *longer.values()], splits)
+            later = self._later_s(favoured, rows, splits) / (self._seconds(added) or 1)
+            yield Stage.of(product(added, self._folds[:1]), later=later, share=MIDDLE_SHARE)
+            standing, longer = self._standing([*entrants, *longer.values()], splits), {}
         while standing and not self._is_over(rows, splits):
             grows = rows < self._all_rows
             kept = survivors(self.run, standing, self._ranking, self._is_favoured, grows=grows)
@@ -79,16 +90,19 @@ class Race:
                 anchor = min(near, key=lambda c: self._seconds([c], self._all_rows))
                 rows = self._next_rows(anchor)
             splits += not grows
-            others = sorted((r.config for r in kept[1:]), key=lambda c: self._seconds([c], rows))
+            others = [r.config for r in kept[1:]]
+            others += [longer[r.config.key] for r in kept if r.config.key in longer]
+            others.sort(key=lambda c: self._seconds([c], rows))
             listed = (replace(c, rows=rows) for c in (anchor, kept[0].config, *others))
             wanted = list({config.key: config for config in listed}.values())
             going, fold = self._affordable(wanted, splits), self._folds[splits - 1]
+            staying = {config.key for config in going}
             beside = [replace(config, rows=rows) for config in baseline if going]
             yield Stage.of(
                 product([*going, *beside], [fold]),
                 later=self._later_s(going, rows, splits) / (self._seconds(going) or 1),
                 in_order=True,
-                cut=[(config, fold) for config in wanted if config not in going],
+                cut=[(config, fold) for config in wanted if config.key not in staying],
             )
             if not (ahead := self._standing(going, splits)):
                 break
@@ -96,6 +110,21 @@ class Race:
         if standing:
             folds = [case.fold for case in standing[0].cases]
             yield Stage.of(product(self._cheap_rivals(first, standing[0].config), folds))
+
+    def _long_paths(self, configs: Sequence[Config]) -> list[list[Config]]:
+        """The warm-start paths whose last checkpoint takes most of their time."""
+        paths = summary.grouped(configs, lambda c: self.costs.place(self.dataset, c)[0]).values()
+        sized = ({self.costs.place(self.dataset, c)[1]: c for c in path} for path in paths)
+        return [
+            [path[size] for size in sizes]
+            for path in sized
+            if len(sizes := sorted(path)) > 2 and sizes[-1] >= LONG_STEP * sizes[-2]
+        ]
+
+    def _may_gain(self, checkpoints: Sequence[Config]) -> bool:
+        """Whether the later of two is not seen to be worse, so that more rounds may be better."""
+        found = [self._standing([config], 1) for config in checkpoints]
+        return all(found) and not is_behind(self.run, found[1][0], found[0][0], self._ranking)
 
     def _is_favoured(self, config: Config) -> bool:
         return config.unsized in self._favoured
@@ -142,12 +171,9 @@ class Race:
         if first_s > max(LAST_SHARE * left_s, 0):
             return []
         left_s *= LAST_SHARE if configs[0].rows == self._all_rows else MIDDLE_SHARE
-        going = [configs[0]]
-        for config in configs[1:]:
-            unpaid = [c for c in (*going, config) if not self._is_done(c, splits)]
-            if config not in unpaid or self._seconds(unpaid) <= left_s:
-                going.append(config)
-        return going
+        first, *rest = configs
+        work = Workload(self.costs, self.dataset, [] if self._is_done(first, splits) else [first])
+        return [first, *(c for c in rest if self._is_done(c, splits) or work.add(c, left_s))]
 
     def _is_done(self, config: Config, splits: int) -> bool:
         case = self.run.case(self.dataset.key, config, self._folds[splits - 1])
@@ -155,7 +181,7 @@ class Race:
 
     def _seconds(self, configs: Sequence[Config], rows: int | None = None) -> float:
         sized = [replace(config, rows=rows or config.rows) for config in configs]
-        return self.costs.wall_seconds(self.dataset, sized)
+        return Workload(self.costs, self.dataset, sized).seconds
 
     def _later_s(self, configs: Sequence[Config], rows: int, splits: int) -> float:
         """The rounds to come if the usual share stays in each, and the winner's further fits."""

@@ -15,7 +15,7 @@ from backends.models import BASELINE
 from bench.measure.clock import RepeatBudget, Repeats
 from bench.measure.fit import FitJob, Placed, Spent, Starting, run_fit
 from bench.measure.scoring import Scoring
-from bench.records.schema import CUT_FOR_TIME, Case, Config, Fold
+from bench.records.schema import CUT_FOR_TIME, Case, Config, Fold, Prepared
 from bench.records.store import StoredArray
 from bench.records.writer import RunWriter
 from bench.runner.budget import Budget
@@ -107,12 +107,17 @@ class Scheduler:
     def _run_planned(self, planned: list[Job], cache: FoldCache, by_rank: bool) -> None:
         jobs, budget = grouped(planned, lambda job: job.key), self._stage_budget
         for batch in batches(jobs):
-            failures = cache.fill(batch, self.writer.add, budget.ends_at)
+            failures = cache.fill(batch, self._record_fold, budget.ends_at)
             for key, failure in failures.items():
                 for job in jobs[key]:
                     self._finish(job, failure)
             ready = [job for key in batch if key not in failures for job in jobs[key]]
             self._run(ordered(ready, self._costs.workers, budget.left_s, by_rank=by_rank), cache)
+
+    def _record_fold(self, record: Prepared | StoredArray) -> None:
+        self.writer.add(record)
+        if isinstance(record, Prepared):
+            self._costs.observe_fold(record)
 
     def _plan(self, dataset: Dataset, cases: Sequence[Wanted]) -> Iterator[Job]:
         experiment, task, costs = dataset.experiment, dataset.table.info.task, self._costs

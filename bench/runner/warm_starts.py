@@ -16,10 +16,16 @@ def warm_start_paths(
     """Paths of growing checkpoints, each a list of equivalent configurations."""
     paths: dict[Hashable, dict[int, list[Config]]] = defaultdict(lambda: defaultdict(list))
     for config in configs:
-        _, params, *data = config.key
-        other_settings, size = _place(model, params, task)
-        paths[other_settings, *data][size].append(config)
+        path, size = place_on_path(config, model, task)
+        paths[path][size].append(config)
     return [[path[size] for size in sorted(path)] for path in paths.values()]
+
+
+def place_on_path(config: Config, model: Model, task: Task) -> tuple[Hashable, int]:
+    """What it has in common with the rest of its path, and how far along that it lies."""
+    _, params, *data = config.key
+    other_settings, size = _place(model, params, task)
+    return (config.model, other_settings, *data), size
 
 
 @lru_cache(maxsize=2**16)  # asked again for each fold and PCA size

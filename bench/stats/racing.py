@@ -63,6 +63,12 @@ def survivors(
     return [leader, *kept][: max(least, ceil(KEPT_SHARE * len(standing)))]
 
 
+def is_behind(run: Run, result: Result, other: Result, ranking: Ranking) -> bool:
+    """By more than a standard error."""
+    (behind,) = paired_differences(run, other, [result], ranking.metric)
+    return bool(behind and behind.value > behind.stderr)
+
+
 def near_leader(standing: Sequence[Result], ranking: Ranking) -> list[Result]:
     least = ranking.score(standing[0]) - ranking.in_units(NEAR, standing[0])
     return [result for result in standing if ranking.score(result) >= least]

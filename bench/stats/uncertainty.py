@@ -97,7 +97,7 @@ def paired_differences(
     metric, ahead = METRICS[name], {case.fold: case for case in best.cases if name in case.scores}
     first = next(iter(ahead.values()))
     ours, overlap = outcome_of(run, first, name, by_row=True), overlap_of(run, first)
-    leading = metric.influences(ours) if ours else None
+    leading = metric.influences(ours, paired=True) if ours else None
 
     def difference(other: Result) -> Estimate | None:
         shared = [case for case in other.cases if case.fold in ahead and name in case.scores]
@@ -107,7 +107,7 @@ def paired_differences(
         variance = None
         if ours and shared[0].fold == first.fold and (theirs := _like(ours, run, shared[0], name)):
             # Taken about 0, not the observed difference: for accuracy this is McNemar's test.
-            variance = variance_of(leading - metric.influences(theirs), ours)
+            variance = variance_of(leading - metric.influences(theirs, paired=True), ours)
             variance += leads[0] ** 2 / ours.rows
         return over_splits(leads, variance, overlap, dof_of(ours))
 

@@ -1,5 +1,6 @@
 """The default for a user's own table, on tables whose right answer is known."""
 
+import json
 from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
@@ -143,3 +144,17 @@ def test_a_date_that_matters_gives_a_second_headline_figure(here):
     assert "Tested on later rows by day, it scores -" in page.replace("\\", "")
     (dataset,) = (run := load_run(Path("run"))).datasets
     assert {case.fold.phase for case in run.cases(dataset)} >= {"by_time"}
+
+
+@pytest.mark.parametrize(("noise", "longest"), [(0, 150), (5, 40)])
+def test_a_race_tries_many_more_rounds_only_where_more_rounds_did_no_harm(here, noise, longest):
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(400, 3)), columns=["a", "b", "c"])
+    x["y"] = x["a"] + x["b"] * x["c"] + noise * rng.normal(size=400)
+    x.to_csv("rows.csv", index=False)
+    Path("race.toml").write_text(
+        'data = "rows.csv"\ntarget = "y"\nselect.race = true\ndiagnostics = false\n[[models]]\n'
+        'name = "gradient_boosting"\ngrid = { n_estimators = [3, 40, 150], learning_rate = 0.3 }'
+    )
+    rows = bench.run("race.toml", **QUIET).query("model != 'dummy'")
+    assert max(json.loads(params)["n_estimators"] for params in rows["params"]) == longest

@@ -66,3 +66,14 @@ def test_with_no_scores_the_favoured_stay(tmp_path):
     wrong = {"favourite": range(500), "other": ()}
     kept = staying(tmp_path, wrong, grows=False, favoured=["favourite"], metric="roc_auc")
     assert kept == ["favourite"]
+
+
+def test_one_huge_value_puts_nobody_out(tmp_path):
+    rng = np.random.default_rng(0)
+    truth = np.append(rng.normal(size=299), 100)
+    made, steady = MadeUpRun(tmp_path, classes=0), np.append(truth[:-1] / 2, 0)
+    made.add("steady", steady, truth).add("lucky", np.append(steady[:-1], 15), truth)
+    run, ranking = made.save(), Ranking("r2")
+    standing = ranking.order(summary.results(run, DATASET))
+    assert ranking.score(standing[0]) - ranking.score(standing[1]) > 0.2
+    assert survivors(run, standing, ranking, lambda _: True, grows=True) == standing

@@ -188,11 +188,11 @@ def _pair_up(
     later = _splitting(after.experiment(theirs)) if theirs else (None, None)
     same_kind = splitting[0] == later[0]
     is_raced = theirs and after.experiment(theirs).select.race
-    entered = {key[:-1] for key in new} if is_raced else set()
+    entered = {key[0] for key in new} if is_raced else set()
 
     def may_stop_early(key: Any) -> bool:
-        """A race decides for itself how far each of its configurations goes."""
-        return key[:-1] in entered
+        """A race decides for itself how far each configuration of its models goes."""
+        return key[0] in entered
 
     for key in old | new:
         if not (stages := old.get(key, {}).keys() & new.get(key, {}).keys()):
