@@ -154,7 +154,7 @@ def test_a_race_tries_many_more_rounds_only_where_more_rounds_did_no_harm(here, 
     x.to_csv("rows.csv", index=False)
     Path("race.toml").write_text(
         'data = "rows.csv"\ntarget = "y"\nselect.race = true\ndiagnostics = false\n[[models]]\n'
-        'name = "gradient_boosting"\ngrid = { n_estimators = [3, 40, 150], learning_rate = 0.3 }'
+        'name = "gradient_boosting"\ngrid = { n_estimators = [3, 40, 150], learning_rate = 0.7 }'
     )
     rows = bench.run("race.toml", **QUIET).query("model != 'dummy'")
     assert max(json.loads(params)["n_estimators"] for params in rows["params"]) == longest
