@@ -3,8 +3,10 @@
 It goes by their content, so that it holds for a copied folder and for every release's files.
 """
 
+import os
 import re
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 from bench.errors import InputError
@@ -14,6 +16,10 @@ REPORT, RESULTS = "report.md", "results.csv"
 COMPARISON, SUMMARY, COMPARISON_TABLE = "comparison.md", "summary.md", "comparison.csv"
 RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS)
 COMPARISON_FILES = (COMPARISON, SUMMARY, COMPARISON_TABLE)
+HTML_OPENING = (
+    '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
+    '<meta name="generator" content="fitbench">'
+)
 
 # How each begins, even after a kill.
 _BEGINNINGS = {
@@ -38,16 +44,31 @@ def check_replaceable(folder: Path, names: Iterable[str]) -> None:
 def check_unused(folder: Path, names: Iterable[str]) -> None:
     """Refuses if any of these files holds anything."""
     for path in (folder / name for name in names):
-        if path.is_symlink() or (path.exists() and (path.stat().st_size or not path.is_file())):
+        if _is_used(path):
             raise InputError(
                 f"{folder} already has a {path.name} that this would overwrite; move that file, "
                 "or choose another --out"
             )
 
 
+def html_twin(page: Path) -> Path:
+    """Where a Markdown page's HTML goes: report.html, or report-2.html if that is the user's.
+
+    It does not refuse, since people have made their own report.html from our report.md.
+    """
+    paths = (page.with_name(f"{page.stem}{f'-{n}' if n > 1 else ''}.html") for n in count(1))
+    return next(path for path in paths if not _is_used(path) or _is_ours(path))
+
+
+def _is_used(path: Path) -> bool:
+    return path.is_symlink() or (path.exists() and bool(path.stat().st_size or not path.is_file()))
+
+
 def _is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
+    if path.suffix == ".html":
+        return os.access(path, os.R_OK) and _first_line(path) == HTML_OPENING.encode()
     if path.name in _LANDMARKS:
         return bool(re.search(_LANDMARKS[path.name], path.read_bytes()))
     if path.name == SUMMARY:  # it has the title of the page beside it, two levels down

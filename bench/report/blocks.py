@@ -5,11 +5,18 @@ rows, or a section with nothing in it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from bench.report.charts import Plot
 from bench.report.values import Value
+
+if TYPE_CHECKING:
+    from bench.report.plots.picture import Picture
+
+# More rows than fit on a screen are folded away.
+FOLD_ROWS = 16
 
 Tone: TypeAlias = Literal["plain", "good", "bad", "warning", "quiet"]
 
@@ -65,6 +72,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     summary: str = ""  # if given, a long table is folded under it
+    note: str = ""  # how to read it, shown beneath
 
     @classmethod
     def of(cls, rows: Iterable[Mapping[str, Cell]], summary: str = "") -> "Table":
@@ -77,12 +85,25 @@ class Table:
         """For each column, whether it holds figures, which are aligned right."""
         return [any(map(_has_value, column)) for column in zip(*self.rows, strict=True)]
 
+    @property
+    def folded(self) -> "Folded | None":
+        """The table under its summary, if it has one and is long."""
+        is_long = self.summary and len(self.rows) > FOLD_ROWS
+        return Folded(self.summary, [replace(self, summary="")]) if is_long else None
+
 
 @dataclass(frozen=True)
 class Chart:
     name: str  # of its file
     description: str
     plot: Plot
+
+    @cached_property
+    def picture(self) -> "Picture":
+        """Drawn once, however many renderers show it."""
+        from bench.report.plots.draw import draw  # Matplotlib is slow to import
+
+        return draw(self.plot)
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,8 @@ class Frontier:
     baseline: float | None
     y_label: str
     sign: int  # of the metric: better is upward
+    metric: str = "accuracy"  # decides how a score is written
+    rows: Mapping[Step, str] = field(default_factory=dict)  # what each time is for: `300 rows`
 
 
 @dataclass(frozen=True)
@@ -137,3 +139,23 @@ class TreeBox:
 Plot: TypeAlias = (
     Lines | HeatMaps | Intervals | Frontier | ClassBalance | BoxPlots | PairPlot | TreeBox
 )
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A place in a picture that a page names when it is pointed at."""
+
+    x: float  # in pixels from the left
+    y: float  # and from the top
+    lines: Sequence[str]  # its name, then its figures
+    stands_out: bool = False  # the Tab key stops at it
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A picture, or an upright part of one that can be read alone."""
+
+    png: bytes
+    size: tuple[int, int]
+    marks: Sequence[Mark]
+    is_first: bool

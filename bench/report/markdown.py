@@ -9,10 +9,7 @@ from urllib.parse import quote
 
 from bench.report import blocks as b
 from bench.report.values import Value
-from bench.report.wording import one_line, unbroken
-
-# More rows than fit on a screen are folded away.
-FOLD_ROWS = 16
+from bench.report.wording import joined, one_line, unbroken
 
 _SPECIAL = re.compile(
     r"[\\`*\[\]<>&|~$#]"
@@ -52,16 +49,15 @@ class Markdown:
                 return "\n>\n".join(f"> {escape(item)}" for item in items)
             case b.Facts(items):
                 return self.render(b.Bullets([(b.Bold(f"{k}:"), v) for k, v in items.items()]))
-            case b.Table(header, rows, summary):
-                if summary and len(rows) > FOLD_ROWS:
-                    return self.render(b.Folded(summary, [b.Table(header, rows)]))
+            case b.Table(header, rows):
+                if block.folded or not rows:
+                    return self.render(block.folded or "")
                 rule = "|" + "".join("--:|" if numeric else ":--|" for numeric in block.numeric)
-                return "\n".join([self._row(header), rule, *map(self._row, rows)]) if rows else ""
-            case b.Chart(name, description, plot):
-                from bench.report.plots.draw import save_plot  # Matplotlib is slow to import
-
+                grid = "\n".join([self._row(header), rule, *map(self._row, rows)])
+                return joined("\n\n", grid, escape(block.note))
+            case b.Chart(name, description):
                 path = self._new_file(name, "png")
-                save_plot(plot, path)
+                path.write_bytes(block.picture.png())
                 return f"!{self._inline(b.Link(description, path.name))}"
         return self._inline(block)
 

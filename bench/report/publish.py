@@ -13,6 +13,7 @@ from bench.records.ownership import (
     RESULTS,
     SUMMARY,
     check_replaceable,
+    html_twin,
 )
 from bench.records.run import Run
 from bench.report.blocks import Table
@@ -41,7 +42,7 @@ def publish_runs(runs: Sequence[Run], console: Console, progress: TerminalProgre
 def publish_run(run: Run, console: Console, question: Question = Question()) -> None:
     page = write_report(run, question)
     show_results(run, console, question)
-    console.print(f"Report: {page}", markup=False, soft_wrap=True)
+    name_page("Report", page, console)
 
 
 def publish_comparison(
@@ -50,18 +51,24 @@ def publish_comparison(
     comparison = compare_runs(runs, gates)
     page = write_comparison(comparison, folder or new_report_folder("comparison"))
     show_comparison(comparison, console)
-    console.print(f"Comparison: {page}", markup=False, soft_wrap=True)
+    name_page("Comparison", page, console)
     return comparison
 
 
+def name_page(what: str, page: Path, console: Console) -> None:
+    """Prints where a page and its HTML twin are."""
+    for line in f"For a browser: {html_twin(page)}", f"{what}: {page}":
+        console.print(line, markup=False, soft_wrap=True)
+
+
 def write_report(run: Run, question: Question = Question()) -> Path:
-    """Writes report.md, its pictures and results.csv, in place of any earlier ones."""
+    """Writes report.md, its pictures, report.html and results.csv, in place of any earlier ones."""
     check_replaceable(run.folder, [REPORT, RESULTS])
     rows = [list(row.values()) for row in result_rows(run, question)]
     with replacing(run.folder) as files:
         files.add_table(RESULTS, Table(RESULT_COLUMNS, rows))
     with replacing(run.folder) as files:  # apart, so that Ctrl-C while drawing leaves the table
-        files.add_page(REPORT, page(run, question), prefix="plot")
+        files.add_page(REPORT, page(run, question), prefix="plot", html=True)
     return run.folder / REPORT
 
 
@@ -72,7 +79,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> Path:
         check_replaceable(folder, COMPARISON_FILES)
         with replacing(folder) as files:
             files.add_table(CSV, Table.of(comparison_rows(comparison)))
-            files.add_page(COMPARISON, comparison_page(comparison), prefix="comparison")
+            files.add_page(COMPARISON, comparison_page(comparison), prefix="comparison", html=True)
             files.add_page(SUMMARY, comparison_summary(comparison), prefix="summary", level=3)
     except OSError as error:
         raise InputError(f"cannot write the comparison to {folder}: {error.strerror}") from None

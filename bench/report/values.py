@@ -45,6 +45,17 @@ class Value:
                 return between.join(_score(part, self.metric) for part in self.raw)
         return _FORMATS[self.kind](self.raw)
 
+    @property
+    def number(self) -> float | None:
+        """The one number that it sorts by: the figure that is written first."""
+        if self.raw is None:
+            return None
+        if isinstance(self.raw, Speedup):
+            return self.raw.ratio
+        if self.kind == "timing":
+            return float(median(self.raw))
+        return float(self.raw[0] if isinstance(self.raw, Sequence) else self.raw)
+
 
 def number(value: float, digits: int = 3) -> str:
     """At least `digits` significant digits, with an exponent only at the extremes."""

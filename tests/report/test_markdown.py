@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.report import wording
-from bench.report.blocks import Bold, Bullets, Facts, Folded, Notice, Section, Table
-from bench.report.markdown import FOLD_ROWS, Markdown, escape
+from bench.report.blocks import FOLD_ROWS, Bold, Bullets, Facts, Folded, Notice, Section, Table
+from bench.report.markdown import Markdown, escape
 from bench.report.values import Value
 from tests.report.pages import render, table_rows, visible
 

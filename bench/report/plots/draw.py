@@ -1,8 +1,8 @@
-"""Saves any kind of chart as a picture, in our style and not the user's."""
+"""Draws any kind of chart as a picture, in our style and not the user's."""
 
 import warnings
 from collections.abc import Callable
-from pathlib import Path
+from itertools import pairwise
 from typing import Any
 
 import matplotlib
@@ -10,10 +10,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from bench.report import charts
 from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, tree
+from bench.report.plots.picture import Picture
 
 DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.Lines: curves.lines,
@@ -25,6 +25,9 @@ DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.PairPlot: profile.pair_plot,
     charts.TreeBox: tree.boxes,
 }
+
+# Their panels each have their own labels, so a narrow page can set one below another.
+_STACKABLE = (charts.Frontier, charts.Lines, charts.HeatMaps, charts.BoxPlots)
 
 # Matplotlib's own font lacks Chinese, Japanese and Korean; these come with the usual systems.
 _CJK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
@@ -49,21 +52,29 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def save_plot(plot: charts.Plot, path: Path) -> None:
+def draw(plot: charts.Plot) -> Picture:
     with matplotlib.rc_context(), warnings.catch_warnings():
         # A character that no font has is drawn as a box; the page's tables spell it out.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
-        drawn = FigureCanvasAgg(DRAW[type(plot)](plot))
+        figure = DRAW[type(plot)](plot)
+        drawn = FigureCanvasAgg(figure)
         drawn.draw()
+        gaps = _gaps(figure) if isinstance(plot, _STACKABLE) else []
+    marks = frontier.marks(plot, figure) if isinstance(plot, charts.Frontier) else []
     pixels = Image.frombuffer("RGBA", drawn.get_width_height(), drawn.buffer_rgba())
-    signature = PngInfo()
-    signature.add_text("Software", "fitbench")  # so that it is not taken for a user's own
     # With a palette, it is a third the size of one in full colour.
     picture = pixels.convert("RGB").quantize(256)
     # Quantising may blend the background with the faintest marks.
     palette, corner = picture.getpalette() or [], picture.tobytes()[0]
     palette[3 * corner : 3 * corner + 3] = 255, 255, 255
     picture.putpalette(palette)
-    picture.save(path, "PNG", pnginfo=signature)
+    return Picture(picture, gaps, marks)
+
+
+def _gaps(figure: Figure) -> list[tuple[int, int]]:
+    """The room between each column of panels and the next, or the legend."""
+    boxes = (part.get_window_extent() for part in (*figure.axes, *figure.legends))
+    columns = sorted({(round(box.x0), round(box.x1)) for box in boxes})
+    return [(one[1], other[0]) for one, other in pairwise(columns)]
