@@ -29,7 +29,7 @@ class Picture:
         ink = pixels != pixels[0, 0]
         cuts = (_widest_blank(ink, *gap) for gap in self.gaps)
         for left, right in pairwise([0, *filter(None, cuts), self.image.width]):
-            last = np.flatnonzero(ink[:, left:right].any(axis=1)).max(initial=0)
+            last = int(np.flatnonzero(ink[:, left:right].any(axis=1)).max(initial=0))
             part = self.image.crop((left, 0, right, min(last + MARGIN_PX, self.image.height)))
             marks = [replace(m, x=m.x - left) for m in self.marks if left <= m.x < right]
             yield Strip(_png(part), part.size, marks, is_first=left == 0)
