@@ -6,6 +6,7 @@ from bench.metrics import METRICS, Y_SCORE_METRICS
 from bench.report import wording
 from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
+from bench.report.timed_rows import timed_rows
 from bench.report.values import Value, seconds
 from bench.stats import summary
 from bench.stats.choice import Choice
@@ -59,21 +60,22 @@ def selection_bias(found: Findings) -> str:
     )
 
 
-def _cost(result: Result) -> str:
+def _cost(found: Findings, result: Result) -> str:
     fit, predict = (Value("seconds", result.seconds.get(step)) for step in STEPS)
-    return f"fits in {fit} and predicts in {predict}"
+    rows = timed_rows(found.run, result).get("predict", "the test rows")
+    return f"fits in {fit} and predicts {rows} in {predict}"
 
 
 def _best(found: Findings, choice: Choice) -> Inline:
     best, ranking = choice.best, choice.ranking
     within = f" (95% interval {found.bounds(best)})" if found.interval(best) else ""
-    score = f"{found.metric_title} {found.score(best)}{within}; it {_cost(best)}."
+    score = f"{found.metric_title} {found.score(best)}{within}; it {_cost(found, best)}."
     if expected := found.expected:
         bounds = Value("interval", expected.interval, found.metric)
         score = (
             f"Expect {found.metric_name} {Value('score', expected.score, found.metric)} on new "
             f"rows (95% interval {bounds}). It scored {found.score(best)} here, as the best of "
-            f"{found.tried:,}, and {_cost(best)}."
+            f"{found.tried:,}. It {_cost(found, best)}."
         )
     return (
         Bold(f"Best: {found.label(best)}."),
@@ -144,7 +146,7 @@ def _recommended(found: Findings, choice: Choice) -> Inline:
     return (
         Bold(f"Use {found.label(pick)},"),
         f"which is nearly as good and much cheaper: {found.metric_name} {found.score(pick)}, "
-        f"{Value('score', difference, found.metric)} from the best; it {_cost(pick)}. "
+        f"{Value('score', difference, found.metric)} from the best; it {_cost(found, pick)}. "
         f"The best is statistically tied with {rivals}.",
     )
 

@@ -5,10 +5,14 @@ from collections import Counter
 from bench.records.run import Run
 from bench.report.findings import Findings
 from bench.report.wording import counted, listed
+from bench.stats.comparison.crowding import waiting_share
 from bench.stats.steps import preparation_steps
 from bench.stats.summary import by_model
 
 OUTCOMES = {"failed": "failed", "timeout": "timed out", "skipped": "skipped"}
+# Models that wait for a core this share of their time, or of a second if that is more, have
+# doubtful times. On an idle machine, with a worker on every core, they wait under 2% of it.
+BUSY_SHARE, MIN_BUSY_S = 0.15, 1.0
 
 
 def run_warnings(run: Run) -> list[str]:
@@ -45,6 +49,7 @@ def dataset_warnings(found: Findings) -> list[str]:
         warnings += [
             f"{found.label(r)} did not converge; a suite can raise its max_iter." for r in stopped
         ]
+    warnings += _waiting(found)
     if found.run.start.backend == "gpu":
         ran = (r for r in found.results if r.status == "ok" and not r.is_baseline)
         if on_cpu := by_model(r for r in ran if r.ran_on("backend") != "gpu"):
@@ -52,6 +57,20 @@ def dataset_warnings(found: Findings) -> list[str]:
         notes = (timed.note for _, timed in preparation_steps(found.run, found.dataset))
         warnings += [f"Another engine took over, since {n}." for n in dict.fromkeys(notes) if n]
     return warnings
+
+
+def _waiting(found: Findings) -> list[str]:
+    ran = [result for result in found.results if result.status == "ok"]
+    if waiting_share(ran, min_s=MIN_BUSY_S) <= BUSY_SHARE:
+        return []
+    cause, cure = "The machine was busy", "when it is idle"
+    if any(start.cluster or start.jobs > start.machine.cores for start in found.run.starts):
+        cause, cure = "The workers did not each have a core", "with fewer workers"
+    return [
+        f"{cause}: models spent {waiting_share(ran):.0%} of their time waiting, so the times are "
+        f"too long and may be in the wrong order. For sound ones, run again {cure}, with another "
+        "--out."
+    ]
 
 
 def outcomes(found: Findings) -> str:

@@ -26,7 +26,7 @@ def test_names_the_best_and_one_as_good_but_cheaper(tmp_path):
     run = three_models(tmp_path).add("tree", wrong(20), fit_s=(0.5,)).save()
     words = answer_of(run)
     assert "Best: svm. Expect macro F1 0.9000 on new rows (95% interval" in words
-    assert "It scored 0.9000 here, as the best of 3," in words
+    assert "It scored 0.9000 here, as the best of 3. It fits in 9 s" in words
     assert "Use tree, which is nearly as good and much cheaper: macro F1 0.9000" in words
     assert "not shown to be better" not in words
     verdicts = {row["model"]: row["verdict"] for row in result_rows(run)}

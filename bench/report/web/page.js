@@ -93,7 +93,25 @@ function makePointable(strip) {
   });
 }
 
+// Hints, for what cannot be seen. A phone shows no scroll bar.
+
+function hintAbove(element, textContent) {
+  const hint = Object.assign(document.createElement("p"), { className: "hint", textContent });
+  element.before(hint);
+  return hint;
+}
+
+function hintAtScrolling(box) {
+  const hint = Object.assign(hintAbove(box, "Scroll sideways for the rest →"), { hidden: true });
+  const update = () => (hint.hidden = box.scrollWidth <= box.clientWidth + 1);
+  new ResizeObserver(() => requestAnimationFrame(update)).observe(box);
+}
+
 document.body.append(tip);
+for (const figure of document.querySelectorAll("figure")) {
+  if (figure.querySelector("span")) hintAbove(figure, "Point at a mark, or tap it, for its name.");
+}
+document.querySelectorAll("figure, .fb-table").forEach(hintAtScrolling);
 document.querySelectorAll("table").forEach(makeSortable);
 document.querySelectorAll(".fb-strip").forEach(makePointable);
 addEventListener("pointerdown", () => name(null), { capture: true });
