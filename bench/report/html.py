@@ -4,6 +4,7 @@ import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import sha256
 from html import escape as escape_markup
 from importlib.resources import files
@@ -13,13 +14,13 @@ from bench.records.ownership import HTML_OPENING
 from bench.report import blocks as b
 from bench.report.charts import Mark, Strip
 from bench.report.values import ABSENT, Value
-from bench.report.wording import one_line
+from bench.report.wording import joined, one_line
 
 # A chart up to this wide is still legible on a phone. A wider one scrolls there.
 MAX_FITTED_PX = 680
 SCROLLED_SCALE = 0.75
-# A cell with more is given room, and not squeezed to a word a line.
-PROSE_CHARACTERS = 40
+# The characters of a cell that is kept on one line.
+MAX_UNWRAPPED = 22
 
 
 def fragment(blocks: Sequence[b.Block]) -> str:
@@ -106,19 +107,14 @@ class _Html:
     def _table(self, table: b.Table) -> str:
         if not table.rows:
             return ""
-        sides = [' class="fb-number"' if numeric else "" for numeric in table.numeric]
-        titles = zip(sides, map(escape, table.header), strict=False)
-        header = "".join(f'<th scope="col"{side}>{title}</th>' for side, title in titles)
-        rows = "\n".join(f"<tr>{''.join(map(self._cell, row, sides))}</tr>" for row in table.rows)
+        numeric, titles = table.numeric, map(escape, table.header)
+        header = "".join(map(partial(_cell, "th"), titles, numeric))
+        rows = "\n".join(f"<tr>{''.join(map(self._data, row, numeric))}</tr>" for row in table.rows)
         grid = f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>"
         return _element("div", grid, "fb-table") + self.render(b.Text(table.note, "quiet"))
 
-    def _cell(self, cell: b.Cell, side: str) -> str:
-        if isinstance(cell, str) and len(cell) > PROSE_CHARACTERS:
-            side = ' class="fb-prose"'
-        number = _number(cell)
-        order = "" if number is None else f' data-sort="{json.dumps(number)}"'
-        return f"<td{side}{order}>{self._inline(cell)}</td>"
+    def _data(self, cell: b.Cell, numeric: bool) -> str:
+        return _cell("td", self._inline(cell), numeric, _number(cell))
 
     def _inline(self, content: b.Cell) -> str:
         match content:
@@ -144,6 +140,14 @@ def _element(tag: str, body: str, kind: str = "") -> str:
     """Nothing, if the body is empty."""
     attribute = f' class="{kind}"' if kind else ""
     return body and f"<{tag}{attribute}>{body}</{tag}>"
+
+
+def _cell(tag: str, body: str, numeric: bool, number: float | None = None) -> str:
+    wraps = number is None and len(body) > MAX_UNWRAPPED
+    kinds = joined(" ", "fb-number" if numeric else "", "fb-prose" if wraps else "")
+    attributes = f' class="{kinds}"' if kinds else ""
+    attributes += "" if number is None else f' data-sort="{json.dumps(number)}"'
+    return f"<{tag}{attributes}>{body}</{tag}>"
 
 
 def _number(cell: b.Cell) -> float | None:

@@ -4,11 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from bench.records.schema import Fold, Prepared, Usage
-from bench.report.publish import write_report
+from bench.report.publish import write_comparison, write_report
 from bench.report.terminal import show_results
 from bench.report.timed_rows import timed_rows
 from bench.report.warnings import dataset_warnings
 from bench.splits import Split
+from bench.stats.comparison.compare import compare_runs
+from bench.stats.comparison.gates import Gates
 from bench.suite.schema import Select
 from tests.report.made_up import TIMED, with_baseline, wrong
 from tests.report.pages import found_in, table_rows, visible
@@ -41,6 +43,12 @@ def test_every_medium_says_what_the_times_and_the_early_scores_are_of(raced):
         words = " ".join(text.split())
         assert "predicts 200 rows in 100 ms" in words
         assert "Times are to fit on 800 rows and to predict 200 rows. * Dropped early" in words
+
+
+def test_a_comparison_says_what_rows_were_predicted(tmp_path):
+    prepare(made := MadeUpRun(tmp_path).add("tree"), 1000, 200)
+    page = write_comparison(compare_runs([made.save()] * 2, Gates()), tmp_path / "out")
+    assert "the test rows of one split: 200 rows." in page.read_text("utf-8")
 
 
 def test_only_the_scores_of_those_dropped_early_are_starred(raced):

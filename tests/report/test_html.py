@@ -14,7 +14,7 @@ from rich.console import Console
 from bench.records.store import load_run
 from bench.report import blocks as b
 from bench.report import files
-from bench.report.charts import ClassBalance, Frontier, Point
+from bench.report.charts import ClassBalance, Curve, Frontier, LinePanel, Lines, Point
 from bench.report.html import fragment
 from bench.report.plots.draw import DRAW
 from bench.report.publish import publish_run, write_report
@@ -57,6 +57,14 @@ def test_a_chart_is_drawn_once_and_its_strips_lose_no_ink(run, monkeypatch):
     assert len(strips) == 3  # two panels and the legend
     assert np.array_equal(np.hstack(padded), whole)
     assert all((strip[:, -1] == 255).all() for strip in strips)
+
+
+def test_a_panel_keeps_its_own_label():
+    """Though wide ticks push that label close to the panel before."""
+    panels = [LinePanel([Curve("", [0, 1], [-2e5, 4e5])], "x", label) for label in ("", "BIC")]
+    first, _ = b.Chart("", "", Lines(panels)).picture.strips()
+    alone, _ = b.Chart("", "", Lines(panels[:1] * 2)).picture.strips()
+    assert (pixels(first.png) < 128).sum() == (pixels(alone.png) < 128).sum()
 
 
 def test_a_mark_names_those_that_it_covers_and_none_is_off_the_chart():

@@ -8,6 +8,7 @@ from bench.report.comparison import charts, gate, tables
 from bench.report.comparison.answer import answer
 from bench.report.comparison.engines import engine_answer, engine_rows
 from bench.report.csv_out import write_csv
+from bench.report.timed_rows import timed_rows
 from bench.report.values import seconds
 from bench.report.wording import challenger, counted, first_few, listed, shortened, total_time
 from bench.stats.comparison.compare import Comparison, Contrast
@@ -110,4 +111,13 @@ def _evidence(each: Contrast, number: str) -> Blocks:
         tables.by_configuration(each),
         f"Median times without transfer, {each.names[0]} → {each.names[1]}, each with its number "
         "of samples. Δ is the later score less the baseline's.",
+        _predicted_rows(each),
     )
+
+
+def _predicted_rows(each: Contrast) -> str:
+    sizes = {(p.dataset, p.config.rows): p.sides for p in each.finished if p.sides}
+    sides = (zip((each.before, each.after), both, strict=True) for both in sizes.values())
+    rows = {timed_rows(*side).get("predict") for both in sides for side in both}
+    count = f": {next(iter(rows))}" if len(rows) == 1 and None not in rows else ""
+    return f"A predict time is for all the test rows of one split{count}."

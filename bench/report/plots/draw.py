@@ -14,6 +14,7 @@ from PIL import Image
 from bench.report import charts
 from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, tree
 from bench.report.plots.picture import Picture
+from bench.stats.summary import grouped
 
 DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.Lines: curves.lines,
@@ -74,7 +75,14 @@ def draw(plot: charts.Plot) -> Picture:
 
 
 def _gaps(figure: Figure) -> list[tuple[int, int]]:
-    """The room between each column of panels and the next, or the legend."""
-    boxes = (part.get_window_extent() for part in (*figure.axes, *figure.legends))
-    columns = sorted({(round(box.x0), round(box.x1)) for box in boxes})
-    return [(one[1], other[0]) for one, other in pairwise(columns)]
+    """The room between each column of panels and the next, or the legend.
+
+    A panel runs from its y label to its edge or its colour bar's. `get_tightbbox` is far slower.
+    """
+    spans = []
+    for column in grouped(figure.axes, lambda ax: round(ax.bbox.x0)).values():
+        bars = (bar.get_tightbbox() for ax in column for bar in ax.child_axes)
+        right = max(box.x1 for box in (column[0].bbox, *bars) if box)
+        spans.append((min(ax.yaxis.label.get_window_extent().x0 for ax in column), right))
+    spans += [tuple(legend.get_window_extent().intervalx) for legend in figure.legends]
+    return [(round(one[1]), round(other[0])) for one, other in pairwise(sorted(spans))]

@@ -109,7 +109,7 @@ function hintAtScrolling(box) {
 
 document.body.append(tip);
 for (const figure of document.querySelectorAll("figure")) {
-  if (figure.querySelector("span")) hintAbove(figure, "Point at a mark, or tap it, for its name.");
+  if (figure.querySelector("span")) hintAbove(figure, "For the name of a mark, point at it, tap it, or use Tab and the arrow keys.");
 }
 document.querySelectorAll("figure, .fb-table").forEach(hintAtScrolling);
 document.querySelectorAll("table").forEach(makeSortable);
