@@ -42,6 +42,7 @@ def _parts(blocks: Iterable[b.Block]) -> Iterator[RenderableType]:
             case b.Table():
                 if block.rows:
                     yield _table(block)
+                    yield from _parts([b.Text(block.note, "quiet")])
             case b.Chart():
                 pass
             case _:

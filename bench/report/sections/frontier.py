@@ -5,6 +5,7 @@ from bench.report.blocks import Block, Blocks, Bold, Chart, Folded
 from bench.report.charts import Frontier, Point
 from bench.report.findings import Findings
 from bench.report.leaderboard import leaderboard
+from bench.report.timed_rows import timed_rows
 from bench.stats.choice import frontier
 from bench.stats.summary import STEPS, Result
 
@@ -35,6 +36,8 @@ def speed_against_score(found: Findings) -> Blocks:
         baseline=choice.baseline,
         y_label=wording.capital(wording.ranked_by(ranking)),
         sign=ranking.sign,
+        metric=found.metric,
+        rows=timed_rows(found.run, choice.best),
     )
     yield Chart("frontier", f"{found.metric_name} against fit time and predict time", plot)
     if choice.best.stage:

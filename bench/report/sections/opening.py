@@ -12,7 +12,7 @@ from bench.report.values import Value
 from bench.report.warnings import dataset_warnings, outcomes
 
 MAX_MODELS = 15
-_COLUMNS = ("model", "verdict", "ran_on", "score", "interval", "other", "fit", "predict")
+_COLUMNS = ("model", "score", "verdict", "interval", "other", "fit", "predict", "ran_on")
 _HEADER = ("Data set", "Best", "Recommended", "Notes", "Metric", "Best score")
 
 
