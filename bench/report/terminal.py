@@ -1,6 +1,7 @@
 """What is printed: a run's data before the sweep, its answer after, and a comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from io import StringIO
 
 from rich.console import Console
 
@@ -18,14 +19,18 @@ from bench.report.findings import Findings, findings_of
 from bench.report.leaderboard import leaderboard, top_results
 from bench.report.names import with_short_names
 from bench.report.sections.data import data_summary
+from bench.report.tables import screen
 from bench.report.warnings import dataset_warnings, outcomes, run_warnings
 from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison
 from bench.stats.summary import grouped
+from bench.stats.tables.ranks import ManyTables, many_tables
+from bench.suite.schema import Suite
 
 MAX_MODELS = 8
 MAX_MODELS_IN_A_STUDY = 3
 MAX_TRIPPED = 50
+SCREEN_LINES = 22  # of 24, less the report's path and the prompt
 _COLUMNS = ("model", "score", "fit", "predict", "ran_on", "verdict")
 
 
@@ -34,17 +39,44 @@ def show_table(info: DatasetInfo, console: Console) -> None:
     print_blocks([data_summary(info), Notice(info.warnings)], console)
 
 
+def show_tables(
+    infos: Sequence[DatasetInfo], suite: Suite, unread: Mapping[str, str], console: Console
+) -> None:
+    """Prints a few lines for all of many tables."""
+    print_blocks(screen.before(infos, suite, unread), console)
+
+
 def show_results(run: Run, console: Console, question: Question = Question()) -> None:
     """Prints each data set's answer with a short leaderboard, then the run's warnings."""
-    study = len(run.datasets) > 1
-    for found in findings_of(run, question):
+    study, datasets = len(run.datasets) > 1, findings_of(run, question)
+    every, warnings = many_tables(datasets), Notice(run_warnings(run))
+    ranked = {many.name for many in every}
+    for found in (found for found in datasets if found.experiment.table_of not in ranked):
         top = top_results(found, MAX_MODELS_IN_A_STUDY if study else MAX_MODELS)
         blocks: list[Block] = [leaderboard(found, top, _COLUMNS), *answer(found)]
         blocks += [Notice(dataset_warnings(found)), *(Text(r, "quiet") for r in _reasons(found))]
         title = wording.dataset_name(found.dataset) if study else ""
         models = (result.config.model for result in found.results)
         print_blocks(with_short_names([Section(title, blocks)], models), console)
-    print_blocks([Notice(run_warnings(run))], console)
+    for many in every:
+        title = many.name if every[1:] else ""
+        print_blocks(_one_screen(many, title, SCREEN_LINES - _height([warnings])), console)
+    print_blocks([warnings], console)
+
+
+def _one_screen(many: ManyTables, title: str, lines: int) -> list[Block]:
+    """With as many models as fit."""
+    for count in range(min(len(many.overall.ranked), lines), -1, -1):
+        section = Section(title, screen.after(many, count))
+        blocks = with_short_names([section], many.tables[0].models)
+        if count <= MAX_MODELS_IN_A_STUDY or _height(blocks) <= lines:
+            break
+    return blocks
+
+
+def _height(blocks: Sequence[Block]) -> int:
+    print_blocks(blocks, Console(file=(text := StringIO()), width=80, force_jupyter=False))
+    return text.getvalue().count("\n")
 
 
 def show_comparison(comparison: Comparison, console: Console) -> None:

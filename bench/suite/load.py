@@ -49,6 +49,10 @@ def convert(written: Mapping[str, Any], where: str) -> Experiment:
     """Check keys and types. Messages begin with `where`."""
     try:
         _check_keys(written, inspect.type_info(Experiment), "")
+        if written.get("tables"):
+            if written.get("data"):
+                raise InputError("give either data or tables")
+            written = {"data": "", "target": "", **written}
         experiment = msgspec.convert(written, Experiment)
         splitter = experiment.splitter()
         if experiment.select.holdout and not splitter.allows_holdout:
@@ -111,9 +115,13 @@ def _nests_within(value: object, levels: int) -> bool:
 
 def _experiment(file: Path, shared: Mapping[str, Any]) -> Experiment:
     experiment = convert({"name": encodable(file.stem), **shared, **_read(file)}, str(file))
-    if experiment.data in BUILT_IN:
-        return experiment
-    return replace(experiment, data=str(file.parent / os.path.expanduser(experiment.data)))
+
+    def located(data: str) -> str:
+        return data if data in BUILT_IN else str(file.parent / os.path.expanduser(data))
+
+    if tables := tuple(replace(each, data=located(each.data)) for each in experiment.entries):
+        return replace(experiment, tables=tables)
+    return replace(experiment, data=located(experiment.data))
 
 
 def _check_keys(written: Any, expected: inspect.Type, path: str) -> None:

@@ -36,13 +36,13 @@ def apply_options(
     wanted = [_entry(each, objects) for each in (given.items() if by_label else as_list(given))]
     in_suite = {*suite.model_names, *suite.model_names.values()}
     # In a study, a target that some experiments have picks those.
-    picked = [e for e in suite.experiments if str(options.target) in e.targets]
+    picked = [e for e in suite.experiments if str(options.target) in e.targets and not e.table_of]
     experiments = []
     for experiment in suite.experiments:
         written = msgspec.to_builtins(experiment)
         if experiment.name in takes_data:
-            written |= _for_other_data(suite, experiment, options)
-        elif picked and experiment not in picked:
+            written |= _for_given_data(suite, experiment, options)
+        elif picked and experiment not in picked and not experiment.table_of:
             continue
         if wanted:
             written["models"] = _chosen_models(experiment.models, wanted, in_suite)
@@ -53,21 +53,26 @@ def apply_options(
     return replace(suite, title=title or suite.name, experiments=tuple(experiments))
 
 
-def _for_other_data(suite: Suite, experiment: Experiment, options: Options) -> dict[str, Any]:
-    data = data_name(options.data)
-    if data == experiment.data:
-        return {}
+def for_other_data(experiment: Experiment, data: str) -> dict[str, Any]:
     changes: dict[str, Any] = {"data": data, "gpu_note": ""}
     if not isinstance(experiment.rows, tuple):
         changes["rows"] = "all"  # the suite's sample size was chosen for its own data
-    if experiment.data in BUILT_IN and experiment.targets == _default_target(experiment.data):
-        changes["target"] = _default_target(data) or experiment.targets
+    return changes
+
+
+def _for_given_data(suite: Suite, experiment: Experiment, options: Options) -> dict[str, Any]:
+    data = data_name(options.data)
+    if data == experiment.data:
+        return {}
+    changes = for_other_data(experiment, data)
+    if experiment.data in BUILT_IN and experiment.targets == default_target(experiment.data):
+        changes["target"] = default_target(data) or experiment.targets
     if len(suite.experiments) == 1:
         changes |= {"title": f"The {suite.name} suite on {Path(data).name}", "description": ""}
     return changes
 
 
-def _default_target(data: str) -> tuple[str, ...]:
+def default_target(data: str) -> tuple[str, ...]:
     return (BUILT_IN[data].default_target,) if data in BUILT_IN else ()
 
 
@@ -81,7 +86,8 @@ def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, 
         changes["select"]["metric"] = options.metric
     if options.positive is not None:
         changes["positive"] = str(options.positive)
-    if (target := options.target) is not None:  # a comma may be part of one name
+    if (target := options.target) is not None and not written["table_of"]:
+        # A comma may be part of one name.
         changes["target"] = target if isinstance(target, str) else list(map(str, as_list(target)))
     for key, opposite in (("drop", "keep"), ("keep", "drop")):
         named, spared = (as_list(getattr(options, k)) for k in (key, opposite))

@@ -108,6 +108,25 @@ class ModelGrid(Section, frozen=True):
         return self.label or self.name
 
 
+class TableEntry(Section, frozen=True, kw_only=True):
+    """One line of `tables`: a table or a folder of them, with what differs from the experiment."""
+
+    data: Annotated[str, Meta(min_length=1)]
+    target: str = ""
+    name: str = ""  # its file's, unless given
+    task: Task | None = None
+    positive: str | None = None
+    weight: str | None = None
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    types: dict[str, ColumnType] = {}
+    features: tuple[str, ...] | None = None
+    rows: Count | Literal["all"] | None = None
+    group: str | None = None
+    time: str | None = None
+    metric: Metric | None = None
+
+
 class Preprocessing(Section, frozen=True, kw_only=True):
     """How typed columns become a matrix, before any PCA."""
 
@@ -128,6 +147,9 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     data: str
     target: str | Annotated[tuple[str, ...], Meta(min_length=1)]
     models: Annotated[tuple[ModelGrid, ...], Meta(min_length=1)]
+    # In place of `data`. Before it runs, each becomes an experiment, which is `table_of` this one.
+    tables: tuple[str | TableEntry, ...] = ()
+    table_of: str = ""
     name: str = ""
     title: str = ""
     description: str = ""
@@ -162,6 +184,10 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
     @property
     def targets(self) -> tuple[str, ...]:
         return (self.target,) if isinstance(self.target, str) else self.target
+
+    @property
+    def entries(self) -> list[TableEntry]:
+        return [TableEntry(data=each) if isinstance(each, str) else each for each in self.tables]
 
     @property
     def holdout_seeds(self) -> tuple[int | None, ...]:
@@ -218,6 +244,7 @@ class Suite(Section, frozen=True):
     name: str
     title: str
     experiments: tuple[Experiment, ...]
+    passed_over: tuple[str, ...] = ()  # files in a folder of tables that were not taken for one
 
     @property
     def model_names(self) -> dict[str, str]:

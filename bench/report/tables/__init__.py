@@ -1,0 +1,1 @@
+"""What a run over many tables says of them all."""

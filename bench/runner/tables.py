@@ -1,0 +1,91 @@
+"""Reading many tables: one at a time, and so that a bad one stops no other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from backends.engines import EngineSpec
+from bench.errors import InputError
+from bench.metrics import METRICS
+from bench.read.sources import read_source
+from bench.resources import usable_memory
+from bench.runner.datasets import BYTES_A_ROW, Dataset, check_dataset, make_datasets
+from bench.runner.resolve import ResolvedSuite, with_frames
+from bench.suite.overrides import FRAME
+from bench.suite.schema import Experiment
+from bench.suite.tables import named_data
+from bench.workers.tasks import Executor
+
+# Of the machine's memory, for the typed rows of all the tables. The rest is for the models.
+HELD_SHARE = 0.5
+
+
+def read_tables(
+    resolved: ResolvedSuite, executor: Executor, engines: Sequence[EngineSpec]
+) -> tuple[ResolvedSuite, list[Dataset]]:
+    """The suite as it will run, with the reason for each table that will not, and the others.
+
+    A file's cells are let go once its rows are typed and sampled.
+    """
+    experiments = {experiment.name: experiment for experiment in resolved.suite.experiments}
+    tables = [experiment for experiment in experiments.values() if experiment.table_of]
+    datasets, unread = [], {}
+    room = HELD_SHARE * usable_memory() / len(resolved.options.backends)
+    for table in tables:
+        try:
+            fitted, dataset = _read(table, resolved, executor, engines)
+            room -= _held_bytes(dataset, room)
+        except InputError as error:
+            unread[table.name] = str(error)
+        else:
+            experiments[table.name] = fitted
+            datasets.append(dataset)
+    if tables and not datasets:
+        name, reason = next(iter(unread.items()))
+        raise InputError(f"no table can be used; {name}: {reason}")
+    _check_metric_used(tables, datasets, unread)
+    suite = structs.replace(resolved.suite, experiments=tuple(experiments.values()))
+    return replace(resolved, suite=suite, unavailable=resolved.unavailable | unread), datasets
+
+
+def _read(
+    experiment: Experiment,
+    resolved: ResolvedSuite,
+    executor: Executor,
+    engines: Sequence[EngineSpec],
+) -> tuple[Experiment, Dataset]:
+    if experiment.data == FRAME:
+        name = experiment.name.removeprefix(f"{experiment.table_of}/")
+        source = read_source(named_data(resolved.options.data)[name])
+    else:
+        source = read_source(experiment.data, experiment.max_rows)
+    experiment = with_frames(experiment, resolved.user_estimators, source)
+    [dataset] = make_datasets(experiment, source, executor, engines)
+    metric = experiment.select.metric
+    if metric and METRICS[metric].task != dataset.table.info.task:  # it was meant for the others
+        select = structs.replace(experiment.select, metric=None)
+        experiment = structs.replace(experiment, select=select)
+        dataset = Dataset(experiment, dataset.table)
+    check_dataset(dataset, resolved)
+    return experiment, dataset
+
+
+def _held_bytes(dataset: Dataset, room: float) -> int:
+    table = dataset.table
+    held = int(table.features.memory_usage(deep=True).sum()) + BYTES_A_ROW * table.info.rows
+    if held > room:
+        raise InputError(
+            f"its rows take {held / 1e9:.2g} GB, more than the tables before it have left of this "
+            "machine's memory; use --rows"
+        )
+    return held
+
+
+def _check_metric_used(
+    tables: Sequence[Experiment], datasets: Sequence[Dataset], unread: dict[str, str]
+) -> None:
+    asked = {table.select.metric for table in tables if table.name not in unread}
+    used = {dataset.experiment.select.metric for dataset in datasets}
+    for metric in filter(None, asked - used):
+        raise InputError(f"{metric} is a metric for {METRICS[metric].task}, and no table's task is")

@@ -1,0 +1,1 @@
+"""Models over many tables: how each did on one table, and their ranks over all."""
