@@ -22,14 +22,21 @@ _BY_TABLE = (
 
 def rank_tables(run: Run, question: Question = Question()) -> dict[str, Table]:
     """By file name; empty unless the run has many tables."""
-    keys = (dataset for dataset in run.datasets if run.experiment(dataset).table_of)
-    every = many_tables([Analysis(run, dataset, question) for dataset in keys])
-    blank = dict.fromkeys(_BY_TABLE)
+    every, blank = _many_tables(run, question), dict.fromkeys(_BY_TABLE)
     tables = {
         RANKS: Table.of(row for many in every for row in _rank_rows(many)),
         RANKS_BY_TABLE: Table.of(blank | row for many in every for row in _table_rows(many)),
     }
     return tables if every else {}
+
+
+def rank_rows(run: Run) -> list[dict[str, Any]]:
+    return [row for many in _many_tables(run, Question()) for row in _rank_rows(many)]
+
+
+def _many_tables(run: Run, question: Question) -> list[ManyTables]:
+    keys = (dataset for dataset in run.datasets if run.experiment(dataset).table_of)
+    return many_tables([Analysis(run, dataset, question) for dataset in keys])
 
 
 def _rank_rows(many: ManyTables) -> Iterator[dict[str, Any]]:

@@ -62,7 +62,7 @@ def _charts(ranks: Ranks) -> Blocks:
     panels = [
         LinePanel(
             [Curve(m.model, [m.relative_time[step]], [m.normalised or 0]) for m in drawn],
-            f"{step.capitalize()} time, as a multiple of the fastest",
+            f"{step.capitalize()} time over the fastest's",
             "Score (0 baseline, 1 best)",
             log_x=True,
             joined=False,
