@@ -27,7 +27,7 @@ def scope(ranks: Ranks) -> str:
 
 def headline(ranks: Ranks, names: int = 8) -> Inline:
     if not ranks.tables:
-        return Bold("No answer."), "No model finished on any table."
+        return Bold("No answer."), "No model has a result on any table, within any limits on time."
     if len(ranks.ranked) < 2:
         return Bold(f"No ranks over {scope(ranks)}."), "Fewer than two models suit them all."
     first = ranks.ranked[0]

@@ -28,7 +28,7 @@ def before(infos: Sequence[DatasetInfo], suite: Suite, unread: Mapping[str, str]
         f"At most {number(budget)} s for them all; --budget changes that." if budget else "",
         others and f"Passed over, as not tables: {others}",
         Notice(first_few([f"Not run, {n}: {why}" for n, why in unread.items()], MAX_NAMES)),
-        Notice(first_few([shortened(w, 2 * LINE) for w in warnings], MAX_NAMES, " in the report")),
+        Notice(first_few(warnings, MAX_NAMES, " in the report")),
     ]
 
 
@@ -45,7 +45,7 @@ def after(many: ManyTables, models: int) -> list[Block]:
 
 def _task_line(ranks: Ranks) -> str:
     firsts = (f"{m.model} {m.mean_rank:.2f}" for m in ranks.ranked[:2])
-    return f"On {answer.scope(ranks)}: {', '.join(firsts)}" if len(ranks.ranked) > 1 else ""
+    return f"Over {answer.scope(ranks)}: {', '.join(firsts)}" if len(ranks.ranked) > 1 else ""
 
 
 def _counting(ranks: Ranks) -> Iterator[str]:

@@ -124,7 +124,7 @@ class ManyTables:
             if not is_asked and len(targets[name]) > 1:
                 yield table, "an earlier attempt's target"
             elif not table.leader:
-                yield table, "no model finished"
+                yield table, "no model has a result"
             elif first.setdefault(found.info.digest, name) != name:
                 yield table, f"the same rows as {first[found.info.digest]}"
 
