@@ -42,8 +42,10 @@ def run(
     backend: Annotated[
         str, _option("NAME[,...]", "auto (default), gpu, cpu or an engine. Several are compared.")
     ] = "auto",
-    data: Annotated[str | None, _option("NAME|FILE", "A built-in data set, or your table.")] = None,
-    target: Annotated[str | None, _option("COLUMN", "The column to predict.")] = None,
+    data: Annotated[
+        str | None, _option("NAME|PATH", "A built-in set, your table, or a folder of them.")
+    ] = None,
+    target: Annotated[str | None, _option("COLUMN", "To predict; or TABLE=COLUMN,...")] = None,
     task: Annotated[str | None, _option("KIND", "classification or regression.")] = None,
     positive: Annotated[str | None, _option("LABEL", "The positive one of two classes.")] = None,
     drop: Annotated[str | None, _option("A,B", "Columns to leave out.")] = None,

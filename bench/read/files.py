@@ -22,9 +22,9 @@ from bench.read.paths import path_text
 from bench.read.source import Source, damaged
 from bench.read.workbook import read_workbook
 
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".tab", ".psv", ".arff", *PARQUET, *_WORKBOOKS)
+TABLES = (".csv", ".tsv", ".tab", ".psv", ".arff", *PARQUET, *_WORKBOOKS)
 _USUAL_DELIMITERS = ",;\t|"
 _DELIMITERS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _DELIMITERS |= dict.fromkeys((".txt", ".dat", ".data"), _USUAL_DELIMITERS + " ")
@@ -83,7 +83,7 @@ def _load(stream: IO[bytes], name: str) -> BytesIO:
 def _decompress(file: BytesIO, name: str) -> tuple[BytesIO, str]:
     """The table's bytes, and the suffix that tells their format."""
     path = PurePosixPath(name.lower())
-    if opener := _OPENERS.get(path.suffix):
+    if opener := OPENERS.get(path.suffix):
         unpacked = _unpack(lambda: opener(BytesIO(file.getvalue())), name)
         return unpacked, PurePosixPath(path.stem).suffix
     if path.suffix == ".zip":
@@ -119,7 +119,7 @@ def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
         for member in archive.infolist()
         if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
     ]
-    tables = [member for member in files if member.filename.lower().endswith(_TABLES)]
+    tables = [member for member in files if member.filename.lower().endswith(TABLES)]
     if len(choices := tables or files) != 1:
         found = ", ".join(repr(member.filename) for member in choices[:5]) or "nothing"
         raise InputError(f"{name} must hold one table, but holds {found}; unpack the one you want")

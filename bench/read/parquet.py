@@ -21,9 +21,9 @@ from bench.read.source import Source, damaged, from_arrow
 
 PARQUET = (".parquet", ".pq", ".parq")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-_SAVED_INDEX = ("__index_level_", "__null_dask_index__")
+SAVED_INDEX = ("__index_level_", "__null_dask_index__")
 # Delta Lake, Hudi and Iceberg keep deleted rows in their parts.
-_TABLE_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
+TABLE_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 
 
 def read_parquet(data: bytes, name: str) -> Source:
@@ -32,9 +32,9 @@ def read_parquet(data: bytes, name: str) -> Source:
 
 def read_parts(folder: Path, name: str) -> Source:
     """The parts' rows, in the order of their names. A folder named key=value adds a column."""
-    if any(any(folder.glob(log)) for log in _TABLE_LOGS):
+    if any(any(folder.glob(log)) for log in TABLE_LOGS):
         raise InputError(f"{name} keeps old versions of its rows; export it as plain Parquet")
-    if not (paths := _find_parts(folder)):
+    if not (paths := find_parts(folder)):
         raise InputError(f"cannot read {name}: it is a folder with no Parquet files; name a file")
     require_size(sum((folder / path).stat().st_size for path in paths), name)
     parts = {path: (folder / path).read_bytes() for path in paths}
@@ -46,7 +46,7 @@ def read_parts(folder: Path, name: str) -> Source:
     return replace(_read(parts, name), file_hash=digest.hexdigest(), notes=notes)
 
 
-def _find_parts(folder: Path) -> list[Path]:
+def find_parts(folder: Path) -> list[Path]:
     """Paths from `folder`, with part.2 before part.10."""
 
     def is_part(path: Path) -> bool:
@@ -104,7 +104,7 @@ def _text_bytes(column: pa.ChunkedArray) -> int:
 
 
 def _with_partitions(table: pa.Table, path: Path) -> pa.Table:
-    table = table.drop_columns([c for c in table.column_names if c.startswith(_SAVED_INDEX)])
+    table = table.drop_columns([c for c in table.column_names if c.startswith(SAVED_INDEX)])
     for step in path.parent.parts:
         key, is_partition, value = map(unquote, path_text(step).partition("="))
         if is_partition and key not in table.column_names:

@@ -13,6 +13,7 @@ from bench.records.store import PREDICTIONS, RECORDS
 REPORT, RESULTS = "report.md", "results.csv"
 COMPARISON, SUMMARY, COMPARISON_TABLE = "comparison.md", "summary.md", "comparison.csv"
 RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS)
+RANK_FILES = RANKS, RANKS_BY_TABLE = "ranks.csv", "ranks-by-table.csv"
 COMPARISON_FILES = (COMPARISON, SUMMARY, COMPARISON_TABLE)
 
 # How each begins, even after a kill.
@@ -20,6 +21,8 @@ _BEGINNINGS = {
     RECORDS: rb'{\s*"record":\s*"start",\s*"format_version":',
     PREDICTIONS: rb'\["[0-9a-f]{24}",\s*"[<>|][a-z]\d+",',
     RESULTS: rb"experiment,target,model,params,pca,rows,backend,engine,threads,status,note,",
+    RANKS: rb"suite,task,model,mean_rank,",
+    RANKS_BY_TABLE: rb"suite,experiment,target,task,model,outcome,",
     COMPARISON_TABLE: rb"baseline,run,experiment,target,model,params,",
 }
 _MAX_LINE_BYTES = 1 << 16

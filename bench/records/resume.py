@@ -35,7 +35,8 @@ def _differences(
     cases = [case for dataset in run.datasets for case in run.cases(dataset)]
     # A user's model that never worked may be fixed.
     proven = {c.config.model for c in cases if c.status == "ok"}
-    unproven = {run.model_name(c.config.model) for c in cases} - set(map(run.model_name, proven))
+    unproven = set(map(run.model_name, {c.config.model for c in cases}))
+    unproven -= set(map(run.model_name, proven))
     for label, name in suite.model_names.items():
         if label in proven and run.model_name(label) != name:
             yield f"another model labelled {label} ({run.model_name(label)})"
@@ -51,7 +52,8 @@ def _differences(
             yield f"other data ({stored.rows:,} rows of {stored.source}, hash {stored.digest})"
         if not stored and sources.get(info.dataset.experiment, info.source) != info.source:
             yield f"other data ({sources[info.dataset.experiment]})"
-    for experiment in suite.experiments:
+    # One that could not start may have been mended.
+    for experiment in (e for e in suite.experiments if e.name in sources):
         earlier = before.get(experiment.name, experiment)
         for key in sorted(set(Experiment.__struct_fields__) - _FREE_KEYS - {"standardise_target"}):
             if getattr(earlier, key) != getattr(experiment, key):

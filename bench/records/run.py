@@ -85,6 +85,12 @@ class Run:
         info = self.datasets.get(dataset)
         return experiment.with_split(info.split if info else None)
 
+    @property
+    def unread_tables(self) -> dict[str, str]:
+        """Of many, those that the last attempt could not use, and why."""
+        names = (e.name for e in self.suite.experiments if e.table_of)
+        return {name: self.skipped[name] for name in names if name in self.skipped}
+
     def model_name(self, label: str) -> str:
         """The catalogue's or the user's own, for the name that a model has in the results."""
         named = (suite.model_names for suite in reversed(self.suites))

@@ -134,6 +134,24 @@ class TreeBox:
     children: Sequence["TreeBox"]
 
 
+@dataclass(frozen=True)
+class CriticalDifference:
+    """Mean ranks on one axis, with a bar over each run of models that are not shown to differ."""
+
+    ranks: Mapping[str, float]  # best first
+    bars: Sequence[tuple[float, float]]
+    difference: float | None  # None if nothing is shown to differ
+    title: str
+
+
 Plot: TypeAlias = (
-    Lines | HeatMaps | Intervals | Frontier | ClassBalance | BoxPlots | PairPlot | TreeBox
+    Lines
+    | HeatMaps
+    | Intervals
+    | Frontier
+    | ClassBalance
+    | BoxPlots
+    | PairPlot
+    | TreeBox
+    | CriticalDifference
 )

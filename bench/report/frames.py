@@ -14,6 +14,7 @@ from bench.errors import InputError
 from bench.records.run import Run
 from bench.records.store import load_run
 from bench.report.csv_tables import result_rows
+from bench.report.tables.csv_rows import rank_rows
 from bench.stats import summary
 from bench.stats.summary import ResultKey
 
@@ -41,6 +42,8 @@ class Selection:
 def results_frame(runs: Sequence[Run]) -> pd.DataFrame:
     frame = pd.DataFrame([row for run in runs for row in result_rows(run)])
     frame.attrs["folders"] = [str(run.folder.resolve()) for run in runs]
+    if ranks := [row for run in runs for row in rank_rows(run)]:
+        frame.attrs["ranks"] = ranks
     return frame
 
 

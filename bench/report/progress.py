@@ -1,5 +1,6 @@
 """A run's progress on standard error: a live bar on a terminal, an occasional line in a log."""
 
+from collections.abc import Mapping, Sequence
 from time import monotonic
 
 from rich import progress
@@ -8,6 +9,7 @@ from rich.console import Console
 from bench.records.schema import DatasetInfo
 from bench.report import wording
 from bench.stats.summary import Result
+from bench.suite.schema import Suite
 
 LOG_EVERY_S = {"checks": 5, "cases": 10}
 
@@ -44,6 +46,13 @@ class TerminalProgress:
         from bench.report.terminal import show_table
 
         show_table(info, self._console)
+
+    def tables_ready(
+        self, infos: Sequence[DatasetInfo], suite: Suite, unread: Mapping[str, str]
+    ) -> None:
+        from bench.report.terminal import show_tables
+
+        show_tables(infos, suite, unread, self._console)
 
     def no_gpu(self, reason: str) -> None:
         self._warn(f"No usable GPU, so this run is on the CPU: {reason}")

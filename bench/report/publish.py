@@ -21,6 +21,7 @@ from bench.report.csv_tables import RESULT_COLUMNS, comparison_rows, result_rows
 from bench.report.files import replacing
 from bench.report.page import page
 from bench.report.progress import TerminalProgress
+from bench.report.tables.csv_rows import rank_tables
 from bench.report.terminal import show_comparison, show_results
 from bench.resources import new_report_folder
 from bench.stats.choice import Question
@@ -60,6 +61,9 @@ def write_report(run: Run, question: Question = Question()) -> Path:
     rows = [list(row.values()) for row in result_rows(run, question)]
     with replacing(run.folder) as files:
         files.add_table(RESULTS, Table(RESULT_COLUMNS, rows))
+        for name, table in rank_tables(run, question).items():
+            check_replaceable(run.folder, [name])
+            files.add_table(name, table)
     with replacing(run.folder) as files:  # apart, so that Ctrl-C while drawing leaves the table
         files.add_page(REPORT, page(run, question), prefix="plot")
     return run.folder / REPORT

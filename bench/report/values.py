@@ -24,6 +24,7 @@ Kind: TypeAlias = Literal[
     "share",
     "count",
     "rate",
+    "mean",  # of ranks, or of normalised scores
     "statistic",  # of a column of the data
 ]
 
@@ -118,6 +119,7 @@ _FORMATS: dict[Kind, Callable[[Any], str]] = {
     "speedup": _speedup,
     "share": _share,
     "count": "{:,.0f}".format,
+    "mean": "{:.2f}".format,
     "rate": lambda rate: f"{float(f'{rate:.3g}'):,.0f}",
     "statistic": _statistic,
 }

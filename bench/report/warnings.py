@@ -26,7 +26,12 @@ def run_warnings(run: Run) -> list[str]:
             "The budget ran out, so some cases were cut. A larger --budget with the same --out "
             "carries on."
         )
-    warnings += [f"Skipped {name}: {reason}" for name, reason in run.skipped.items()]
+    ranked = {run.experiment(dataset).table_of for dataset in run.datasets} - {""}
+    # The summary of many tables names its own.
+    tables = {e.name for suite in run.suites for e in suite.experiments if e.table_of in ranked}
+    warnings += [
+        f"Skipped {name}: {why}" for name, why in run.skipped.items() if name not in tables
+    ]
     if start.backend == "gpu":
         warnings += dict.fromkeys(e.gpu_note for e in run.suite.experiments if e.gpu_note)
     return warnings

@@ -12,6 +12,7 @@ from bench.suite.schema import Suite
 # Generous figures for what follows the last case: the report, and recording what was cut.
 REPORT_S = 0.7
 DATASET_S = 0.3
+RANKS_S, TABLE_S = 0.8, 0.1  # of many tables, which have no plots of their own
 PLOT_S = 0.15
 CONFIG_S = 5e-4
 MIN_PLOTTED_SETTINGS = 4
@@ -37,7 +38,8 @@ class Budget:
 
 
 def report_seconds(datasets: Sequence[Dataset]) -> float:
-    return REPORT_S + sum(map(_dataset_seconds, datasets))
+    has_ranks = any(dataset.experiment.table_of for dataset in datasets)
+    return REPORT_S + (RANKS_S if has_ranks else 0) + sum(map(_dataset_seconds, datasets))
 
 
 def _dataset_seconds(dataset: Dataset) -> float:
@@ -45,4 +47,4 @@ def _dataset_seconds(dataset: Dataset) -> float:
     if not experiment.select.race:
         plots += sum(len(settings_of(grid)) >= MIN_PLOTTED_SETTINGS for grid in dataset.grids)
     configs = dataset.config_count * len(dataset.sizes) * len(experiment.holdout_seeds)
-    return DATASET_S + PLOT_S * plots + CONFIG_S * configs
+    return (TABLE_S if experiment.table_of else DATASET_S + PLOT_S * plots) + CONFIG_S * configs

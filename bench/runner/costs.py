@@ -49,7 +49,8 @@ class Costs:
         """Of all these on one fold, sharing what they can and side by side where they may."""
         alone, beside = [0.0], [0.0]
         for (name, engine), same in grouped(configs, lambda c: (c.model, c.engine)).items():
-            for path in warm_start_paths(same, self._model(name, engine), dataset.table.info.task):
+            model, task = self._model(name, engine), dataset.table.info.task
+            for path in warm_start_paths(same if model.suits(task) else [], model, task):
                 last = path[-1][0]
                 (alone if self.is_threaded(dataset, last) else beside).append(
                     self.seconds(dataset, last)

@@ -176,34 +176,42 @@ def _find_outliers(numbers: object, job: OutlierJob, executor: Executor) -> Any:
     return _find_outliers(numbers, replace(job, engines=engines), executor)
 
 
+def check_dataset(dataset: Dataset, resolved: ResolvedSuite) -> None:
+    """Refuses a data set that cannot be swept."""
+    experiment, info = dataset.experiment, dataset.table.info
+    _check_size(dataset)
+    _check_any_applies(dataset)
+    metrics = metrics_for(info.task, len(info.classes))
+    if experiment.select.metric and experiment.select.metric not in metrics:
+        raise unknown("metric", experiment.select.metric, metrics, f"for {info.dataset.target}")
+    for grid in experiment.models:
+        check_grid(grid, resolved.model(grid.name), info.task, info.classes)
+        check_input(experiment, grid, resolved.model(grid.name))
+        _check_selected_columns(grid, resolved.model(grid.name), info)
+    if not any(resolved.model(grid.name).suits(info.task) for grid in experiment.models):
+        raise InputError(
+            f"{info.dataset.target!r} is a {info.task} target ({info.task_reason}), and "
+            f"{experiment.models[0].name} only classifies; try ridge, or --task classification"
+        )
+    first = search_folds(experiment, experiment.holdout_seeds[0], 0)[0]
+    split_rows(sample(dataset.table, dataset.sizes[0]), experiment, first)
+
+
 def check_datasets(datasets: Sequence[Dataset], resolved: ResolvedSuite) -> None:
     """Refuses a sweep that cannot run, before any of it does."""
     cases, fits = 0, dict[int, int]()
     for dataset in datasets:
         experiment, info = dataset.experiment, dataset.table.info
-        _check_size(dataset)
-        _check_any_applies(dataset)
-        metrics = metrics_for(info.task, len(info.classes))
-        if experiment.select.metric and experiment.select.metric not in metrics:
-            raise unknown("metric", experiment.select.metric, metrics, f"for {info.dataset.target}")
+        if not experiment.table_of:  # which was checked as it was read
+            check_dataset(dataset, resolved)
         holdouts = experiment.holdout_seeds
         folds = (1 if experiment.select.race else experiment.fold_count(0)) * len(holdouts)
         cases += dataset.config_count * folds * len(dataset.sizes)
         _check_cases(cases)
         for grid in experiment.models:
             sizes = dataset.pca_sizes(grid)
-            check_grid(grid, resolved.model(grid.name), info.task, info.classes)
-            check_input(experiment, grid, resolved.model(grid.name))
-            _check_selected_columns(grid, resolved.model(grid.name), info)
             room = info.rows if dataset.has_text else min(dataset.dense_width, info.rows)
             fits |= {size: max(fits.get(size, 0), room) for size in sizes if size}
-        if not any(resolved.model(grid.name).suits(info.task) for grid in experiment.models):
-            raise InputError(
-                f"{info.dataset.target!r} is a {info.task} target ({info.task_reason}), and "
-                f"{experiment.models[0].name} only classifies; try ridge, or --task classification"
-            )
-        first = search_folds(experiment, holdouts[0], 0)[0]
-        split_rows(sample(dataset.table, dataset.sizes[0]), experiment, first)
     # PCA sizes that were chosen for these data are a mistake if they fit none of them.
     own_pca = resolved.options.data is None or resolved.options.pca is not None
     for size, room in fits.items():

@@ -1,13 +1,20 @@
 """What a run tells its caller as it goes."""
 
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from bench.records.schema import DatasetInfo
 from bench.stats.summary import Result
+from bench.suite.schema import Suite
 
 
 class Progress(Protocol):
     def dataset_ready(self, info: DatasetInfo) -> None: ...
+
+    def tables_ready(
+        self, infos: Sequence[DatasetInfo], suite: Suite, unread: Mapping[str, str]
+    ) -> None:
+        """In place of `dataset_ready`, for many tables."""
 
     def no_gpu(self, reason: str) -> None:
         """The GPU was asked for, and the run is on the CPU."""

@@ -96,6 +96,25 @@ class Race:
         if standing:
             folds = [case.fold for case in standing[0].cases]
             yield Stage.of(product(self._cheap_rivals(first, standing[0].config), folds))
+            if self.dataset.experiment.table_of:
+                yield from self._catch_up(first, standing[0])
+
+    def _catch_up(self, first: Sequence[Result], winner: Result) -> Iterator[Stage]:
+        """Each model's best, on the winner's rows and splits or as many as there is time for.
+
+        Over many tables the models are ranked, which takes a round that all of them ran.
+        """
+        bests = [same[0].config for same in summary.by_model(first).values()]
+        rows, least = winner.config.rows, first[0].config.rows
+        for splits, fold in enumerate(self._folds[: len(winner.cases)], 1):
+            while True:
+                sized = [replace(config, rows=rows) for config in bests]
+                unpaid = [config for config in sized if not self._is_done(config, splits)]
+                if self._seconds(unpaid) <= max(LAST_SHARE * self.left_s(), 0):
+                    break
+                if splits > 1 or (rows := rows // 2) < MIN_GROWTH * least:
+                    return
+            yield Stage.of(product(sized, [fold]))
 
     def _is_favoured(self, config: Config) -> bool:
         return config.unsized in self._favoured

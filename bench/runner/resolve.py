@@ -20,6 +20,7 @@ from bench.runner.platform import Platform
 from bench.suite.load import load_suite
 from bench.suite.overrides import FRAME, apply_options, data_name
 from bench.suite.schema import Experiment, ModelGrid, Suite
+from bench.suite.tables import with_tables
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class ResolvedSuite:
 def resolve_suite(options: Options) -> ResolvedSuite:
     is_own_data = options.data is not None and data_name(options.data) not in BUILT_IN
     suite = load_suite(options.suite or ("auto" if is_own_data else "quick"))
+    suite = with_tables(suite, options)
     read: dict[tuple[str, int | None], Source] = {}
 
     def source_of(data: str, rows: int | None) -> Source:
@@ -59,7 +61,8 @@ def resolve_suite(options: Options) -> ResolvedSuite:
             read[key] = read_source(options.data if data == FRAME else data, key[1])
         return read[key]
 
-    takes_data = set() if options.data is None else {e.name for e in suite.experiments}
+    takes_data = {e.name for e in suite.experiments if options.data is not None and not e.table_of}
+    is_own_data &= bool(takes_data)
     if is_own_data and options.target is None and options.suite in (None, "auto", "quick"):
         given = source_of(data_name(options.data), None)
         raise InputError(f"--target must name the column of {given.name} to predict")
@@ -78,19 +81,19 @@ def resolve_suite(options: Options) -> ResolvedSuite:
         raise as_input_error(error) from None
     _check_labels(suite)
     sources, unavailable = {}, {}
-    for experiment in suite.experiments:
+    for experiment in (e for e in suite.experiments if not e.table_of):  # see runner/tables.py
         try:
             sources[experiment.name] = source_of(experiment.data, experiment.max_rows)
         except DataUnavailableError as reason:
             if len(suite.experiments) == 1:
                 raise
             unavailable[experiment.name] = str(reason)
-    experiments = (_with_frames(e, estimators, sources.get(e.name)) for e in suite.experiments)
+    experiments = (with_frames(e, estimators, sources.get(e.name)) for e in suite.experiments)
     suite = replace(suite, experiments=tuple(experiments))
     return ResolvedSuite(suite, options, estimators, versions, sources, unavailable)
 
 
-def _with_frames(
+def with_frames(
     experiment: Experiment, estimators: Mapping[str, Any], source: Source | None
 ) -> Experiment:
     """An estimator that selects the data's columns by name gets them as a frame."""

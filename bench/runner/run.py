@@ -15,7 +15,7 @@ from bench.options import Options
 from bench.read.paths import path_text, real_path
 from bench.read.sources import BUILT_IN
 from bench.records import machine
-from bench.records.ownership import COMPARISON_FILES, check_replaceable
+from bench.records.ownership import COMPARISON_FILES, RANK_FILES, check_replaceable
 from bench.records.resume import check_resumable
 from bench.records.run import FAILED, OUT_OF_TIME, Run
 from bench.records.schema import FORMAT_VERSION, End, SkippedExperiment, Start
@@ -23,12 +23,13 @@ from bench.records.writer import RunWriter, open_run
 from bench.resources import new_report_folder
 from bench.runner.boosters import check_boosters
 from bench.runner.budget import Budget, report_seconds
-from bench.runner.datasets import Dataset, check_datasets, make_datasets
+from bench.runner.datasets import check_datasets, make_datasets
 from bench.runner.parity import cleaning_checks, sweep_checks, verified
 from bench.runner.platform import Platform, find_platform
 from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite, resolve_suite
 from bench.runner.scheduler import Scheduler
+from bench.runner.tables import read_tables
 from bench.suite.overrides import FRAME
 from bench.workers.tasks import Executor
 
@@ -56,8 +57,12 @@ def run_suite(options: Options, executor: Executor, progress: Progress, began: f
         writers = [stack.enter_context(open_run(folder)) for folder in folders]
         for attempt, writer in zip(attempts, writers, strict=True):
             attempt.check(writer.run)
-        for info in attempts[0].infos:
-            progress.dataset_ready(info)
+        if attempts[0].has_tables:
+            ready = attempts[0].resolved
+            progress.tables_ready(attempts[0].infos, ready.suite, ready.unavailable)
+        else:
+            for info in attempts[0].infos:
+                progress.dataset_ready(info)
         for attempt, writer in zip(attempts, writers, strict=True):
             attempt.sweep(writer, shared_s, budget.part(1 / (len(attempts) - len(runs)), after_s))
             runs.append(writer.run)
@@ -75,8 +80,10 @@ class _Attempt:
         self.resolved, self.executor, self.progress = resolved, executor, progress
         began, sources = monotonic(), resolved.sources
         experiments = [e for e in resolved.suite.experiments if e.name in sources]
-        platform = verified(platform, cleaning_checks(experiments), executor, progress)
-        self.datasets: list[Dataset] = []
+        tables = [e for e in resolved.suite.experiments if e.table_of]
+        platform = verified(platform, cleaning_checks(experiments + tables), executor, progress)
+        self.has_tables = len(tables) > 1
+        self.resolved, self.datasets = read_tables(resolved, executor, platform.engines)
         for e in experiments:
             self.datasets += make_datasets(e, sources[e.name], executor, platform.engines)
         check_datasets(self.datasets, resolved)
@@ -91,6 +98,7 @@ class _Attempt:
     def check(self, run: Run) -> None:
         """Refuses a folder that holds a run which this attempt must not join."""
         check_resumable(run, self._start(run), self.resolved.suite, self.infos)
+        check_replaceable(run.folder, RANK_FILES if self.has_tables else ())
 
     def _start(self, run: Run) -> Start:
         platform, resolved = self.platform, self.resolved

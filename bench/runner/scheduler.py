@@ -31,7 +31,7 @@ from bench.runner.resolve import ResolvedSuite
 from bench.runner.search import last_stages, search_budget, stages
 from bench.runner.stage import Stage, Wanted
 from bench.runner.warm_starts import warm_start_paths
-from bench.stats.summary import grouped
+from bench.stats.summary import ONLY_CLASSIFIES, grouped
 from bench.workers.tasks import OUT_OF_TIME, Ended, Executor, Failure, Task
 
 # Diagnostics predict the training rows too, so they get this many timeouts.
@@ -148,7 +148,7 @@ class Scheduler:
         """Records the case as skipped if it cannot run."""
         reason = None
         if not model.suits(dataset.table.info.task):
-            reason = "it only classifies, and this target is a number"
+            reason = ONLY_CLASSIFIES
         for rows in (size for size in reversed(dataset.sizes) if size < config.rows):
             if (dataset, replace(config, rows=rows).key) in self._timed_out:
                 reason = f"it timed out at {rows:,} rows"

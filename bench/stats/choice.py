@@ -79,7 +79,7 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
     # Those dropped earlier were not scored on all the best's splits.
     rivals = [r for r in rivals if r.reach == best.reach]
     behind = paired_differences(run, best, rivals, ranking.metric)
-    standing = _not_shown_worse(behind)
+    standing = not_shown_worse(behind)
     not_worse = {r: d for r, d in zip(rivals, behind, strict=True) if d and d in standing}
     margin = _margin(ranking, best, interval(run, best, ranking.metric), baseline)
     tied = {r: d for r, d in not_worse.items() if d.upper_bound <= margin}
@@ -140,7 +140,7 @@ def _ranking(run: Run, dataset: DatasetKey, rank_by: str | None) -> Ranking:
     )
 
 
-def _not_shown_worse(behind: Sequence[Estimate | None]) -> set[Estimate]:
+def not_shown_worse(behind: Sequence[Estimate | None]) -> set[Estimate]:
     """The differences that are not significant by Holm's method.
 
     Any of the models still in could have come first, so the level is shared among them.

@@ -19,6 +19,7 @@ Step: TypeAlias = Literal["fit", "predict"]
 ResultKey: TypeAlias = tuple[DatasetKey, Hashable]  # with Config.key
 
 DROPPED = "out of the race here"
+ONLY_CLASSIFIES = "it only classifies, and this target is a number"
 STEPS: tuple[Step, ...] = ("fit", "predict")
 _WORST_FIRST: tuple[Status, ...] = ("failed", "timeout", "skipped", "ok")
 
@@ -256,6 +257,8 @@ def has_failures(run: Run) -> bool:
 
     A timeout in a sweep over row counts is not one.
     """
+    if run.unread_tables:
+        return True
     if run.has_cuts and not all(_has_model(results(run, dataset)) for dataset in run.datasets):
         return True
     return any(

@@ -13,7 +13,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from bench.report import charts
-from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, tree
+from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, ranks, tree
 
 DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.Lines: curves.lines,
@@ -24,6 +24,7 @@ DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.BoxPlots: profile.box_plots,
     charts.PairPlot: profile.pair_plot,
     charts.TreeBox: tree.boxes,
+    charts.CriticalDifference: ranks.critical_difference,
 }
 
 # Matplotlib's own font lacks Chinese, Japanese and Korean; these come with the usual systems.
