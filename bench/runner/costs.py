@@ -54,8 +54,8 @@ class Costs:
         return PREPARING_FACTOR * seconds * (config.rows / rows) ** (1 + SLOWER_GROWTH)
 
     def place(self, dataset: Dataset, config: Config) -> tuple[Hashable, int]:
-        model = self._model(config.model, config.engine)
-        return place_on_path(config, model, dataset.table.info.task)
+        model, task = self._model(config.model, config.engine), dataset.table.info.task
+        return place_on_path(config, model, task) if model.suits(task) else (config.key, 0)
 
     def is_threaded(self, dataset: Dataset, config: Config) -> bool:
         model = self._model(config.model, config.engine)

@@ -12,7 +12,7 @@ from matplotlib.font_manager import fontManager
 from PIL import Image
 
 from bench.report import charts
-from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, tree
+from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, ranks, tree
 from bench.report.plots.picture import Picture
 from bench.stats.summary import grouped
 
@@ -25,6 +25,7 @@ DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.BoxPlots: profile.box_plots,
     charts.PairPlot: profile.pair_plot,
     charts.TreeBox: tree.boxes,
+    charts.CriticalDifference: ranks.critical_difference,
 }
 
 # Their panels each have their own labels, so a narrow page can set one below another.
