@@ -91,6 +91,9 @@ class Run:
         names = (e.name for e in self.suite.experiments if e.table_of)
         return {name: self.skipped[name] for name in names if name in self.skipped}
 
+    def ranked_threads(self, dataset: DatasetKey) -> int:
+        return self.experiment(dataset).ranked_threads(self.start.machine.cores)
+
     def model_name(self, label: str) -> str:
         """The catalogue's or the user's own, for the name that a model has in the results."""
         named = (suite.model_names for suite in reversed(self.suites))

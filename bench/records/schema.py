@@ -186,6 +186,7 @@ class Config(Part, frozen=True, kw_only=True, dict=True):
     missing: str = ""
     log_target: bool = False  # it is fitted to the target's logarithm
     engine: str = ""  # "gpu" where the suite says so; otherwise the run chooses
+    threads: int = 0  # where the suite lists counts; otherwise the run chooses
     rows: int
 
     @property
@@ -194,9 +195,9 @@ class Config(Part, frozen=True, kw_only=True, dict=True):
         return self.scale, self.encoding, self.missing
 
     @cached_property
-    def key(self) -> tuple[str, str, int | None, tuple[str, str, str], bool, str, int]:
-        params = json.dumps(self.params, sort_keys=True)
-        return self.model, params, self.pca, self.input, self.log_target, self.engine, self.rows
+    def key(self) -> tuple[str, str, int | None, tuple[str, str, str], bool, str, int, int]:
+        fitted = self.model, json.dumps(self.params, sort_keys=True), self.pca, self.input
+        return *fitted, self.log_target, self.engine, self.threads, self.rows
 
     @property
     def unsized(self) -> tuple[object, ...]:

@@ -66,7 +66,7 @@ def _config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
 def _dataset_rows(run: Run, dataset: DatasetKey, question: Question) -> Iterator[dict[str, Any]]:
     diagnostics, found = summary.diagnostics(run, dataset), Analysis(run, dataset, question)
     verdicts = _verdicts(found)
-    for result in found.results:
+    for result in (*found.results, *found.other_thread_counts):
         row = _config_cells(dataset, result.config) | {
             "threads": max(case.threads for case in result.cases),
             "status": result.status,

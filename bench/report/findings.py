@@ -21,14 +21,15 @@ class Findings(Analysis):
         self.metric_title = wording.metric_title(self.metric)
         self._varied = varied_fields(result.config for result in self.results)
 
-    def label(self, result: Result, *, sized: bool = True) -> str:
+    def label(self, result: Result, *, sized: bool = True, threads: bool = False) -> str:
         """A name that tells the configuration from every other of this data set."""
         config, shows_rows = result.config, sized and len(self.sizes) > 1
         if self.experiment.select.race:
             shows_rows &= config.rows < self.info.rows
             params = {name: config.params[name] for name in self._telling_params[config.key[:2]]}
             config = replace(config, params=params)
-        return wording.label(config, self._varied.get(config.model, []), rows=shows_rows)
+        varied = [*self._varied.get(config.model, []), *(["threads"] if threads else [])]
+        return wording.label(config, varied, rows=shows_rows)
 
     @cached_property
     def _telling_params(self) -> dict[tuple[str, str], list[str]]:

@@ -22,7 +22,7 @@ Given: TypeAlias = str | Path | pd.DataFrame
 
 _IDENTITY = (
     *("experiment", "target", "model", "params", "pca", "scale", "encoding", "missing", "rows"),
-    *("log_target", "backend", "engine"),
+    *("log_target", "backend", "engine", "threads"),
 )
 _REMEDY = (
     "pass each frame as bench.run or bench.load gave it, or some of its rows, or a run's folder"

@@ -21,6 +21,7 @@ from bench.report.sections.race import race
 from bench.report.sections.scaling import scaling
 from bench.report.sections.selection import holdouts, stages
 from bench.report.sections.shared_work import shared_work
+from bench.report.sections.threads import threads
 from bench.report.sections.top_models import top_models
 from bench.report.sections.tree import tree
 from bench.report.sections.unfinished import unfinished
@@ -36,6 +37,7 @@ EVIDENCE: dict[str, Callable[[Findings], Iterable[Block]]] = {
     "Stages and finalists": stages,
     "Final hold-out": holdouts,
     "Time against rows": scaling,
+    "Threads": threads,
     "PCA size": pca_size,
     "Settings": grid_plots,
     "Learning curves": learning_curves,

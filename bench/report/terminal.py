@@ -19,6 +19,7 @@ from bench.report.findings import Findings, findings_of
 from bench.report.leaderboard import leaderboard, top_results
 from bench.report.names import with_short_names
 from bench.report.sections.data import data_summary
+from bench.report.sections.threads import thread_summary
 from bench.report.tables import screen
 from bench.report.warnings import dataset_warnings, outcomes, run_warnings
 from bench.stats.choice import Question
@@ -54,6 +55,7 @@ def show_results(run: Run, console: Console, question: Question = Question()) ->
     for found in (found for found in datasets if found.experiment.table_of not in ranked):
         top = top_results(found, MAX_MODELS_IN_A_STUDY if study else MAX_MODELS)
         blocks: list[Block] = [leaderboard(found, top, _COLUMNS), *answer(found)]
+        blocks += thread_summary(found, len(top))
         blocks += [Notice(dataset_warnings(found)), *(Text(r, "quiet") for r in _reasons(found))]
         title = wording.dataset_name(found.dataset) if study else ""
         models = (result.config.model for result in found.results)

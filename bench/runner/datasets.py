@@ -55,6 +55,7 @@ class Dataset:
         asked = experiment.rows if isinstance(experiment.rows, tuple) else [total]
         # The row counts to sweep, rising. The last is the whole table.
         self.sizes = sorted({min(size, total) for size in asked})
+        self.threads = 0  # of the search, once the machine is known
         self.has_text = bool(column_kinds(table.features)[2])
         self.preprocessing = cache(experiment.preprocessing)
         self._merges_values = cache(partial(merges_values, table.features))
@@ -112,6 +113,7 @@ class Dataset:
         seen = set()
         for grid in grids or self.grids:
             config = partial(Config, model=grid.title, engine="gpu" if grid.gpu else "", rows=rows)
+            config = partial(config, threads=0 if grid.name == BASELINE else self.threads)
             inputs = [
                 {"pca": pca, "scale": settings.scale, **self.experiment.overrides(settings)}
                 for pca, settings in self.inputs(grid)

@@ -100,4 +100,5 @@ class FoldCache:
         job = PrepareJob(experiment, key.fold, settings, sizes, self._engines)
         # Large folds go one at a time, or their copies together could exhaust memory.
         threaded = count == 1 or key.size_bytes > CACHE_BYTES / 4
-        return Task(prepare_fold, table, job, threaded, self._engines[0].device == "gpu", ends_at)
+        on_gpu = self._engines[0].device == "gpu"
+        return Task(prepare_fold, table, job, threaded, on_gpu, ends_at, key.dataset.threads)

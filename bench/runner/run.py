@@ -86,6 +86,8 @@ class _Attempt:
         self.resolved, self.datasets = read_tables(resolved, executor, platform.engines)
         for e in experiments:
             self.datasets += make_datasets(e, sources[e.name], executor, platform.engines)
+        for dataset in self.datasets:
+            dataset.threads = dataset.experiment.ranked_threads(platform.machine.cores)
         check_datasets(self.datasets, resolved)
         check_boosters(self.datasets, executor)
         checking = monotonic()

@@ -154,6 +154,8 @@ class Scheduler:
         reason = None
         if not model.suits(dataset.table.info.task):
             reason = ONLY_CLASSIFIES
+        if config.threads > (cores := self.platform.machine.cores):
+            reason = f"{config.threads} threads is over the number of usable cores, {cores}"
         for rows in (size for size in reversed(dataset.sizes) if size < config.rows):
             if (dataset, replace(config, rows=rows).key) in self._timed_out:
                 reason = f"it timed out at {rows:,} rows"
@@ -169,7 +171,8 @@ class Scheduler:
         def tasks() -> Iterator[Task]:
             for job in jobs:
                 handle, fit_job = cache.handles[job.key], self._fit_job(job)
-                task = Task(run_fit, handle, fit_job, job.threaded, on_gpu, self._ends_at())
+                ends_at, threads = self._ends_at(), job.checkpoints[0][0].threads
+                task = Task(run_fit, handle, fit_job, job.threaded, on_gpu, ends_at, threads)
                 running[task] = job
                 yield task
 
@@ -289,7 +292,7 @@ class Scheduler:
             backend=first.device,
             engine=model.library or first.name,
             device=(first.device == "gpu" and machine.gpu) or machine.cpu,
-            threads=0,
+            threads=config.threads,
         )
         case = placed or unplaced
         case = replace(case, config=config, status=failure.status, notes=(failure.reason,))

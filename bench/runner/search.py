@@ -25,6 +25,8 @@ SEARCH_SHARE = 0.85
 
 def search_budget(datasets: Sequence[Dataset], budget: Budget) -> Budget:
     """For all the stages together, so that each cannot take a share of what the last one left."""
+    if (counts := max(len(dataset.experiment.threads) for dataset in datasets)) > 1:
+        return budget.part(SEARCH_SHARE / counts)
     has_final = any(dataset.experiment.select.holdout for dataset in datasets)
     return budget.part(SEARCH_SHARE) if has_final else budget
 
@@ -46,6 +48,7 @@ def last_stages(
 ) -> Iterator[Stage]:
     """Once the search is over. Final hold-outs go alone, so as to wait for no other's data."""
     yield Stage.of(_finals(dataset, run), in_order=True)
+    yield Stage.of(_other_thread_counts(dataset, run))
     wanted, left_s = list(_follow_ups(dataset, run)), budget.left_s / among
     cut = [each for each in wanted if _is_too_long(dataset, *each, costs, left_s)]
     yield Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
@@ -96,6 +99,20 @@ def _survivors(dataset: Dataset, run: Run, holdout: int | None, stage: int) -> l
     ranked = summary.Ranking(summary.ranking(run, dataset.key).metric).order(earlier)
     families, keep = summary.by_model(ranked), dataset.experiment.select.stages[stage - 1].keep
     return [r.config for same in families.values() for r in same[: ceil(keep * len(same) - 1e-9)]]
+
+
+def _other_thread_counts(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:
+    """Each configuration on the splits of its last stage. Of a race, only each model's best."""
+    if not (counts := sorted(set(dataset.experiment.threads) - {dataset.threads})):
+        return
+    found = [r for r in summary.rivals(run, dataset.key) if r.status in ("ok", "skipped")]
+    if dataset.experiment.select.race:
+        ranked = summary.ranking(run, dataset.key).order(found)
+        families = summary.by_model(sorted(ranked, key=lambda r: -r.config.rows))
+        found = [same[0] for same in families.values()]
+    for result in (r for r in found if not (r.is_baseline or r.is_cut)):
+        configs = (replace(result.config, threads=count) for count in counts)
+        yield from product(configs, [case.fold for case in result.cases])
 
 
 def _finals(dataset: Dataset, run: Run) -> Iterator[tuple[Config, Fold]]:

@@ -12,6 +12,7 @@ from bench.stats.baseline import AgainstBaseline, against_baseline
 from bench.stats.choice import NEGLIGIBLE, Question, choose
 from bench.stats.selection import Expected, expected_score
 from bench.stats.summary import Ranking, Result, by_model, grouped
+from bench.stats.threads import ThreadSweep, thread_sweeps
 from bench.stats.uncertainty import interval
 
 CHECK_PHASES = ("by_group", "by_time")
@@ -29,6 +30,7 @@ class Analysis:
         self.headline_metrics = [m.name for m in METRICS.values() if m.headline and m.task == task]
         self.searched = summary.first_search(run, dataset)
         self.results = summary.last_stages(self.searched)
+        self.other_thread_counts = summary.other_thread_counts(run, dataset)
         # The ok results, best first, whatever their rows and cost.
         self.ordered = self.ranking.order(self.results)
         # Those that ran, but on whose test rows the metric is undefined.
@@ -99,6 +101,14 @@ class Analysis:
             model: grouped(results, lambda r: r.config.rows)[max(r.config.rows for r in results)]
             for model, results in by_model(r for r in ranked if not r.is_baseline).items()
         }
+
+    @cached_property
+    def thread_sweeps(self) -> list[ThreadSweep]:
+        """Best first."""
+        if not self.other_thread_counts:
+            return []
+        ranked = dict.fromkeys([*self.ordered, *self.results])
+        return thread_sweeps(ranked, self.other_thread_counts)
 
     @cached_property
     def diagnosed(self) -> dict[Result, Case]:

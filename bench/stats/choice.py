@@ -62,7 +62,7 @@ class Choice:
 def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Choice | None:
     """The answer on the most rows that any model finished; None if nothing fits the budget."""
     ranking = _ranking(run, dataset, question.rank_by)
-    every = ranking.order(found := summary.results(run, dataset))
+    every = ranking.order(found := summary.rivals(run, dataset))
     rows = summary.answer_rows(run, dataset, found, every)
     finished = [r for r in every if r.config.rows == rows]
     limits = question.limits.items()

@@ -158,7 +158,7 @@ def varied_fields(configs: Iterable[Config]) -> dict[str, list[str]]:
         by_size = grouped(same, lambda config: config.pca).values()
         varied[model] = [
             name
-            for name in ("scale", "encoding", "missing", "engine")
+            for name in ("scale", "encoding", "missing", "engine", "threads")
             if any(len({getattr(config, name) for config in alike}) > 1 for alike in by_size)
         ]
     return varied
@@ -175,7 +175,9 @@ def results_of(cases: Iterable[Case]) -> list[Result]:
 
 
 def phase_results(run: Run, dataset: DatasetKey, phase: str, holdout: int | None) -> list[Result]:
-    cases = run.cases(dataset)
+    """At the ranked thread count, so that no configuration is its own rival."""
+    counts = 0, run.ranked_threads(dataset)
+    cases = (case for case in run.cases(dataset) if case.config.threads in counts)
     found = results_of(c for c in cases if c.fold.phase == phase and c.fold.holdout == holdout)
     if phase != "search":
         return [Result([c for c in r.cases if not c.is_cut] or r.cases) for r in found]
@@ -217,9 +219,21 @@ def last_stages(results: Iterable[Result]) -> list[Result]:
     return list({result.config.key: result for result in results}.values())
 
 
-def results(run: Run, dataset: DatasetKey) -> list[Result]:
-    """The rows of results.csv: each configuration at its last stage, whatever its status."""
+def rivals(run: Run, dataset: DatasetKey) -> list[Result]:
+    """Each configuration at its last stage, whatever its status."""
     return last_stages(first_search(run, dataset))
+
+
+def other_thread_counts(run: Run, dataset: DatasetKey) -> list[Result]:
+    """Those configurations, timed again with fewer or more threads."""
+    counts = 0, run.ranked_threads(dataset)
+    cases = (case for case in run.cases(dataset) if case.config.threads not in counts)
+    return last_stages(results_of(cases))
+
+
+def results(run: Run, dataset: DatasetKey) -> list[Result]:
+    """The rows of results.csv."""
+    return rivals(run, dataset) + other_thread_counts(run, dataset)
 
 
 def winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Result | None:
@@ -259,7 +273,7 @@ def has_failures(run: Run) -> bool:
     """
     if run.unread_tables:
         return True
-    if run.has_cuts and not all(_has_model(results(run, dataset)) for dataset in run.datasets):
+    if run.has_cuts and not all(_has_model(rivals(run, dataset)) for dataset in run.datasets):
         return True
     return any(
         case.status == "failed" or not isinstance(run.experiment(case.dataset).rows, tuple)

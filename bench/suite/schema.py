@@ -208,6 +208,10 @@ class Experiment(Preprocessing, frozen=True, kw_only=True):
         name = self.select.metric or "f1"
         return "f1" if self.ranks_by_y_score or METRICS[name].is_one_sided else name
 
+    def ranked_threads(self, cores: int) -> int:
+        """The count at which models are searched and ranked: the most that fits. 0 for none."""
+        return max((n for n in self.threads if n <= cores), default=min(self.threads, default=0))
+
     def preprocessing(
         self, scale: str = "", encoding: str = "", missing: str = ""
     ) -> Preprocessing:

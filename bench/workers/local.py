@@ -99,7 +99,7 @@ class LocalExecutor:
         if worker:
             self._slots[worker].task, self._slots[worker].deadline = task, task.ends_at
             call = cloudpickle.dumps((task.function, task.job))
-            threads = self._cores if task.threaded else 1
+            threads = (task.max_threads or self._cores) if task.threaded else 1
             worker.send((call, task.shared, str(self.scratch.new_path()), threads))
         return worker is not None
 

@@ -16,6 +16,7 @@ class Task:
     threaded: bool = False  # it gets every core, and so runs alone
     alone: bool = False
     ends_at: float = inf  # by `time.monotonic`; it is then killed or never started, as OUT_OF_TIME
+    max_threads: int = 0  # of a threaded task, if it is not to have every core
 
 
 @dataclass(frozen=True)

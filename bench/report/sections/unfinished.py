@@ -17,7 +17,7 @@ def unfinished(found: Findings) -> Blocks:
     reasons = grouped(cases, lambda c: (c.status, c.fold.phase, "; ".join(c.notes)))
     rows: list[list[Cell]] = []
     for (status, phase, reason), same in sorted(reasons.items())[:MAX_ROWS]:
-        names = dict.fromkeys(map(found.label, results_of(same)))
+        names = dict.fromkeys(found.label(r, threads=True) for r in results_of(same))
         outcome = joined(", ", OUTCOMES[status], _PHASES.get(phase, phase))
         rows.append([outcome, listed(names, 4), shortened(reason, 400), Value("count", len(names))])
     yield Table(["Outcome", "Configurations", "Reason", "Count"], rows, f"{len(reasons):,} reasons")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+from msgspec import structs
+
 from bench.errors import InputError
 from bench.metrics import METRICS
 from bench.records.identity import same_data
@@ -20,6 +22,7 @@ from bench.stats.summary import (
     Step,
     first_search,
     grouped,
+    other_thread_counts,
     ranking,
     results,
 )
@@ -181,8 +184,10 @@ def _mismatch(old: DatasetInfo, new: DatasetInfo) -> str:
 def _pair_up(
     before: Run, after: Run, ours: DatasetKey, theirs: DatasetKey | None
 ) -> Iterator[Pair]:
-    metric, old = ranking(before, ours).metric, _stages(before, ours)
-    new = _stages(after, theirs) if theirs else {}
+    counts = set(after.experiment(theirs).threads if theirs else ())
+    by_threads = not counts.isdisjoint(before.experiment(ours).threads)
+    metric, old = ranking(before, ours).metric, _stages(before, ours, by_threads=by_threads)
+    new = _stages(after, theirs, by_threads=by_threads) if theirs else {}
     losses = _losses(before, after, ours, theirs) if theirs else {}
     splitting = _splitting(before.experiment(ours))
     later = _splitting(after.experiment(theirs)) if theirs else (None, None)
@@ -204,7 +209,7 @@ def _pair_up(
         # Runs may promote different configurations, so take the last stage that both reached.
         was, now = old[key][max(stages)], new[key][max(stages)]
         shared = {c.fold for c in was.cases} & {c.fold for c in now.cases} if same_kind else set()
-        loss = losses.get(key)
+        loss = losses.get(now.config.key)
         if was.status == "ok" and not loss and not now.is_cut:
             if now.status != "ok":
                 loss = Loss(now.status, now)
@@ -217,8 +222,13 @@ def _pair_up(
         yield Pair(ours, was.config, metric, was, now, bool(shared), loss)
 
 
-def _stages(run: Run, dataset: DatasetKey) -> dict[Any, dict[int, Result]]:
-    configs = grouped(first_search(run, dataset), lambda result: result.config.key)
+def _stages(run: Run, dataset: DatasetKey, *, by_threads: bool) -> dict[Any, dict[int, Result]]:
+    """Runs with no thread count in common are compared at the count that each was ranked at."""
+    found = first_search(run, dataset)
+    if by_threads:
+        configs = grouped([*found, *other_thread_counts(run, dataset)], lambda r: r.config.key)
+    else:
+        configs = grouped(found, lambda r: structs.replace(r.config, threads=0).key)
     return {key: {result.stage: result for result in same} for key, same in configs.items()}
 
 
