@@ -11,7 +11,6 @@ from bench.measure.trial import Trial
 from bench.metrics import score
 from bench.records.schema import TreeNode
 
-ONE_ROW_SAMPLES = 5
 TREE_LEVELS = 3  # of splits; more cannot be read on a page
 
 
@@ -19,17 +18,6 @@ def train_scores(predictor: Predictor) -> dict[str, float]:
     data, predicted = predictor.trial.data, predictor.predict(predictor.trial.x_train)
     truth = data.y_train if data.trained_classes is None else data.trained_classes[data.y_train]
     return score(truth, predicted, len(data.labels), predictor.positive, weights=data.weights)[0]
-
-
-def one_row_seconds(trial: Trial, estimator: Any) -> tuple[float, ...]:
-    """From a row on the host to its prediction on the host, as a service would see it."""
-    row = trial.x_test[:1]
-
-    def predict() -> Any:
-        return trial.device.to_host(estimator.predict(trial.engine.to_device(row.copy())))
-
-    predict()
-    return tuple(trial.clock.time(predict)[1] for _ in range(ONE_ROW_SAMPLES))
 
 
 def tree_top(trial: Trial, tree: Any, names: Sequence[str]) -> TreeNode:

@@ -14,10 +14,11 @@ from msgspec.structs import replace
 from backends.engines import EngineFailedError, UnsupportedError, load_engine
 from backends.interface import EngineUnavailableError
 from bench.measure.clock import Repeats
+from bench.measure.follow_up import FollowUp, follow_up
 from bench.measure.matrices import PreparedFold
 from bench.measure.predictor import Predictor
 from bench.measure.samples import sample_each
-from bench.measure.scoring import Scoring, scored
+from bench.measure.scoring import Scoring, outcome_on_test_rows, scored
 from bench.measure.threshold import learn_thresholds
 from bench.measure.trial import ModelSetup, Trial
 from bench.measure.usage import peak_memory, reset_peak_memory
@@ -38,6 +39,7 @@ class FitJob:
     repeats: Repeats = field(default_factory=Repeats)
     scoring: Scoring = field(default_factory=Scoring)
     start_timeout_s: float = inf
+    follow_ups: Sequence[FollowUp] = ()  # for each checkpoint, if the search has had this fold
 
     @property
     def configs(self) -> list[Config]:
@@ -85,18 +87,18 @@ def _measure(fold: PreparedFold, job: FitJob, threads: int) -> Iterator[object]:
         warm_up_s = warm_up(trial.device, trial.request, lambda rows: _fit_a_few(trial, rows))
     yield Deadline(job.timeout_s)
     thresholds, threshold_s = trial.clock.time(_thresholds, trial, fold, job)
-    if thresholds[0] is not None:
+    if thresholds[0] is not None and not job.follow_ups:
         placed = replace(placed, threshold_s=threshold_s)
     reset_peak_memory()  # after the warm-up, whose imports are no case's own
     trial.engine.reset_peak_memory()
 
-    counts = trial.engine.setup_counts()
+    counts, began = trial.engine.setup_counts(), trial.clock.now()
     scored_pass = partial(_scored_pass, trial, fold, job, thresholds)
     cases = yield from scored_pass(replace(placed, warm_up_s=warm_up_s))
-    if paid_for_setup(trial.engine, counts, _pass_seconds(cases, trial)):
+    if not job.follow_ups and paid_for_setup(trial.engine, counts, _pass_seconds(cases, trial)):
         warm_up_s += _pass_seconds(cases, trial)
         cases = yield from scored_pass(replace(placed, warm_up_s=warm_up_s))
-    each_s = _pass_seconds(cases, trial)
+    each_s = trial.clock.now() - began if job.follow_ups else _pass_seconds(cases, trial)
 
     samples = 1
     while job.repeats.wants_another(samples, each_s):
@@ -145,7 +147,12 @@ def _scored_pass(
         )
         predictor = Predictor(trial, estimator, fold.positive, thresholds[len(cases)])
         with warnings.catch_warnings(action="ignore"):
-            case = yield from scored(case, predictor, predicted, fold, job.scoring)
+            with_y_score = job.scoring.y_score or job.fold.phase == "diagnostics"
+            outcome = outcome_on_test_rows(predictor, predicted, fold, with_y_score=with_y_score)
+            case = yield from scored(case, predictor, outcome, fold, job.scoring)
+            if job.follow_ups:
+                wanted, timeout_s = job.follow_ups[len(cases)], job.timeout_s
+                yield from follow_up(wanted, case, checkpoint, predictor, outcome, fold, timeout_s)
         cases.append(case)
         if len(cases) < len(job.checkpoints):
             yield from _equivalent_cases(case, checkpoint)
@@ -153,6 +160,8 @@ def _scored_pass(
 
 
 def _thresholds(trial: Trial, fold: PreparedFold, job: FitJob) -> Sequence[float | None]:
+    if job.follow_ups:
+        return [each.threshold for each in job.follow_ups]
     metric = job.scoring.threshold_metric
     if not (metric and fold.validation) or fold.positive is None:
         return [None] * len(job.configs)

@@ -8,6 +8,9 @@ from scipy import sparse
 from backends.interface import Layout
 from bench.resources import available_memory
 
+# Asking the system for its free memory would be much of the time to predict a few rows.
+SMALL_BYTES = 2**24
+
 
 def arrange(matrix: Any, layout: Layout) -> Any:
     if layout == "csr":
@@ -16,7 +19,7 @@ def arrange(matrix: Any, layout: Layout) -> Any:
         return sparse.csc_matrix(matrix)
     if sparse.issparse(matrix):
         needed = matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize
-        if needed > available_memory() / 2:
+        if needed > SMALL_BYTES and needed > available_memory() / 2:
             raise MemoryError(f"it needs dense input, which would take {needed / 1e9:,.1f} GB")
         return matrix.toarray(layout)
     arranged = np.asarray(matrix, order="F" if layout == "F" else "C")

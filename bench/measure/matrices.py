@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from backends.interface import Shape
+from bench.measure.raw_rows import RawRows
 from bench.records.schema import Prepared
 from bench.splits import Rows
 
@@ -82,6 +83,7 @@ class PreparedFold:
     pickled_pipeline: bytes  # so that the many cases that do not use it do not pay to load it
     test_weights: NDArray[np.float64] | None = None
     validation: Validation | None = None  # where a threshold is to be learnt
+    raw_rows: RawRows | None = None  # of the search's first fold
 
     @property
     def pipeline(self) -> Any:

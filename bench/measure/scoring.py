@@ -7,9 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from bench.measure import diagnostics
+from bench.measure.importance import rows_of
 from bench.measure.matrices import PreparedFold
 from bench.measure.predictor import Predictor
-from bench.metrics import Array, score
+from bench.measure.raw_rows import preprocessing_for
+from bench.metrics import Array, Outcome, score
 from bench.records.schema import Case
 from bench.records.store import StoredArray
 
@@ -24,40 +26,56 @@ class Scoring:
 
 
 def scored(
-    case: Case, predictor: Predictor, predicted: Array, fold: PreparedFold, wanted: Scoring
+    case: Case, predictor: Predictor, outcome: Outcome, fold: PreparedFold, wanted: Scoring
 ) -> Generator[StoredArray, None, Case]:
-    """Yields the arrays that the case refers to. `predicted` is the estimator's own."""
-    trial, phase = predictor.trial, case.fold.phase
-    if len(predicted) != len(fold.y_test):
-        raise ValueError(f"it made {len(predicted)} predictions for {len(fold.y_test)} rows")
-    needs_y_score = wanted.y_score or phase == "diagnostics" or predictor.threshold is not None
-    y_score = predictor.y_score(trial.x_test) if needs_y_score else None
-    predicted, is_probability = (
-        predictor.adjusted(predicted, y_score),
-        predictor.gives_probabilities,
+    """Yields the arrays that the case refers to."""
+    phase, y_score = case.fold.phase, outcome.y_score
+    rest = {
+        "y_score": y_score,
+        "is_probability": outcome.is_probability,
+        "weights": outcome.weights,
+    }
+    scores, confusion = score(
+        fold.y_test, outcome.predicted, outcome.classes, fold.positive, **rest
     )
-    rest = {"y_score": y_score, "is_probability": is_probability, "weights": fold.test_weights}
-    scores, confusion = score(fold.y_test, predicted, len(trial.data.labels), fold.positive, **rest)
     cells = () if confusion is None else tuple(map(tuple, confusion.tolist()))
     case = replace(case, scores=scores, confusion=cells, threshold=predictor.threshold)
     if wanted.train_score or phase in ("diagnostics", "curve"):
         case = replace(case, train_scores=diagnostics.train_scores(predictor))
-    if phase == "diagnostics":
-        return _diagnosed(case, predictor, fold, wanted.draw_tree)
-    if phase == "curve":
+    if phase in ("curve", "latency"):
         return case
-    arrays = {"predicted": StoredArray.of(predicted)}
+    arrays, keys = {}, fold.array_keys
+    if phase == "diagnostics":
+        case = _with_tree(case, predictor, fold) if wanted.draw_tree else case
+        if y_score is not None and y_score.size > wanted.max_stored_scores:  # enough for its curves
+            count = int(wanted.max_stored_scores // outcome.classes)
+            outcome = rows_of(outcome, np.random.default_rng(0).permutation(len(y_score))[:count])
+            arrays, keys = {"truth": outcome.truth, "weights": outcome.weights}, {}
+    arrays["predicted"], y_score = outcome.predicted, outcome.y_score
     if y_score is not None and y_score.size <= wanted.max_stored_scores:
-        name = "probabilities" if is_probability else "decision"
-        arrays[name] = StoredArray.of(y_score.astype(np.float32))
-    yield from arrays.values()
-    return replace(case, arrays={name: each.key for name, each in arrays.items()} | fold.array_keys)
+        name = "probabilities" if outcome.is_probability else "decision"
+        arrays[name] = y_score.astype(np.float32)
+    stored = {name: StoredArray.of(array) for name, array in arrays.items() if array is not None}
+    yield from stored.values()
+    return replace(case, arrays={name: each.key for name, each in stored.items()} | keys)
 
 
-def _diagnosed(case: Case, predictor: Predictor, fold: PreparedFold, draw_tree: bool) -> Case:
-    trial, estimator = predictor.trial, predictor.estimator
-    case = replace(case, one_row_s=diagnostics.one_row_seconds(trial, estimator))
-    if draw_tree and trial.model.has_tree:
-        names = fold.pipeline[: None if case.config.pca else -1].get_feature_names_out()
-        case = replace(case, tree=diagnostics.tree_top(trial, estimator.tree_, names))
-    return case
+def outcome_on_test_rows(
+    predictor: Predictor, predicted: Array, fold: PreparedFold, *, with_y_score: bool
+) -> Outcome:
+    """`predicted` is the estimator's own."""
+    if len(predicted) != len(fold.y_test):
+        raise ValueError(f"it made {len(predicted)} predictions for {len(fold.y_test)} rows")
+    trial, needs_y_score = predictor.trial, with_y_score or predictor.threshold is not None
+    y_score = predictor.y_score(trial.x_test) if needs_y_score else None
+    predicted, classes = predictor.adjusted(predicted, y_score), len(trial.data.labels)
+    rest = fold.positive, y_score, predictor.gives_probabilities, fold.test_weights
+    return Outcome(fold.y_test, predicted, classes, *rest)
+
+
+def _with_tree(case: Case, predictor: Predictor, fold: PreparedFold) -> Case:
+    trial = predictor.trial
+    if not trial.model.has_tree:
+        return case
+    names = preprocessing_for(fold.pipeline, case.config.pca).get_feature_names_out()
+    return replace(case, tree=diagnostics.tree_top(trial, predictor.estimator.tree_, names))

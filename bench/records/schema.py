@@ -14,6 +14,9 @@ FORMAT_VERSION = 2
 CUT_FOR_TIME = "cut for time; a larger --budget runs it"
 
 Status: TypeAlias = Literal["ok", "skipped", "failed", "timeout"]
+Phase: TypeAlias = Literal[
+    "search", "final", "curve", "diagnostics", "by_group", "by_time", "latency"
+]
 
 
 class Part(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -167,9 +170,10 @@ class Fold(Part, frozen=True):
     search: compares configurations. final: the search's winner, on the hold-out.
     curve: a point of a learning curve. diagnostics: a top model again, for its costly measures.
     by_group, by_time: the best model again, on a split that the data may have called for.
+    latency: a configuration again, to time its batches.
     """
 
-    phase: Literal["search", "final", "curve", "diagnostics", "by_group", "by_time"] = "search"
+    phase: Phase = "search"
     holdout: int | None = None  # the seed of the hold-out that it lies within
     stage: int = 0
     seed: int = 0
@@ -267,7 +271,7 @@ class Case(Record, frozen=True, tag="case"):
     fit_transfer_s: float = 0  # training rows to the device
     predict_transfer_s: float = 0  # test rows there, and predictions back
     warm_up_s: float = 0
-    one_row_s: tuple[float, ...] = ()
+    one_row_s: tuple[float, ...] = ()  # only in runs from before `Latency`: the model's time alone
     peak_host_bytes: int | None = None
     peak_gpu_bytes: int | None = None
     tree: TreeNode | None = None
@@ -280,4 +284,51 @@ class Case(Record, frozen=True, tag="case"):
         return self.status == "skipped" and self.notes == (CUT_FOR_TIME,)
 
 
-AnyRecord: TypeAlias = Start | End | DatasetInfo | SkippedExperiment | Prepared | Case
+class Latency(Record, frozen=True, tag="latency"):
+    """Samples of the time to predict a batch, from typed rows to the answer on the host."""
+
+    dataset: DatasetKey
+    config: Config
+    rows: int
+    seconds: tuple[float, ...]
+    asked: bool  # by `batch_sizes`; otherwise these are the few samples of the diagnostics
+    note: str = ""  # why there are none
+
+
+class ColumnImportance(Struct, frozen=True, array_like=True):
+    name: str
+    loss: float  # how much worse the score is once the column is permuted
+    stderr: float
+
+
+class Permuted(Part, frozen=True):
+    columns: tuple[ColumnImportance, ...] = ()  # those that there was time for
+    rows: int = 0
+    permutations: float = 0  # of those rows; the last may be partial
+    dof: float = 0  # of the standard errors
+
+
+class Importances(Record, frozen=True, kw_only=True, tag="importances"):
+    """Of the user's columns to one configuration, on its first split."""
+
+    dataset: DatasetKey
+    config: Config
+    metric: str
+    asked: int | None  # the suite's `permutations`; None for "auto"
+    found: Permuted
+    column_count: int
+    available_rows: int  # of the test rows, which are sampled if they are many
+    test_rows: int
+    seconds: float
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the time was enough for every column, row and permutation that was asked for."""
+        found = self.found
+        has_all = (len(found.columns), found.rows) == (self.column_count, self.available_rows)
+        return has_all and found.permutations >= (self.asked or 1)
+
+
+AnyRecord: TypeAlias = (
+    Start | End | DatasetInfo | SkippedExperiment | Prepared | Case | Latency | Importances
+)

@@ -1,4 +1,4 @@
-"""The rows of results.csv and comparison.csv. docs/ describes their columns."""
+"""The rows of each CSV file. docs/ describes their columns."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -16,6 +16,8 @@ from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison, Contrast
 from bench.stats.comparison.gates import Gates
 from bench.stats.comparison.pairs import Pair
+from bench.stats.importance import ranked_columns
+from bench.stats.latency import one_row, p99, timings
 from bench.stats.summary import STEPS, Result, ResultKey
 
 _RELEASED = (
@@ -40,6 +42,43 @@ def result_rows(run: Run, question: Question = Question()) -> list[dict[str, Any
     blank = dict.fromkeys(RESULT_COLUMNS)
     rows = [row for dataset in run.datasets for row in _dataset_rows(run, dataset, question)]
     return [blank | row for row in (*rows, *_skipped_rows(run))]
+
+
+def latency_rows(run: Run) -> list[dict[str, Any]]:
+    """A row for each configuration and batch size; none unless batch sizes were asked for."""
+    asked = any(experiment.batch_sizes for suite in run.suites for experiment in suite.experiments)
+    return [
+        _config_cells(dataset, result.config)
+        | {name: result.ran_on(name) for name in ("backend", "engine")}
+        | {
+            "threads": max(case.threads for case in result.cases),
+            "batch_size": size,
+            "median_s": median(timing.seconds) if timing.seconds else None,
+            "p99_s": p99(timing.seconds),
+            "samples": len(timing.seconds),
+            "note": timing.note,
+        }
+        for dataset in (run.datasets if asked else ())
+        for result in summary.results(run, dataset)
+        for size, timing in timings(run, dataset, result.config, asked=True).items()
+    ]
+
+
+def importance_rows(run: Run) -> list[dict[str, Any]]:
+    """A row for each column that was measured, the most important first."""
+    return [
+        _config_cells(dataset, record.config)
+        | {"column": each.column, "metric": record.metric, "loss": each.loss}
+        | dict(zip(("loss_low", "loss_high"), each.interval or (None, None), strict=True))
+        | {
+            "matters": each.matters,
+            "test_rows": record.found.rows,
+            "permutations": record.found.permutations,
+        }
+        for dataset in run.datasets
+        for record in run.importances.get(dataset, {}).values()
+        for each in ranked_columns(record)
+    ]
 
 
 def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
@@ -79,6 +118,8 @@ def _dataset_rows(run: Run, dataset: DatasetKey, question: Question) -> Iterator
         if result.status == "ok":
             if case := diagnostics.get(result.config.key):
                 row |= _diagnostic_cells(case)
+            if samples := one_row(run, dataset, result.config):
+                row["one_row_s"] = median(samples)
             row |= _measured_cells(result)
         yield row
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import inf
+from statistics import median
 
 from bench.errors import InputError, unknown
 from bench.metrics import METRICS, metrics_for
@@ -11,6 +12,7 @@ from bench.records.schema import DatasetKey
 from bench.stats import summary
 from bench.stats.advice import recommend
 from bench.stats.baseline import AgainstBaseline, against_baseline
+from bench.stats.latency import one_row
 from bench.stats.summary import STEPS, Ranking, Result, Step
 from bench.stats.uncertainty import ALPHA, Estimate, interval, paired_differences
 
@@ -29,10 +31,11 @@ class Question:
     rank_by: str | None = None  # the suite's metric if None
     max_fit_s: float | None = None
     max_predict_s: float | None = None
+    max_latency: float | None = None  # seconds for one raw row, at the median
 
     def __post_init__(self) -> None:
-        for step, limit in self.limits.items():
-            if not limit > 0:
+        for step, limit in (*self.limits.items(), ("latency", self.max_latency)):
+            if limit is not None and not limit > 0:
                 raise InputError(f"--max-{step} must be more than 0 seconds, not {limit:g}")
 
     @property
@@ -67,6 +70,8 @@ def choose(run: Run, dataset: DatasetKey, question: Question = Question()) -> Ch
     finished = [r for r in every if r.config.rows == rows]
     limits = question.limits.items()
     ranked = [r for r in finished if all(r.seconds.get(step, 0) <= s for step, s in limits)]
+    if question.max_latency is not None:
+        ranked = _within_latency(run, dataset, ranked, question.max_latency)
     if not (within := set(ranked)):
         return None
     best, *rivals = _models(ranked) or ranked[:1]
@@ -113,6 +118,18 @@ def frontier(results: Iterable[Result], ranking: Ranking, step: Step) -> list[Re
         if not kept or ranking.score(result) > ranking.score(kept[-1]):
             kept.append(result)
     return kept
+
+
+def _within_latency(
+    run: Run, dataset: DatasetKey, results: Iterable[Result], limit_s: float
+) -> list[Result]:
+    """One that was not timed is not known to be within it."""
+    if not any(1 in sizes for timed in run.latencies.values() for sizes in timed.values()):
+        raise InputError(
+            "--max-latency needs timings of one raw row, and this run has none; run again with "
+            "--batch-sizes 1"
+        )
+    return [r for r in results if (s := one_row(run, dataset, r.config)) and median(s) <= limit_s]
 
 
 def _models(results: Iterable[Result]) -> list[Result]:

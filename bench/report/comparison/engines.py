@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from bench.report.blocks import Block, Bold, Bullets, Cell, Table
+from bench.report.comparison.latency import latency_answer
 from bench.report.values import Value, times
 from bench.report.wording import label, listed, metric_name, unbroken
 from bench.stats.comparison.changes import fewest_identical, largest_change, mean_speedup
@@ -41,6 +42,7 @@ def engine_answer(comparison: Comparison, *, brief: bool = False) -> list[Block]
         (Bold(f"Each model's fastest engine, over {time}."), key),
         _table([each for each in models if each not in alone], brief=brief),
         Bullets([*notes, _not_credited(comparison, {each.model for each in alone})]),
+        *latency_answer(models, _name, brief=brief),
     ]
 
 
@@ -225,4 +227,6 @@ def _csv_row(each: ModelEngines, engine: Engine, meeting: HeadToHead | None) -> 
         "metric": largest and largest.metric,
         "score_change": largest and largest.change(largest.metric),
         "identical_predictions": fewest_identical(pairs),
+        "wins_from_batch_size": meeting and meeting.batches.wins_from,
+        "wins_up_to_batch_size": meeting and meeting.batches.wins_up_to,
     }

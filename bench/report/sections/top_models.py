@@ -7,6 +7,7 @@ from bench.report.findings import Findings
 from bench.report.sections.data import positive_class
 from bench.report.values import Value
 from bench.report.wording import metric_title
+from bench.stats.latency import one_row
 from bench.stats.summary import Result
 
 
@@ -40,6 +41,7 @@ def _diagnostics(found: Findings, result: Result, case: Case) -> dict[str, Value
         f"Train {found.metric_name}": Value("score", case.train_scores.get(metric), metric),
         f"Test {found.metric_name}": Value("score", case.scores.get(metric), metric),
         **{metric_title(m): Value("score", case.scores.get(m), m) for m in unsearched},
-        "One row": Value("timing", case.one_row_s or None),
+        "One raw row": Value("timing", one_row(found.run, found.dataset, result.config) or None),
+        "One row, without preprocessing": Value("timing", case.one_row_s or None),
         "Rows a second, in a batch": Value("rate", found.throughput(result)),
     }

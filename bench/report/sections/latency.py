@@ -1,0 +1,104 @@
+"""The time to predict a batch of each size, from raw rows."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from bench.records.schema import Latency
+from bench.report.blocks import Blocks, Bullets, Cell, Chart, Folded, Inline, Table
+from bench.report.charts import Curve, LinePanel, Lines
+from bench.report.findings import Findings, short_labels
+from bench.report.values import Value, compact, seconds
+from bench.report.wording import counted, unbroken
+from bench.stats.latency import P99_SAMPLES, one_row, p99, timings
+from bench.stats.summary import Result, by_model
+
+MAX_CURVES = 20
+HOW_TO_TIME = "run again with --batch-sizes 1 and the same --out"
+
+
+def latency(found: Findings) -> Blocks:
+    if not (timed := _timed(found)):
+        return
+    shown = _each_models_best(found, timed)
+    drawn = shown[:MAX_CURVES]
+    panels = [_panel(drawn, timed, title) for title in ("Median", "99th percentile")]
+    if panels := [panel for panel in panels if panel.curves]:
+        yield Chart("latency", "Latency against batch size", Lines(panels))
+    yield _table(found, shown, timed)
+    yield (
+        "Each cell is the median / the 99th percentile of the time for a whole batch, from typed "
+        "rows to the answer on the host, with preprocessing and any transfer. The dummy's is "
+        f"preprocessing alone. A 99th percentile needs {P99_SAMPLES} samples, which a slow batch "
+        "does not get. Each model's best is shown; latency.csv has every figure."
+    )
+    notes = {(t.rows, t.note) for sizes in timed.values() for t in sizes.values() if t.note}
+    yield Bullets([f"{counted(rows, 'row')} were not timed: {why}." for rows, why in sorted(notes)])
+    if len(timed) > len(shown):
+        yield Folded("Every configuration", [_table(found, list(timed), timed)])
+
+
+def latency_summary(found: Findings, results: Sequence[Result]) -> Blocks:
+    """For the terminal: of the leaderboard's rows."""
+    timed = _timed(found)
+    if shown := [result for result in results if result in timed]:
+        yield "Latency from raw rows, as median / 99th percentile:"
+        yield _table(found, shown, timed)
+
+
+def within_latency(found: Findings) -> Inline:
+    """What the answer adds to a limit on one row's latency."""
+    if found.question.max_latency is None:
+        return ""
+    words = ["The limit is on the median from a raw row, preprocessing included."]
+    if choice := found.choice:
+        used = found.recommended or choice.best
+        samples = one_row(found.run, found.dataset, used.config)
+        tail = f" (99th percentile {seconds(value)})" if (value := p99(samples)) else ""
+        words.append(f"{found.label(used)} takes {seconds(median(samples))}{tail}.")
+    rows = choice.best.config.rows if choice else max(found.sizes, default=0)
+    rivals = (r for r in found.ordered if r.config.rows == rows and not r.is_baseline)
+    if untimed := sum(not one_row(found.run, found.dataset, r.config) for r in rivals):
+        words.append(f"Left out only for want of a timing: {untimed:,}; {HOW_TO_TIME}.")
+    return tuple(words)
+
+
+def _timed(found: Findings) -> dict[Result, dict[int, Latency]]:
+    """Best first."""
+    ranked = found.choice.ranked if found.choice else ()
+    # The choice has results of its own, which the leaderboard's rows are.
+    keys = {result.key for result in ranked}
+    results = dict.fromkeys(
+        [*ranked, *(r for r in (*found.ordered, *found.results) if r.key not in keys)]
+    )
+    return {r: t for r in results if (t := timings(found.run, found.dataset, r.config, asked=True))}
+
+
+def _each_models_best(found: Findings, timed: dict[Result, dict[int, Latency]]) -> list[Result]:
+    bests = {same[0] for same in by_model(timed).values()}
+    return [result for result in timed if result in bests or result is found.recommended]
+
+
+def _panel(results: list[Result], timed: dict[Result, dict[int, Latency]], title: str) -> LinePanel:
+    statistic, curves = median if title == "Median" else p99, []
+    for name, result in zip(short_labels(results), results, strict=True):
+        values = {size: statistic(t.seconds) for size, t in timed[result].items() if t.seconds}
+        if known := {size: value for size, value in values.items() if value}:
+            curves.append(Curve(name, list(known), list(known.values())))
+    ticks = {size: compact(size) for curve in curves for size in curve.x}
+    labels = "Rows in a batch", "Time for the batch", title
+    return LinePanel(curves, *labels, log_x=True, log_y="seconds", x_ticks=ticks)
+
+
+def _table(
+    found: Findings, results: list[Result], timed: dict[Result, dict[int, Latency]]
+) -> Table:
+    sizes = sorted({size for result in results for size in timed[result]})
+    rows = [[found.label(r), *(_cell(timed[r].get(size)) for size in sizes)] for r in results]
+    return Table(["Model", *(unbroken(counted(size, "row")) for size in sizes)], rows)
+
+
+def _cell(timing: Latency | None) -> Cell:
+    if not (timing and timing.seconds):
+        return Value("seconds", None)
+    middle, tail = Value("seconds", median(timing.seconds)), p99(timing.seconds)
+    return (middle, "/", Value("seconds", tail)) if tail else middle
