@@ -56,10 +56,11 @@ def follow_up(
     for batches in wanted.batches:
         yield Deadline(timeout_s + 2 * batches.seconds)
         note = _too_large(batches.rows, frame.shape[1], fold)
-        samples = () if note else time_batches(predicted, frame, batches, trial.device, trial.clock)
+        timing = predicted, frame, batches, trial.device, trial.clock
+        samples, waited = ((), 0) if note else time_batches(*timing)
         is_asked = case.fold.phase == "latency"
         for config in configs:
-            yield Latency(case.dataset, config, batches.rows, samples, is_asked, note)
+            yield Latency(case.dataset, config, batches.rows, samples, is_asked, waited, note)
     if (permuting := wanted.permuting) and wanted.permuted:
         yield Deadline(timeout_s + 2 * permuting.seconds)
         answer = y_score if METRICS[permuting.metric].needs == "y_score" else predicted

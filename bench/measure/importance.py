@@ -1,4 +1,4 @@
-"""Permutation importance of the user's own columns. docs/measurement.md has the method."""
+"""Permutation importance of the user's own columns. docs/diagnostics.md has the method."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,8 +16,8 @@ from bench.splits import Rows
 
 AUTO_PERMUTATIONS = 5
 FIRST_ROWS = 50  # fewer could show next to nothing
-# Where there are more columns than this, some are left out to give the others enough rows.
-MANY_COLUMNS, ENOUGH_ROWS = 50, 300
+# Of more than so many columns, all but a few may be left out to give the others enough rows.
+MANY_COLUMNS, FEW_COLUMNS, ENOUGH_ROWS = 50, 5, 400
 MARGIN = 0.9  # of the time left, since a round that does not end is wasted
 SCREENED_CLASSES = 20
 
@@ -72,7 +72,8 @@ class Permuter:
     def _columns(self) -> list[str]:
         """As many as there is time for: those that the predictions follow most closely first."""
         rows = min(ENOUGH_ROWS, self._total)
-        count = max(MANY_COLUMNS, int(self.wanted.seconds / max(self.row_s, 1e-9) / rows))
+        count = max(FEW_COLUMNS, int(self.wanted.seconds / max(self.row_s, 1e-9) / rows))
+        count = count if len(self.features) > MANY_COLUMNS else MANY_COLUMNS
         closeness = _closeness(self.frame, self.outcome)
         by_column = {
             name: max(closeness.get(feature, inf) for feature in features)
@@ -88,8 +89,8 @@ class Permuter:
         most = max(MAX_CELLS // (len(takers) * self.frame.shape[1]), 1)
         # Several go in one call, which has a fixed cost; the first are few, as a trial of the pace.
         share = 0.25 if part.start == 0 else 1
-        while columns and (affordable := ((began := self.now()) - self._ends_at) / -column_s) >= 1:
-            count = max(int(min(share * affordable, most)), 1)
+        while columns and (affordable := (self._ends_at - self.now()) / column_s) >= 1:
+            began, count = self.now(), max(int(min(share * affordable, most)), 1)
             together, columns = columns[:count], columns[count:]
             answered = self.answer(self._stacked(together, takers, givers))
             answers |= zip(together, np.split(answered, len(together)), strict=True)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from backends.interface import Engine
 from bench.measure.clock import WANTED_SAMPLES, Clock
+from bench.measure.usage import usage_so_far
 from bench.measure.warm_up import paid_for_setup
 
 MAX_WARM_UPS = 3
@@ -35,8 +36,11 @@ def time_batches(
     batches: Batches,
     engine: Engine,
     clock: Clock,
-) -> tuple[float, ...]:
-    """Each sample is of other rows, since a repeated row would find its own path in the caches."""
+) -> tuple[tuple[float, ...], float]:
+    """The samples, and the share of their time that was spent waiting for a core.
+
+    Each is of other rows, since a repeated row would find its own path in the caches.
+    """
     rng, size = np.random.default_rng(batches.rows), batches.rows
     unused = np.empty(0, np.intp)
 
@@ -52,7 +56,9 @@ def time_batches(
         counts = engine.setup_counts()
         if not paid_for_setup(engine, counts, sample()):
             break
+    began, before = clock.now(), usage_so_far()
     taken = [sample()]
     while batches.wants_another(taken):
         taken.append(sample())
-    return tuple(taken)
+    waited_s = (usage_so_far().waited_us - before.waited_us) / 1e6
+    return tuple(taken), min(waited_s / max(clock.now() - began, 1e-9), 1)

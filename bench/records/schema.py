@@ -292,6 +292,7 @@ class Latency(Record, frozen=True, tag="latency"):
     rows: int
     seconds: tuple[float, ...]
     asked: bool  # by `batch_sizes`; otherwise these are the few samples of the diagnostics
+    waited: float = 0  # the share of that time in which the calling thread had no core
     note: str = ""  # why there are none
 
 

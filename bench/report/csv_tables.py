@@ -46,7 +46,9 @@ def result_rows(run: Run, question: Question = Question()) -> list[dict[str, Any
 
 def latency_rows(run: Run) -> list[dict[str, Any]]:
     """A row for each configuration and batch size; none unless batch sizes were asked for."""
-    asked = any(experiment.batch_sizes for suite in run.suites for experiment in suite.experiments)
+    experiments = (experiment for suite in run.suites for experiment in suite.experiments)
+    if not any(experiment.batch_sizes for experiment in experiments):
+        return []
     return [
         _config_cells(dataset, result.config)
         | {name: result.ran_on(name) for name in ("backend", "engine")}
@@ -56,9 +58,10 @@ def latency_rows(run: Run) -> list[dict[str, Any]]:
             "median_s": median(timing.seconds) if timing.seconds else None,
             "p99_s": p99(timing.seconds),
             "samples": len(timing.seconds),
+            "waited": timing.waited,
             "note": timing.note,
         }
-        for dataset in (run.datasets if asked else ())
+        for dataset in run.datasets
         for result in summary.results(run, dataset)
         for size, timing in timings(run, dataset, result.config, asked=True).items()
     ]

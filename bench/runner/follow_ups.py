@@ -20,7 +20,7 @@ from bench.runner.stage import Wanted
 from bench.stats import summary
 from bench.stats.analysis import Analysis
 from bench.stats.choice import Question
-from bench.stats.importance import FIGURE_S, TIME_SHARE
+from bench.stats.importance import spare_seconds
 from bench.stats.latency import P99_SAMPLES, timings
 
 # These are measured on a fold that the configuration was searched on.
@@ -114,7 +114,7 @@ class FollowUps:
         count, seconds = dataset.experiment.permutations, dataset.experiment.timeout
         if count == "auto":
             suite_s = self.run.wall_s + monotonic() - self.began
-            seconds = PLANNED_SHARE * (TIME_SHARE * suite_s / len(self.run.datasets) - FIGURE_S)
+            seconds = PLANNED_SHARE * spare_seconds(suite_s, len(self.run.datasets))
         metric = summary.ranking(self.run, dataset.key).metric
         permuting = Permuting(metric, None if count == "auto" else count, min(seconds, spare_s))
         return replace(wanted, permuting=permuting, permuted=config)

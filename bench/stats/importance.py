@@ -8,7 +8,9 @@ from bench.stats.uncertainty import ALPHA, Estimate
 
 # Of a suite's time: for the importances, and for the figure of the chosen model's errors.
 TIME_SHARE = 0.05
-FIGURE_S = 0.06
+FIGURE_S = 0.1
+# A run's wall time ends before its report, which takes at least this.
+MIN_REPORT_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ def ranked_columns(record: Importances) -> list[Importance]:
     return sorted(ranked, key=lambda each: (not each.matters, -each.loss, each.column))
 
 
+def spare_seconds(wall_s: float, datasets: int) -> float:
+    """What one data set's share of the time leaves after its figure."""
+    return TIME_SHARE * (wall_s + MIN_REPORT_S) / datasets - FIGURE_S
+
+
 def affords_figure(run: Run, dataset: DatasetKey) -> bool:
     is_asked = run.experiment(dataset).permutations not in ("auto", 0)
-    return is_asked or TIME_SHARE * run.wall_s >= FIGURE_S * len(run.datasets)
+    return is_asked or spare_seconds(run.wall_s, len(run.datasets)) >= 0

@@ -46,7 +46,7 @@ def _classes(found: Findings, answers: Answers) -> tuple[list[LinePanel], list[s
     outcome, classes = answers.outcome, found.info.classes
     area = Value("score", METRICS["average_precision"].value(outcome), "average_precision")
     if (positive := outcome.positive) is None:
-        panel, event = _each_class(outcome, classes), "its likeliest class"
+        panel, event = _each_class(outcome, classes), "the likeliest class"
         words = [f"Average precision is {area}, as a mean over the classes, each against the rest."]
     else:
         panel, event = _one_class(outcome, positive, classes[positive]), classes[positive]
@@ -56,8 +56,8 @@ def _classes(found: Findings, answers: Answers) -> tuple[list[LinePanel], list[s
         return [panel], [*words, "It gives scores but no probabilities, so it has no calibration."]
     bins, band = calibration(outcome), []
     words.append(
-        f"The probability that it gives {event} is {100 * bins.gap:.1f} points from the observed "
-        "share on average, chance included."
+        f"Its probabilities of {event} are on average {100 * bins.gap:.1f} points from the share "
+        "that was observed; some of that is chance."
     )
     if answers.independent:
         chance = np.sqrt(bins.predicted * (1 - bins.predicted) / (bins.rows * answers.independent))

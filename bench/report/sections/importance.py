@@ -30,14 +30,15 @@ def importances(found: Findings) -> Blocks:
     )
     header = ["Column", f"Loss in {metric_name(record.metric)}", "95% interval", "Matters"]
     yield Table(header, [_row(each, record.metric) for each in columns[:MAX_ROWS]])
-    rows, times = record.found.rows, f"{record.found.permutations:.2g}"
+    rows, times = record.found.rows, f"{round(record.found.permutations, 1):g}"
+    some = f"{rows:,} of " if rows < record.test_rows else ""
     yield (
         "The loss is how much worse the score gets when a column's values are shuffled among "
-        f"{rows:,} of one split's {record.test_rows:,} test rows, "
+        f"{some}one split's {record.test_rows:,} test rows, "
         f"{'once' if times == '1' else f'{times} times'}.",
         "The intervals hold for all the columns together. A column that is not shown to matter may "
         "still do so, and columns that say the same thing hide each other.",
-        f"importances.csv has all {len(columns):,}." if len(columns) > MAX_ROWS else "",
+        f"importances.csv has all {len(columns):,} rows." if len(columns) > MAX_ROWS else "",
         f"Only {len(columns):,} of the {counted(record.column_count, 'column')} were measured: "
         "categories and text first, then the numbers that the predictions follow most closely."
         if len(columns) < record.column_count

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from statistics import median
 
 from bench.records.schema import Latency
-from bench.report.blocks import Blocks, Bullets, Cell, Chart, Folded, Inline, Table
+from bench.report.blocks import Blocks, Bullets, Cell, Chart, Folded, Inline, Notice, Table
 from bench.report.charts import Curve, LinePanel, Lines
 from bench.report.findings import Findings, short_labels
 from bench.report.values import Value, compact, seconds
 from bench.report.wording import counted, unbroken
+from bench.stats.comparison.crowding import CROWDED_THREADS
 from bench.stats.latency import P99_SAMPLES, one_row, p99, timings
 from bench.stats.summary import Result, by_model
 
@@ -20,6 +21,7 @@ def latency(found: Findings) -> Blocks:
     if not (timed := _timed(found)):
         return
     shown = _each_models_best(found, timed)
+    yield _busy(timed)
     drawn = shown[:MAX_CURVES]
     panels = [_panel(drawn, timed, title) for title in ("Median", "99th percentile")]
     if panels := [panel for panel in panels if panel.curves]:
@@ -29,7 +31,8 @@ def latency(found: Findings) -> Blocks:
         "Each cell is the median / the 99th percentile of the time for a whole batch, from typed "
         "rows to the answer on the host, with preprocessing and any transfer. The dummy's is "
         f"preprocessing alone. A 99th percentile needs {P99_SAMPLES} samples, which a slow batch "
-        "does not get. Each model's best is shown; latency.csv has every figure."
+        "does not get, so it has only the median. "
+        "Each model's best is shown; latency.csv has every figure."
     )
     notes = {(t.rows, t.note) for sizes in timed.values() for t in sizes.values() if t.note}
     yield Bullets([f"{counted(rows, 'row')} were not timed: {why}." for rows, why in sorted(notes)])
@@ -42,7 +45,7 @@ def latency_summary(found: Findings, results: Sequence[Result]) -> Blocks:
     timed = _timed(found)
     if shown := [result for result in results if result in timed]:
         yield "Latency from raw rows, as median / 99th percentile:"
-        yield _table(found, shown, timed)
+        yield from (_table(found, shown, timed), _busy(timed))
 
 
 def within_latency(found: Findings) -> Inline:
@@ -55,11 +58,22 @@ def within_latency(found: Findings) -> Inline:
         samples = one_row(found.run, found.dataset, used.config)
         tail = f" (99th percentile {seconds(value)})" if (value := p99(samples)) else ""
         words.append(f"{found.label(used)} takes {seconds(median(samples))}{tail}.")
-    rows = choice.best.config.rows if choice else max(found.sizes, default=0)
-    rivals = (r for r in found.ordered if r.config.rows == rows and not r.is_baseline)
-    if untimed := sum(not one_row(found.run, found.dataset, r.config) for r in rivals):
-        words.append(f"Left out only for want of a timing: {untimed:,}; {HOW_TO_TIME}.")
+    if untimed := _untimed(found):
+        words.append(f"{untimed:,} had no such timing, and may be within it; {HOW_TO_TIME}.")
     return tuple(words)
+
+
+def latency_limit(found: Findings) -> str:
+    """What the best is the best of."""
+    if (limit := found.question.max_latency) is None:
+        return ""
+    return f" within {seconds(limit)} for one row" + (", of those timed" if _untimed(found) else "")
+
+
+def _untimed(found: Findings) -> int:
+    rows = found.choice.best.config.rows if found.choice else max(found.sizes, default=0)
+    rivals = (r for r in found.ordered if r.config.rows == rows and not r.is_baseline)
+    return sum(not one_row(found.run, found.dataset, r.config) for r in rivals)
 
 
 def _timed(found: Findings) -> dict[Result, dict[int, Latency]]:
@@ -71,6 +85,16 @@ def _timed(found: Findings) -> dict[Result, dict[int, Latency]]:
         [*ranked, *(r for r in (*found.ordered, *found.results) if r.key not in keys)]
     )
     return {r: t for r in results if (t := timings(found.run, found.dataset, r.config, asked=True))}
+
+
+def _busy(timed: dict[Result, dict[int, Latency]]) -> Notice:
+    waits = [timing.waited for sizes in timed.values() for timing in sizes.values()]
+    crowded = sum(wait > CROWDED_THREADS for wait in waits)
+    words = (
+        f"The machine was busy: {crowded:,} of {len(waits):,} timings of latency waited for a "
+        "core, so they are too high, the 99th percentiles most."
+    )
+    return Notice([words] if crowded else [])
 
 
 def _each_models_best(found: Findings, timed: dict[Result, dict[int, Latency]]) -> list[Result]:

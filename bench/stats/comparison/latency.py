@@ -1,10 +1,13 @@
 """Between two engines, the batch sizes at which each predicts faster."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import hypot
 
 from bench.records.run import Run
+from bench.records.schema import Latency
 from bench.stats.comparison.crossover import first_win, wins
+from bench.stats.comparison.crowding import CROWDED_THREADS, noise_of_wait
 from bench.stats.comparison.pairs import Pair
 from bench.stats.latency import timings
 from bench.stats.speedup import USUAL_SAMPLE_NOISE, Speedup, geometric_mean, speedup
@@ -30,7 +33,7 @@ class BatchCrossover:
         return largest_first.get(first_win(won) or 0)
 
 
-def batch_speedups(before: Run, after: Run, pair: Pair, *, busy: bool) -> dict[int, Speedup]:
+def batch_speedups(before: Run, after: Run, pair: Pair) -> dict[int, Speedup]:
     if not pair.sides:
         return {}
     was, now = (
@@ -38,10 +41,16 @@ def batch_speedups(before: Run, after: Run, pair: Pair, *, busy: bool) -> dict[i
         for run, side in zip((before, after), pair.sides, strict=True)
     )
     return {
-        size: speedup(was[size].seconds, now[size].seconds, [USUAL_SAMPLE_NOISE] * 2, busy=busy)
+        size: _speedup(was[size], now[size])
         for size in was
         if size in now and was[size].seconds and now[size].seconds
     }
+
+
+def _speedup(was: Latency, now: Latency) -> Speedup:
+    is_busy = max(was.waited, now.waited) > CROWDED_THREADS
+    ratio = speedup(was.seconds, now.seconds, [USUAL_SAMPLE_NOISE] * 2, busy=is_busy)
+    return replace(ratio, noise=hypot(ratio.noise, *map(noise_of_wait, (was.waited, now.waited))))
 
 
 def batch_crossover(pairs: Iterable[Pair]) -> BatchCrossover:

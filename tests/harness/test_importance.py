@@ -1,0 +1,118 @@
+"""Permutation importance: its values, its intervals and its share of the time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bench
+from bench.measure.importance import Permuter, Permuting
+from bench.metrics import METRICS, Outcome
+from bench.records.schema import Config, DatasetKey, Importances
+from bench.records.store import load_run
+from bench.stats import summary
+from bench.stats.importance import ranked_columns
+from tests.harness.commands import write_suite
+
+
+def permuted(frame, outcome, answer, metric, *, count=3, seconds=1e6, row_s=1e-9, now=lambda: 0.0):
+    features = {name: [name] for name in frame}
+    wanted = Permuting(metric, count, seconds)
+    found = Permuter(answer, frame, features, outcome, wanted, row_s, now).run()
+    return Importances(
+        dataset=DatasetKey("", ""),
+        config=Config(model="", params={}, pca=None, scale="none", rows=0),
+        metric=metric,
+        asked=count,
+        found=found,
+        column_count=len(features),
+        available_rows=len(frame),
+        test_rows=len(frame),
+        seconds=0,
+    )
+
+
+def overfitted(rng, metric, rows=200, noise=4, groups=0):
+    """A model that leans on noise columns as well as on the one that matters."""
+    clusters = np.arange(rows) % groups if groups else None
+
+    def draw(*shape):
+        return rng.normal(size=(groups or rows, *shape))[np.arange(rows) % (groups or rows)]
+
+    frame, classes = (
+        pd.DataFrame(draw(1 + noise)).add_prefix("c"),
+        2 * (metric not in ("r2", "mae")),
+    )
+    truth = frame["c0"].to_numpy() + draw()
+
+    def answer(rows, needs=METRICS[metric].needs):
+        value = rows.to_numpy() @ [1, *[0.5 / noise**0.5] * noise]
+        if needs == "y_score":
+            return 1 / (1 + np.exp(np.outer(value, [1, -1])))
+        return (value > 0).astype(int) if classes else value
+
+    truth, y_score = (
+        ((truth > 0).astype(int), answer(frame, "y_score")) if classes else (truth, None)
+    )
+    given = answer(frame, "predicted"), classes, 1 if classes else None, y_score, True
+    return frame, Outcome(truth, *given, clusters=clusters), answer
+
+
+@pytest.mark.parametrize(("metric", "groups"), [("f1", 0), ("log_loss", 0), ("mae", 0), ("r2", 25)])
+def test_noise_is_seldom_shown_to_matter_and_a_signal_is(metric, groups):
+    rng, false, found = np.random.default_rng(0), 0, 0
+    for _ in range(20):
+        record = permuted(*overfitted(rng, metric, groups=groups), metric, count=2)
+        shown = {each.column for each in ranked_columns(record) if each.matters}
+        false, found = false + bool(shown - {"c0"}), found + ("c0" in shown)
+    assert false <= 2 and found >= (5 if groups else 19)
+
+
+def test_the_standard_error_is_the_spread_over_test_sets():
+    rng = np.random.default_rng(0)
+    records = (permuted(*overfitted(rng, "mae", noise=1), "mae") for _ in range(200))
+    found = [next(c for c in each.found.columns if c.name == "c0") for each in records]
+    spread = np.std([each.loss for each in found], ddof=1)
+    assert np.mean([each.stderr for each in found]) == pytest.approx(spread, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("noise", "seconds", "columns"), [(4, 1, 5), (4, 0.11, 2), (4, 0.01, 0), (499, 4, 10)]
+)
+def test_it_takes_fewer_rows_or_columns_to_keep_its_time(noise, seconds, columns):
+    frame, outcome, answer = overfitted(np.random.default_rng(0), "r2", 1000, noise)
+    frame, clock = frame[frame.columns[::-1]], [0.0]
+
+    def slow(rows):
+        clock[0] += 1e-3 * len(rows)
+        return answer(rows[rows.columns[::-1]])
+
+    timing = {"seconds": seconds, "row_s": 1e-3, "now": lambda: clock[0]}
+    record = permuted(frame, outcome, slow, "r2", count=None, **timing)
+    assert len(record.found.columns) == columns and not record.is_whole
+    assert clock[0] <= seconds and (not columns or clock[0] > 0.7 * seconds)
+    assert not columns or record.found.columns[0].name == "c0"
+
+
+def test_a_run_permutes_whole_columns_and_reuses_its_threshold(here):
+    rng = np.random.default_rng(0)
+    days, kind = rng.integers(0, 700, 800), rng.choice(list("abcd"), 800)
+    when = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    table = pd.DataFrame({"when": when, "kind": kind, "noise": rng.normal(size=800)})
+    table["y"] = np.where(days / 350 + (kind == "a") + rng.normal(0, 0.2, 800) > 1.3, "yes", "no")
+    table.to_csv("t.csv", index=False)
+    text = 'threshold = true\n[[models]]\nname = "logistic"\n'
+    suite = write_suite(text, data='data = "t.csv"\ntarget = "y"\n')
+    options = {"backend": "cpu", "out": "run", "quiet": True, "jobs": 1}
+    assert not bench.run(suite, permutations=0, **options).attrs["importances"]
+    rows = bench.run(suite, permutations=2, **options).attrs["importances"]
+    assert {r["column"]: r["matters"] for r in rows} == {"when": True, "kind": True, "noise": False}
+    stored = pd.read_csv("run/importances.csv")
+    assert list(stored["loss"]) == pytest.approx([row["loss"] for row in rows])
+    assert {(row["test_rows"], row["permutations"]) for row in rows} == {(240, 2)}
+    page = (here / "run/report.md").read_text("utf-8")
+    assert "Shown to matter to logistic: when and kind." in page and "plot-errors.png" in page
+    run = load_run(here / "run")
+    (dataset,) = run.datasets
+    (again,) = summary.diagnostics(run, dataset).values()
+    searched = summary.winner(run, dataset, None).cases[0]
+    assert (again.threshold, again.threshold_s) == (searched.threshold, 0) and searched.threshold_s
