@@ -56,7 +56,7 @@ class Permuter:
         found, rows = Permuted(), len(self.frame)
         answers: dict[str, list[Array]] = {name: [] for name in self._columns()}
         done, step = 0, min(FIRST_ROWS, rows)
-        while rows > 1 and step >= min(FIRST_ROWS, self._total - done) > 0:
+        while rows > 1 and step >= min(FIRST_ROWS, rows, self._total - done) > 0:
             began = self.now()
             new = self._round(list(answers), slice(done, done + step))
             if not new or (done and len(new) < len(answers)):

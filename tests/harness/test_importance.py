@@ -67,6 +67,11 @@ def test_noise_is_seldom_shown_to_matter_and_a_signal_is(metric, groups):
     assert false <= 2 and found >= (5 if groups else 19)
 
 
+@pytest.mark.parametrize("rows", [2, 30, 51])
+def test_few_test_rows_are_all_used(rows):
+    assert permuted(*overfitted(np.random.default_rng(0), "r2", rows), "r2").is_whole
+
+
 def test_the_standard_error_is_the_spread_over_test_sets():
     rng = np.random.default_rng(0)
     records = (permuted(*overfitted(rng, "mae", noise=1), "mae") for _ in range(200))

@@ -25,7 +25,10 @@ def importances(found: Findings) -> Blocks:
     names = listed(each.column for each in columns if each.matters)
     verdict = f"Shown to matter to {label}: {names}." if names else ""
     yield (
-        Bold(verdict or f"No column is shown to matter to {label}."),
+        Bold(
+            verdict
+            or f"On {record.found.rows:,} test rows, no column is shown to matter to {label}."
+        ),
         "" if result is found.chosen else "That is the run's own choice, not this question's.",
     )
     header = ["Column", f"Loss in {metric_name(record.metric)}", "95% interval", "Matters"]
