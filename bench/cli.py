@@ -60,6 +60,9 @@ def run(
     batch_sizes: Annotated[
         str | None, _option("1,100,10000", "Time prediction from raw rows at each size.")
     ] = None,
+    permutations: Annotated[
+        int | None, _option("N", "Of each column, for its importance; 0 for none.")
+    ] = None,
     metric: Annotated[str | None, _option("NAME", "To rank by. Default: f1, or r2.")] = None,
     weight: Annotated[str | None, _option("COLUMN", "Each row's weight.")] = None,
     folds: Annotated[int | None, _option("K", "Cross-validate in K folds.")] = None,
@@ -115,13 +118,14 @@ def report(
     rank_by: Annotated[str | None, _option("METRIC", "Such as accuracy, f1 or r2.")] = None,
     max_fit: Annotated[float | None, _option("SECONDS", "Choose within this fit time.")] = None,
     max_predict: Annotated[float | None, _option("SECONDS", "And this predict time.")] = None,
+    max_latency: Annotated[float | None, _option("SECONDS", "And this for one raw row.")] = None,
 ) -> None:
     """Render a run's report again from its records."""
     from bench.records.store import load_run
     from bench.report.publish import publish_run
     from bench.stats.choice import Question
 
-    publish_run(load_run(run), _console(), Question(rank_by, max_fit, max_predict))
+    publish_run(load_run(run), _console(), Question(rank_by, max_fit, max_predict, max_latency))
 
 
 @app.command("predict")

@@ -24,6 +24,7 @@ class Options:
     rows: int | str | Sequence[int] | None = None
     threads: int | str | Sequence[int] | None = None
     batch_sizes: int | str | Sequence[int] | None = None
+    permutations: int | None = None
     metric: str | None = None
     weight: str | None = None
     folds: int | None = None

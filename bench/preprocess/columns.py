@@ -1,6 +1,7 @@
 """What is learnt of single columns: a number's fill and scale, and a category's levels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from bench.suite.schema import Scale
 
 Floats: TypeAlias = NDArray[np.float64]
+
+FEW_ROWS = 16
 
 
 def column_kinds(frame: pd.DataFrame) -> tuple[list[str], list[str], list[str]]:
@@ -91,15 +94,24 @@ class Levels:
         kept = np.sort(commonest[:limit])
         return cls(categories[kept], len(kept) < len(commonest), bool(missing))
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         more = {"(other)": self.has_other, "(missing)": self.has_missing}
         return [*self.kept, *(name for name, present in more.items() if present)]
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {level: place for place, level in enumerate(self.kept.tolist())}
+
     def codes(self, column: pd.Series) -> NDArray[np.int32]:
         """What training never saw gets the code after the last, which has no one-hot column."""
         unseen = len(self.kept) + self.has_other + self.has_missing
-        known = self.kept.get_indexer(column.cat.categories)
+        categories, codes = column.array.categories, column.array.codes
+        if len(codes) <= FEW_ROWS:  # looking up every level would be most of their time
+            other, missing = len(self.kept) if self.has_other else unseen, unseen - self.has_missing
+            found = (missing if c < 0 else self._places.get(categories[c], other) for c in codes)
+            return np.fromiter(found, np.int32)
+        known = self.kept.get_indexer(categories)
         known[known < 0] = len(self.kept) if self.has_other else unseen
         recode = np.append(known, unseen - self.has_missing).astype(np.int32)
-        return recode[column.cat.codes.to_numpy()]  # a missing value's code is -1
+        return recode[codes]  # a missing value's code is -1

@@ -55,6 +55,9 @@ class Encoder(TransformerMixin, BaseEstimator):
         step = max(CHUNK_CELLS // max(width, 1), 1)
         for first in range(0, len(frame), step):
             rows = slice(first, first + step)
+            if engine.frames is pd:
+                self._encode_on_host(frame.iloc[rows] if step < len(frame) else frame, dense[rows])
+                continue
             if self.numbers_:
                 _copy(self._scaled_numbers(frame.iloc[rows], engine), dense[rows, :start])
             if self.one_hot_:
@@ -94,6 +97,20 @@ class Encoder(TransformerMixin, BaseEstimator):
         values = self.ranks_.transform(values) if self.ranks_ else values
         return values if self.settings.missing == "keep" else self.scaler_.filled(values)
 
+    def _encode_on_host(self, frame: pd.DataFrame, into: NDArray[Any]) -> None:
+        """In NumPy, since pandas' frames would cost milliseconds even for one row."""
+        start = end = len(self.numbers_)
+        _copy(
+            (self._filled_numbers(frame) - self.scaler_.mean) / self.scaler_.scale, into[:, :start]
+        )
+        into[:, start:] = 0
+        for name in self.one_hot_:
+            codes, count = self.levels_[name].codes(frame[name]), len(self.levels_[name].names)
+            seen = np.flatnonzero(codes < count)
+            into[seen, end + codes[seen]], end = 1, end + count
+        if self.one_hot_scaler_:
+            into[:, start:] = self.one_hot_scaler_.transform(into[:, start:])
+
     def _scaled_numbers(self, frame: pd.DataFrame, engine: Engine) -> Any:
         table = engine.move_table(pd.DataFrame(self._filled_numbers(frame), copy=False))
         return self.scaler_.scaled(table, engine.frames)
@@ -115,7 +132,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
 
 def _copy(frame: Any, into: NDArray[Any]) -> None:
-    values = frame.to_numpy()
+    values = frame if isinstance(frame, np.ndarray) else frame.to_numpy()
     for first in range(0, len(values), BLOCK_ROWS):
         into[first : first + BLOCK_ROWS] = values[first : first + BLOCK_ROWS]
 

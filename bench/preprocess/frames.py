@@ -8,7 +8,7 @@ import pandas as pd
 
 from backends.engines import EngineSpec
 from bench.dataset.table import feature_names
-from bench.preprocess.columns import column_kinds
+from bench.preprocess.columns import Levels, column_kinds
 from bench.preprocess.encoding import Encoder
 from bench.records.schema import ColumnUse
 from bench.suite.schema import Preprocessing
@@ -33,6 +33,10 @@ class FrameEncoder(Encoder):
         self.levels_ = {}
         self._fit_numbers(frame)
         self.categories_ = {name: _trained_levels(self._filled(frame[name])) for name in categories}
+        self.native_ = {
+            name: (Levels(levels, False, False), pd.CategoricalDtype(range(max(len(levels), 1))))
+            for name, levels in self.categories_.items()
+        }
         return self
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -40,11 +44,12 @@ class FrameEncoder(Encoder):
         columns = {name: each.array for name, each in frame.items() if name not in self.correlated_}
         columns |= dict(zip(self.numbers_, scaled.T, strict=True))
         is_native = self.settings.encoding == "native"
-        for name, trained in self.categories_.items():
+        for name, (levels, dtype) in self.native_.items():
             column = self._filled(frame[name])
             if is_native:
-                codes = column.cat.set_categories(trained).cat.codes
-                columns[name] = pd.Categorical.from_codes(codes, range(max(len(trained), 1)))
+                codes = levels.codes(column)
+                codes[codes == len(levels.kept)] = -1
+                columns[name] = pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
             else:
                 columns[name] = column.array
         if is_native:

@@ -13,11 +13,12 @@ from sklearn.pipeline import Pipeline
 from backends.engines import EngineSpec, load_engine
 from backends.interface import Request, Shape
 from backends.models import STEPS
-from bench.dataset.folds import split_rows, test_clusters, validation_rows
-from bench.dataset.table import Table, sample_positions
+from bench.dataset.folds import search_folds, split_rows, test_clusters, validation_rows
+from bench.dataset.table import Table, feature_names, sample_positions
 from bench.errors import describe
 from bench.measure.clock import Clock
 from bench.measure.matrices import Matrices, PreparedFold, Validation, weights_of
+from bench.measure.raw_rows import RawRows
 from bench.measure.step import step_deadline
 from bench.measure.warm_up import warm_up
 from bench.preprocess.encoding import Encoder
@@ -86,6 +87,8 @@ def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object
     clusters = test_clusters(table, job.experiment, job.fold, test)
     arrays = {"truth": prepared.y_test, "weights": weights, "clusters": clusters}
     stored = {name: StoredArray.of(array) for name, array in arrays.items() if array is not None}
+    columns = {name: use.name for name, (use, _) in feature_names(table.info.columns).items()}
+    is_first = job.fold == search_folds(job.experiment, job.experiment.holdout_seeds[0], 0)[0]
     yield Keep(
         replace(
             prepared,
@@ -93,6 +96,7 @@ def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object
             array_keys={name: array.key for name, array in stored.items()},
             test_weights=weights,
             validation=_validation(table, job, train, matrices),
+            raw_rows=RawRows.of(x, test, clusters, columns) if is_first else None,
         )
     )
     yield from stored.values()

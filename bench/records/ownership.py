@@ -12,7 +12,8 @@ from bench.records.store import PREDICTIONS, RECORDS
 
 REPORT, RESULTS = "report.md", "results.csv"
 COMPARISON, SUMMARY, COMPARISON_TABLE = "comparison.md", "summary.md", "comparison.csv"
-RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS)
+LATENCY, IMPORTANCES = "latency.csv", "importances.csv"
+RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS, LATENCY, IMPORTANCES)
 COMPARISON_FILES = (COMPARISON, SUMMARY, COMPARISON_TABLE)
 
 # How each begins, even after a kill.
@@ -20,6 +21,8 @@ _BEGINNINGS = {
     RECORDS: rb'{\s*"record":\s*"start",\s*"format_version":',
     PREDICTIONS: rb'\["[0-9a-f]{24}",\s*"[<>|][a-z]\d+",',
     RESULTS: rb"experiment,target,model,params,pca,rows,backend,engine,threads,status,note,",
+    LATENCY: rb"experiment,target,model,params,pca,.*,batch_size,median_s,p99_s,",
+    IMPORTANCES: rb"experiment,target,model,params,pca,.*,column,metric,loss,",
     COMPARISON_TABLE: rb"baseline,run,experiment,target,model,params,",
 }
 _MAX_LINE_BYTES = 1 << 16

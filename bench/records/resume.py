@@ -10,6 +10,7 @@ from bench.suite.schema import Experiment, Suite
 # These add cases or change the report, but leave each finished case meaning what it did.
 _FREE_KEYS = {"models", "pca", "scale", "target", "data", "timeout", "plots"}
 _FREE_KEYS |= {"title", "description", "gpu_note", "diagnostics", "budget", "log_target"}
+_FREE_KEYS |= {"batch_sizes", "permutations"}
 
 
 def check_resumable(run: Run, start: Start, suite: Suite, datasets: Iterable[DatasetInfo]) -> None:

@@ -14,6 +14,8 @@ from bench.records.schema import (
     DatasetKey,
     End,
     Fold,
+    Importances,
+    Latency,
     Prepared,
     SkippedExperiment,
     Start,
@@ -37,6 +39,9 @@ class Run:
     datasets: dict[DatasetKey, DatasetInfo] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
     fresh_failures: list[Case] = field(default_factory=list)  # of its last attempt, timeouts too
+    # By Config.key, and latencies then by batch size.
+    latencies: dict[DatasetKey, dict[Hashable, dict[int, Latency]]] = field(default_factory=dict)
+    importances: dict[DatasetKey, dict[Hashable, Importances]] = field(default_factory=dict)
     _prepared: dict[DatasetKey, dict[Hashable, Prepared]] = field(default_factory=dict)
     _cases: dict[DatasetKey, dict[Hashable, Case]] = field(default_factory=dict)
 
@@ -50,6 +55,11 @@ class Run:
                 self._cases.setdefault(record.dataset, {})[record.config.key, record.fold] = record
                 if record.status in ("failed", "timeout"):
                     self.fresh_failures.append(record)
+            case Latency():
+                timed = self.latencies.setdefault(record.dataset, {})
+                timed.setdefault(record.config.key, {})[record.rows] = record
+            case Importances():
+                self.importances.setdefault(record.dataset, {})[record.config.key] = record
             case Prepared():
                 key = record.fold, record.rows, record.scale, record.encoding, record.missing
                 self._prepared.setdefault(record.dataset, {})[key] = record

@@ -6,6 +6,7 @@ from bench.metrics import METRICS, Y_SCORE_METRICS
 from bench.report import wording
 from bench.report.blocks import Bold, Inline
 from bench.report.findings import Findings
+from bench.report.sections.latency import latency_limit, within_latency
 from bench.report.values import Value, seconds
 from bench.stats import summary
 from bench.stats.choice import Choice
@@ -17,13 +18,15 @@ UNTESTED = "Ties are unknown: the paired test needs predictions that this run do
 def answer(found: Findings) -> Iterator[Inline]:
     """The statements of the answer, most of which open in bold."""
     choice, limits = found.choice, found.question.limits
-    budget = " and ".join(f"{seconds(limit)} to {step}" for step, limit in limits.items())
+    spans = {f"to {step}": limit for step, limit in limits.items()}
+    spans |= {"for one row": limit} if (limit := found.question.max_latency) else {}
+    budget = " and ".join(f"{seconds(limit)} {span}" for span, limit in spans.items())
     if choice is None:
         over = budget and any(result.status == "ok" for result in found.results)
         need = f"meets the budget of {budget}" if over else f"has a {found.metric_name} score"
         if found.run.has_cuts and not found.ordered:
             need = "finished within --budget"
-        yield Bold("No answer."), f"No configuration {need}."
+        yield Bold("No answer."), f"No configuration {need}.", within_latency(found)
         return
     if choice.best.is_baseline and found.unscored and not choice.over_budget:
         why = "gives the probabilities" if found.metric in Y_SCORE_METRICS else "has the scores"
@@ -41,7 +44,7 @@ def answer(found: Findings) -> Iterator[Inline]:
         yield _baseline(found, choice)
     if budget:
         left_out = wording.counted(len(choice.over_budget), "configuration")
-        yield Bold(f"Budget: {budget}."), f"It leaves out {left_out}."
+        yield Bold(f"Budget: {budget}."), f"It leaves out {left_out}.", within_latency(found)
     if holdout := found.experiment.select.holdout:
         yield _final(found, holdout.seeds[0])
     if found.info.split_reason:
@@ -76,7 +79,7 @@ def _best(found: Findings, choice: Choice) -> Inline:
             f"{found.tried:,}, and {_cost(best)}."
         )
     return (
-        Bold(f"Best: {found.label(best)}."),
+        Bold(f"Best{latency_limit(found)}: {found.label(best)}."),
         score,
         f"The ranking is by {wording.ranked_by(ranking)}." if ranking.deviations else "",
         _other_race(found),

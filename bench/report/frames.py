@@ -13,7 +13,7 @@ import pandas as pd
 from bench.errors import InputError
 from bench.records.run import Run
 from bench.records.store import load_run
-from bench.report.csv_tables import result_rows
+from bench.report.csv_tables import importance_rows, latency_rows, result_rows
 from bench.stats import summary
 from bench.stats.summary import ResultKey
 
@@ -41,6 +41,8 @@ class Selection:
 def results_frame(runs: Sequence[Run]) -> pd.DataFrame:
     frame = pd.DataFrame([row for run in runs for row in result_rows(run)])
     frame.attrs["folders"] = [str(run.folder.resolve()) for run in runs]
+    frame.attrs["latency"] = [row for run in runs for row in latency_rows(run)]
+    frame.attrs["importances"] = [row for run in runs for row in importance_rows(run)]
     return frame
 
 

@@ -8,9 +8,12 @@ from bench.report.blocks import Block, Blocks, Folded, Notice, Section
 from bench.report.findings import Findings, findings_of
 from bench.report.sections.confusion import confusion
 from bench.report.sections.data import data
+from bench.report.sections.errors import errors
 from bench.report.sections.frontier import speed_against_score
 from bench.report.sections.grid_plots import grid_plots
 from bench.report.sections.grid_tables import grid_tables
+from bench.report.sections.importance import importances
+from bench.report.sections.latency import latency
 from bench.report.sections.learning import learning_curves
 from bench.report.sections.method import hardware, method
 from bench.report.sections.opening import opening, overview
@@ -30,6 +33,9 @@ from bench.stats.choice import Question
 # Each gives its blocks, or none if it has nothing to say of this data set.
 EVIDENCE: dict[str, Callable[[Findings], Iterable[Block]]] = {
     "Speed against score": speed_against_score,
+    "Latency": latency,
+    "Where the chosen model errs": errors,
+    "Which columns matter": importances,
     "The race": race,
     "Stages and finalists": stages,
     "Final hold-out": holdouts,

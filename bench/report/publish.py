@@ -9,6 +9,8 @@ from bench.errors import InputError
 from bench.records.ownership import (
     COMPARISON,
     COMPARISON_FILES,
+    IMPORTANCES,
+    LATENCY,
     REPORT,
     RESULTS,
     SUMMARY,
@@ -17,7 +19,13 @@ from bench.records.ownership import (
 from bench.records.run import Run
 from bench.report.blocks import Table
 from bench.report.comparison.page import CSV, comparison_page, comparison_summary
-from bench.report.csv_tables import RESULT_COLUMNS, comparison_rows, result_rows
+from bench.report.csv_tables import (
+    RESULT_COLUMNS,
+    comparison_rows,
+    importance_rows,
+    latency_rows,
+    result_rows,
+)
 from bench.report.files import replacing
 from bench.report.page import page
 from bench.report.progress import TerminalProgress
@@ -56,10 +64,14 @@ def publish_comparison(
 
 def write_report(run: Run, question: Question = Question()) -> Path:
     """Writes report.md, its pictures and results.csv, in place of any earlier ones."""
-    check_replaceable(run.folder, [REPORT, RESULTS])
+    tables = {LATENCY: latency_rows(run), IMPORTANCES: importance_rows(run)}
+    tables = {name: rows for name, rows in tables.items() if rows}
+    check_replaceable(run.folder, [REPORT, RESULTS, *tables])
     rows = [list(row.values()) for row in result_rows(run, question)]
     with replacing(run.folder) as files:
         files.add_table(RESULTS, Table(RESULT_COLUMNS, rows))
+        for name, each in tables.items():
+            files.add_table(name, Table.of(each))
     with replacing(run.folder) as files:  # apart, so that Ctrl-C while drawing leaves the table
         files.add_page(REPORT, page(run, question), prefix="plot")
     return run.folder / REPORT

@@ -18,6 +18,7 @@ from bench.report.findings import Findings, findings_of
 from bench.report.leaderboard import leaderboard, top_results
 from bench.report.names import with_short_names
 from bench.report.sections.data import data_summary
+from bench.report.sections.latency import latency_summary
 from bench.report.warnings import dataset_warnings, outcomes, run_warnings
 from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison
@@ -39,7 +40,8 @@ def show_results(run: Run, console: Console, question: Question = Question()) ->
     study = len(run.datasets) > 1
     for found in findings_of(run, question):
         top = top_results(found, MAX_MODELS_IN_A_STUDY if study else MAX_MODELS)
-        blocks: list[Block] = [leaderboard(found, top, _COLUMNS), *answer(found)]
+        blocks: list[Block] = [leaderboard(found, top, _COLUMNS), *latency_summary(found, top)]
+        blocks += answer(found)
         blocks += [Notice(dataset_warnings(found)), *(Text(r, "quiet") for r in _reasons(found))]
         title = wording.dataset_name(found.dataset) if study else ""
         models = (result.config.model for result in found.results)

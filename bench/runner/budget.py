@@ -42,6 +42,7 @@ def report_seconds(datasets: Sequence[Dataset]) -> float:
 
 def _dataset_seconds(dataset: Dataset) -> float:
     experiment, plots = dataset.experiment, 2 * len(dataset.experiment.plots)
+    plots += experiment.diagnostics + bool(experiment.batch_sizes)
     if not experiment.select.race:
         plots += sum(len(settings_of(grid)) >= MIN_PLOTTED_SETTINGS for grid in dataset.grids)
     configs = dataset.config_count * len(dataset.sizes) * len(experiment.holdout_seeds)

@@ -122,9 +122,9 @@ class _Attempt:
         if self.platform.fallback:
             self.progress.no_gpu(self.platform.fallback)
         self.progress.sweep_started()
-        after_s = report_seconds(self.datasets)
+        after_s, since = report_seconds(self.datasets), began - shared_s - self.setup_s
         scheduler = Scheduler(
-            resolved, self.platform, writer, self.executor, self.progress, budget, after_s
+            resolved, self.platform, writer, self.executor, self.progress, budget, after_s, since
         )
         # A cluster's workers cannot import from this working folder.
         remote = resolved.user_estimators.values() if resolved.options.scheduler else ()

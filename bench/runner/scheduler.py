@@ -15,7 +15,7 @@ from backends.models import BASELINE
 from bench.measure.clock import RepeatBudget, Repeats
 from bench.measure.fit import FitJob, Placed, Spent, Starting, run_fit
 from bench.measure.scoring import Scoring
-from bench.records.schema import CUT_FOR_TIME, Case, Config, Fold
+from bench.records.schema import CUT_FOR_TIME, Case, Config, Fold, Importances, Latency
 from bench.records.store import StoredArray
 from bench.records.writer import RunWriter
 from bench.runner.budget import Budget
@@ -23,6 +23,8 @@ from bench.runner.costs import MIN_COST_S, Costs
 from bench.runner.datasets import Dataset
 from bench.runner.fallback import after_failed_fit
 from bench.runner.fold_cache import FoldCache, FoldKey, batches
+from bench.runner.follow_ups import PHASES as FOLLOW_UP_PHASES
+from bench.runner.follow_ups import FollowUps
 from bench.runner.forecast import Forecast
 from bench.runner.jobs import Job, ordered
 from bench.runner.platform import PROBE_TIMEOUT_S, Platform
@@ -53,6 +55,7 @@ class Scheduler:
     progress: Progress
     budget: Budget  # for the cases
     after_s: float  # the time that the command is expected to take after them
+    began: float  # the command, by `time.monotonic`
     _timed_out: set[object] = field(default_factory=set)
     _cut: set[object] = field(default_factory=set)
     _lost_engines: dict[str, str] = field(default_factory=dict)  # why each would not start
@@ -62,6 +65,7 @@ class Scheduler:
         self._repeats = RepeatBudget(self.resolved.options.repeats)
         self._costs = Costs(self.resolved.model, self.platform, self.writer.run.start.jobs)
         self._forecast, self._stage_budget = Forecast(), self.budget
+        self._follow_ups = FollowUps(self.writer.run, self.budget, self.began)
 
     def sweep(self, datasets: Sequence[Dataset]) -> None:
         run, cache = self.writer.run, FoldCache(self.executor, self.platform.engines)
@@ -126,14 +130,14 @@ class Scheduler:
             model = self.resolved.model(name, engine)
             setup = self.resolved.setup(experiment, model, self.platform)
             runnable = [c for c in configs.values() if not self._skipped(dataset, model, c, fold)]
-            # Diagnostics are measured on a fold that the model was searched on.
-            prepared = replace(fold, phase="search") if fold.phase == "diagnostics" else fold
+            prepared = replace(fold, phase="search") if fold.phase in FOLLOW_UP_PHASES else fold
             for path in warm_start_paths(runnable, model, task):
                 last, rank = path[-1][0], min(ranks[each[0].key, fold.phase] for each in path)
                 if name == BASELINE:
                     rank = -1  # it costs nothing, and every answer is set against it
                 key = FoldKey(dataset, last.rows, prepared, dataset.preprocessing(*last.input))
                 seconds, threaded = costs.seconds(dataset, last), costs.is_threaded(dataset, last)
+                seconds += self._follow_ups.seconds(dataset, path, fold)
                 yield Job(key, fold, path, setup, seconds, threaded, rank)
 
     def _is_finished(self, dataset: Dataset, config: Config, fold: Fold) -> bool:
@@ -142,7 +146,7 @@ class Scheduler:
         if case is None or case.status != "ok" or len(case.fit_s) < wanted:
             return False
         self._costs.observe(dataset, case)
-        return True
+        return not self._follow_ups.is_missing(dataset, config, fold)
 
     def _skipped(self, dataset: Dataset, model: Model, config: Config, fold: Fold) -> bool:
         """Records the case as skipped if it cannot run."""
@@ -188,7 +192,7 @@ class Scheduler:
                     self.writer.add(event)
                     self._costs.observe(job.key.dataset, event)
                     job.recorded.add(event.config.key)
-                case StoredArray():
+                case StoredArray() | Latency() | Importances():
                     self.writer.add(event)
         if retries:
             self._jobs_left += len(retries)
@@ -236,10 +240,18 @@ class Scheduler:
         repeats = Repeats()
         if is_search:
             repeats = self._repeats.reserve(experiment.fold_count(job.fold.stage), self._jobs_left)
-            self._jobs_left -= 1
+        follow_ups = self._follow_ups.of(job, max(self._jobs_left, 1))
+        self._jobs_left -= 1
         timeout_s = experiment.timeout * (DIAGNOSTICS_TIMEOUTS if is_diagnostics else 1)
         return FitJob(
-            job.checkpoints, job.fold, setup, timeout_s, repeats, scoring, PROBE_TIMEOUT_S
+            job.checkpoints,
+            job.fold,
+            setup,
+            timeout_s,
+            repeats,
+            scoring,
+            PROBE_TIMEOUT_S,
+            follow_ups,
         )
 
     def _finish(self, job: Job, failure: Failure | None) -> None:

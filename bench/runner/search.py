@@ -14,6 +14,7 @@ from bench.records.schema import Config, Fold
 from bench.runner.budget import Budget
 from bench.runner.costs import Costs
 from bench.runner.datasets import Dataset
+from bench.runner.follow_ups import latency_cases
 from bench.runner.race import Race
 from bench.runner.stage import Stage
 from bench.stats import summary
@@ -21,10 +22,13 @@ from bench.stats.choice import choose
 
 # Of the time left, where the winner has yet to be scored on a final hold-out.
 SEARCH_SHARE = 0.85
+SHARE_BEFORE_LATENCY = 0.7
 
 
 def search_budget(datasets: Sequence[Dataset], budget: Budget) -> Budget:
     """For all the stages together, so that each cannot take a share of what the last one left."""
+    if any(dataset.experiment.batch_sizes for dataset in datasets):
+        return budget.part(SHARE_BEFORE_LATENCY)
     has_final = any(dataset.experiment.select.holdout for dataset in datasets)
     return budget.part(SEARCH_SHARE) if has_final else budget
 
@@ -49,6 +53,7 @@ def last_stages(
     wanted, left_s = list(_follow_ups(dataset, run)), budget.left_s / among
     cut = [each for each in wanted if _is_too_long(dataset, *each, costs, left_s)]
     yield Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
+    yield Stage.of(latency_cases(dataset, run), in_order=True)
 
 
 def _is_too_long(dataset: Dataset, config: Config, fold: Fold, costs: Costs, left_s: float) -> bool:

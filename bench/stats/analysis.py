@@ -142,6 +142,12 @@ class Analysis:
         return choice.recommended if choice and choice.tested and not self.in_doubt else None
 
     @property
+    def chosen(self) -> Result | None:
+        """The recommended model or, where none is, the best; never the baseline."""
+        result = self.recommended or (self.choice.best if self.choice else None)
+        return None if result is None or result.is_baseline else result
+
+    @property
     def all_finals(self) -> Result:
         """The cases of every hold-out, for their mean and deviation. `finals` must have some."""
         return Result(tuple(case for final in self.finals.values() for case in final.cases))

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from bench.metrics import METRICS, Metric, Outcome
+from bench.metrics.variance import dof_of, variance_of
 from bench.records.run import Run
 from bench.stats.summary import Result
-from bench.stats.uncertainty import ALPHA, dof_of, outcome_of, over_splits, overlap_of, variance_of
+from bench.stats.uncertainty import ALPHA, outcome_of, over_splits, overlap_of
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bench.metrics import METRICS
+from bench.metrics.variance import by_cluster
 from bench.records.run import Run
 from bench.stats.summary import Result
-from bench.stats.uncertainty import by_cluster, interval, outcome_of, overlap_of
+from bench.stats.uncertainty import interval, outcome_of, overlap_of
 
 MAX_RIVALS = 100  # those further down had next to no chance
 DRAWS = 2_000

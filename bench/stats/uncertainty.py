@@ -7,7 +7,8 @@ from statistics import NormalDist, fmean
 
 import numpy as np
 
-from bench.metrics import METRICS, Array, Outcome
+from bench.metrics import METRICS, Outcome
+from bench.metrics.variance import dof_of, variance_of
 from bench.records.run import Run
 from bench.records.schema import Case
 from bench.records.store import predictions_of
@@ -112,33 +113,6 @@ def paired_differences(
         return over_splits(leads, variance, overlap, dof_of(ours))
 
     return [difference(other) for other in others]
-
-
-def variance_of(influences: Array, outcome: Outcome) -> float:
-    """Over test sets, from the influence of each of the outcome's rows."""
-    of_rows = float((influences**2 * (1 if outcome.repeats is None else outcome.repeats)).sum())
-    if outcome.clusters is None:
-        return of_rows
-    # A few clusters can agree by luck.
-    return max(of_rows, float(np.square(by_cluster(influences, outcome)).sum()))
-
-
-def by_cluster(influences: Array, outcome: Outcome) -> Array:
-    """The influences of the outcome's independent parts."""
-    if outcome.clusters is None:
-        return influences
-    sums = np.bincount(outcome.clusters, influences)
-    return sums * sqrt(len(sums) / max(len(sums) - 1, 1))
-
-
-def dof_of(outcome: Outcome | None) -> float:
-    """The degrees of freedom of `variance_of`. Given weights, by Satterthwaite's rule."""
-    if outcome is None:
-        return inf
-    if outcome.weights is None:
-        return inf if outcome.clusters is None else float(outcome.clusters.max())
-    squares = np.square(by_cluster(outcome.weights, outcome))
-    return max(float(squares.sum() ** 2 / np.square(squares).sum()) - 1, 1)
 
 
 def outcome_of(run: Run, case: Case, metric: str = "", *, by_row: bool = False) -> Outcome | None:

@@ -74,6 +74,7 @@ def _default_target(data: str) -> tuple[str, ...]:
 def _plain_overrides(written: Mapping[str, Any], options: Options) -> dict[str, Any]:
     changes: dict[str, Any] = {"task": options.task, "timeout": options.timeout}
     changes |= {"weight": options.weight, "budget": _budget(options.budget)}
+    changes["permutations"] = options.permutations
     split = msgspec.convert(written["split"], Split)
     split = split.with_options(options.folds, options.seed, options.group, options.time)
     changes["split"], changes["select"] = msgspec.to_builtins(split), dict(written["select"])

@@ -7,6 +7,7 @@ import pytest
 import bench
 from bench.records.store import load_run
 from bench.stats import summary
+from bench.stats.latency import one_row
 from tests.harness.commands import write_suite
 
 SELECTION = """
@@ -73,7 +74,8 @@ def test_only_leaders_get_the_costly_extras(selected):
     details = summary.diagnostics(run, dataset)
     assert 1 <= len(details) <= 2
     best = details[summary.winner(run, dataset, 7).config.key]
-    assert best.train_scores and best.one_row_s and 0.5 < best.scores["roc_auc"] < 1
+    assert best.train_scores and 0.5 < best.scores["roc_auc"] < 1
+    assert one_row(run, dataset, best.config)
     assert not any(c.train_scores for c in run.cases(dataset) if c.fold.phase == "search")
 
 

@@ -4,10 +4,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from bench.records.schema import (
+    ColumnImportance,
     ColumnUse,
     Fold,
+    Importances,
+    Latency,
     NumberSummary,
     OutlierSearch,
+    Permuted,
     Prepared,
     Profile,
     RowsDropped,
@@ -136,5 +140,10 @@ def everything(folder, text="age"):
         one_row_s=(2e-4,),
         train_scores={"f1": 0.94},
     )
+    where = {"dataset": made.dataset, "config": made.records[-1].config}
+    counts = {"asked": None, "column_count": 2, "available_rows": 200, "test_rows": 200}
+    found = Permuted(columns=(ColumnImportance(text, 0.1, 0.01),), rows=99, permutations=1, dof=98)
+    made.records.append(Importances(**where, **counts, metric="f1", found=found, seconds=0.1))
+    made.records.append(Latency(**where, rows=100, seconds=(1e-3,), asked=True))
     made.add(text, status="failed", notes=(text,))
     return made

@@ -54,7 +54,7 @@ def _look(curve: Curve, names: list[str], *, joined: bool) -> dict[str, Any]:
     index = names.index(curve.name)
     look = series_style(index) | {"linewidth": 1.4}
     if not joined:
-        return look | {"linestyle": "", "markersize": 7}
+        return look | {"linestyle": "", "markersize": 7 if len(curve.x) <= MAX_MARKED_POINTS else 2}
     if not curve.marked or len(curve.x) > MAX_MARKED_POINTS:
         plain = index < len(canvas.PALETTE)
         return look | {"marker": ""} | ({"linestyle": "--"} if plain and index % 2 else {})

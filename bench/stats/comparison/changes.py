@@ -10,6 +10,7 @@ import numpy as np
 from bench.records.run import Run
 from bench.records.store import Predictions, predictions_of
 from bench.stats.comparison.crowding import fair_basis, samples, thread_noise, waiting_noise
+from bench.stats.comparison.latency import batch_speedups
 from bench.stats.comparison.pairs import Pair
 from bench.stats.placement import fell_back
 from bench.stats.speedup import (
@@ -46,7 +47,8 @@ def measure(
             for step, ratio in speedups.get(pair, {}).items()
         }
         agreement = _agreement(before, pair, *stored)
-        timed = replace(pair, speedups=judged, agreement=agreement)
+        batches = batch_speedups(before, after, pair)
+        timed = replace(pair, speedups=judged, agreement=agreement, batch_speedups=batches)
         measured.append(_between_engines(before, after, timed) if across_backends else timed)
     return _without_weak_limits(measured) if across_backends else measured
 

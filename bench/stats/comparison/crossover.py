@@ -31,24 +31,24 @@ def crossovers(pairs: Iterable[Pair]) -> list[Crossover]:
 def _crossover(sweep: Sequence[Pair]) -> Crossover | None:
     sizes = {pair.config.rows: pair for pair in sweep if not pair.unclaimed}
     totals = {size: pair.total for size, pair in sizes.items() if pair.total}
-    won = {size: _wins(pair.evidence) for size, pair in sizes.items() if pair.evidence}
+    won = {size: wins(pair.evidence) for size, pair in sizes.items() if pair.evidence}
     won |= {size: False for size, pair in sizes.items() if pair.statuses == ("ok", "failed")}
     if not won:
         return None
     # A time-out does not say which step was slow, so it counts only for their sum.
     by_step = {
-        step: _first_win({size: _wins(sizes[size].claimed(step, transfer=True)) for size in totals})
+        step: first_win({size: wins(sizes[size].claimed(step, transfer=True)) for size in totals})
         for step in STEPS
     }
     timeout = next((n for n, p in sizes.items() if p.statuses[0] == "timeout"), None)
     limit = next((n for n, p in sizes.items() if p.statuses[1] in ("failed", "timeout")), None)
-    return Crossover(sweep[0], totals, _first_win(won), by_step, timeout, limit)
+    return Crossover(sweep[0], totals, first_win(won), by_step, timeout, limit)
 
 
-def _wins(speedup: Speedup | None) -> bool:
+def wins(speedup: Speedup | None) -> bool:
     return speedup is not None and speedup.direction() == "faster"
 
 
-def _first_win(won: Mapping[int, bool]) -> int | None:
+def first_win(won: Mapping[int, bool]) -> int | None:
     last_loss = max((size for size in won if not won[size]), default=0)
     return min((size for size in won if size > last_loss), default=None)

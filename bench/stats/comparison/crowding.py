@@ -78,7 +78,11 @@ def thread_noise(result: Result, step: Step, basis: Basis) -> float:
 
 def waiting_noise(result: Result, step: Step) -> float:
     """The noise, in log time, at which a 95% interval reaches the time less the caller's wait."""
-    return -log(max(1 - _caller_wait(result, step), 0.01)) / 2 if _accounted(result, step) else 0
+    return noise_of_wait(_caller_wait(result, step)) if _accounted(result, step) else 0
+
+
+def noise_of_wait(share: float) -> float:
+    return -log(max(1 - share, 0.01)) / 2
 
 
 def _caller_wait(result: Result, step: Step) -> float:

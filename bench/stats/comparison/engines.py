@@ -6,6 +6,7 @@ from math import inf
 
 from bench.stats.comparison.changes import distinct
 from bench.stats.comparison.crossover import crossovers
+from bench.stats.comparison.latency import batch_crossover
 from bench.stats.comparison.pairs import Pair, at_largest_size
 from bench.stats.placement import Engine
 from bench.stats.speedup import Speedup, Verdict, geometric_mean
@@ -21,6 +22,7 @@ class HeadToHead:
         totals = [pair.total for pair in distinct(self.finished) if pair.total]
         self.speedup = geometric_mean(totals) if totals else None
         self.crossovers = crossovers(pairs)
+        self.batches = batch_crossover(distinct(self.finished))
         # The verdict also rests on any larger size at which one of the two ran out of time.
         last = at_largest_size(pair for pair in pairs if pair.evidence)
         judged = [*distinct(last), *(pair for pair in last if not pair.sides)]

@@ -48,6 +48,7 @@ class Pair:
     loss: Loss | None = None
     # What `changes.measure` adds:
     speedups: Mapping[Step, Speedup] = field(default_factory=dict)  # without transfer
+    batch_speedups: Mapping[int, Speedup] = field(default_factory=dict)  # of latency, by size
     agreement: float | None = None  # the share of identical predictions
     # In a comparison of engines, why it has no speed-up.
     unclaimed: Literal["", "same engine", "fallback"] = ""
@@ -96,9 +97,9 @@ class Pair:
         """Its times and scores, as if the runs had been given the other way round."""
         speedups = {step: speedup.inverse() for step, speedup in self.speedups.items()}
         limit = self.at_limit and self.at_limit.inverse()
-        return replace(
-            self, before=self.after, after=self.before, speedups=speedups, at_limit=limit
-        )
+        batches = {size: speedup.inverse() for size, speedup in self.batch_speedups.items()}
+        turned = replace(self, before=self.after, after=self.before, speedups=speedups)
+        return replace(turned, at_limit=limit, batch_speedups=batches)
 
     def is_among(self, keys: Collection[ResultKey]) -> bool:
         return any(side.key in keys for side in (self.before, self.after) if side)
