@@ -14,8 +14,9 @@ from bench.records.store import PREDICTIONS, RECORDS
 
 REPORT, RESULTS = "report.md", "results.csv"
 COMPARISON, SUMMARY, COMPARISON_TABLE = "comparison.md", "summary.md", "comparison.csv"
-RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS)
 RANK_FILES = RANKS, RANKS_BY_TABLE = "ranks.csv", "ranks-by-table.csv"
+LATENCY, IMPORTANCES = "latency.csv", "importances.csv"
+RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS, LATENCY, IMPORTANCES)
 COMPARISON_FILES = (COMPARISON, SUMMARY, COMPARISON_TABLE)
 HTML_OPENING = (
     '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
@@ -29,6 +30,8 @@ _BEGINNINGS = {
     RESULTS: rb"experiment,target,model,params,pca,rows,backend,engine,threads,status,note,",
     RANKS: rb"suite,task,model,mean_rank,",
     RANKS_BY_TABLE: rb"suite,experiment,target,task,model,outcome,",
+    LATENCY: rb"experiment,target,model,params,pca,.*,batch_size,median_s,p99_s,",
+    IMPORTANCES: rb"experiment,target,model,params,pca,.*,column,metric,loss,",
     COMPARISON_TABLE: rb"baseline,run,experiment,target,model,params,",
 }
 _MAX_LINE_BYTES = 1 << 16

@@ -9,6 +9,8 @@ from bench.errors import InputError
 from bench.records.ownership import (
     COMPARISON,
     COMPARISON_FILES,
+    IMPORTANCES,
+    LATENCY,
     REPORT,
     RESULTS,
     SUMMARY,
@@ -18,7 +20,13 @@ from bench.records.ownership import (
 from bench.records.run import Run
 from bench.report.blocks import Table
 from bench.report.comparison.page import CSV, comparison_page, comparison_summary
-from bench.report.csv_tables import RESULT_COLUMNS, comparison_rows, result_rows
+from bench.report.csv_tables import (
+    RESULT_COLUMNS,
+    comparison_rows,
+    importance_rows,
+    latency_rows,
+    result_rows,
+)
 from bench.report.files import replacing
 from bench.report.page import page
 from bench.report.progress import TerminalProgress
@@ -63,13 +71,14 @@ def name_page(what: str, page: Path, console: Console) -> None:
 
 
 def write_report(run: Run, question: Question = Question()) -> Path:
-    """Writes report.md, its pictures, report.html and results.csv, in place of any earlier ones."""
-    check_replaceable(run.folder, [REPORT, RESULTS])
+    """Writes report.md, its pictures, report.html and the CSV files, in place of any earlier ones."""
+    further = {LATENCY: latency_rows(run), IMPORTANCES: importance_rows(run)}
+    tables = {name: Table.of(rows) for name, rows in further.items() if rows}
     rows = [list(row.values()) for row in result_rows(run, question)]
+    tables |= {RESULTS: Table(RESULT_COLUMNS, rows), **rank_tables(run, question)}
+    check_replaceable(run.folder, [REPORT, *tables])
     with replacing(run.folder) as files:
-        files.add_table(RESULTS, Table(RESULT_COLUMNS, rows))
-        for name, table in rank_tables(run, question).items():
-            check_replaceable(run.folder, [name])
+        for name, table in tables.items():
             files.add_table(name, table)
     with replacing(run.folder) as files:  # apart, so that Ctrl-C while drawing leaves the table
         files.add_page(REPORT, page(run, question), prefix="plot", html=True)

@@ -36,6 +36,7 @@ ENOUGH_TEST_ROWS = 6_000
 # Shares of the time left: for the first round, for one on some of the rows, and for any other.
 FIRST_SHARE, MIDDLE_SHARE, LAST_SHARE = 0.7, 0.4, 0.9
 TRIVIAL_S = 0.02
+DIAGNOSTICS_SHARE = 0.08  # the most that is kept back to fit the winner for them
 # A last checkpoint this many times the one before waits until that one has been scored.
 LONG_STEP = 2
 # A model that is this much cheaper than the winner is scored on all its splits too.
@@ -57,6 +58,7 @@ class Race:
         self._ranking = summary.ranking(self.run, dataset.key)
         self._folds = search_folds(dataset.experiment, self.holdout, 0)
         self._all_rows = dataset.table.info.rows
+        self._diagnostics_limit_s = DIAGNOSTICS_SHARE * self.left_s()
         favoured = [grid for grid in dataset.grids if grid.favoured]
         self._favoured = {c.unsized for c in dataset.configs(0, favoured or None)}
 
@@ -182,11 +184,13 @@ class Race:
         return rows
 
     def _affordable(self, configs: Sequence[Config], splits: int) -> list[Config]:
-        """None unless the first fits. Time is kept back to score it on any other kind of split."""
+        """None unless the first fits. Time is kept back for its diagnostics and other splits."""
         first_s, checks = self._seconds(configs[:1]), len(check_folds(self.dataset.experiment))
         if self._is_done(configs[0], splits):
             first_s = 0
         left_s = self.left_s() - min(checks, 1) * first_s
+        if self.dataset.experiment.diagnostics and first_s < self._diagnostics_limit_s:
+            left_s -= first_s
         if first_s > max(LAST_SHARE * left_s, 0):
             return []
         left_s *= LAST_SHARE if configs[0].rows == self._all_rows else MIDDLE_SHARE

@@ -14,6 +14,7 @@ from bench.records.schema import Config, Fold
 from bench.runner.budget import Budget
 from bench.runner.costs import Costs
 from bench.runner.datasets import Dataset
+from bench.runner.follow_ups import latency_cases
 from bench.runner.race import Race
 from bench.runner.stage import Stage
 from bench.stats import summary
@@ -21,14 +22,16 @@ from bench.stats.choice import choose
 
 # Of the time left, where the winner has yet to be scored on a final hold-out.
 SEARCH_SHARE = 0.85
+SHARE_BEFORE_LATENCY = 0.7
 
 
 def search_budget(datasets: Sequence[Dataset], budget: Budget) -> Budget:
     """For all the stages together, so that each cannot take a share of what the last one left."""
-    if (counts := max(len(dataset.experiment.threads) for dataset in datasets)) > 1:
-        return budget.part(SEARCH_SHARE / counts)
-    has_final = any(dataset.experiment.select.holdout for dataset in datasets)
-    return budget.part(SEARCH_SHARE) if has_final else budget
+    experiments = [dataset.experiment for dataset in datasets]
+    counts = max(len(e.threads) or 1 for e in experiments)
+    share = SEARCH_SHARE if counts > 1 or any(e.select.holdout for e in experiments) else 1
+    share = SHARE_BEFORE_LATENCY if any(e.batch_sizes for e in experiments) else share
+    return budget.part(share / counts) if share < 1 else budget
 
 
 def stages(dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int) -> Iterator[Stage]:
@@ -52,6 +55,7 @@ def last_stages(
     wanted, left_s = list(_follow_ups(dataset, run)), budget.left_s / among
     cut = [each for each in wanted if _is_too_long(dataset, *each, costs, left_s)]
     yield Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
+    yield Stage.of(latency_cases(dataset, run), in_order=True)
 
 
 def _is_too_long(dataset: Dataset, config: Config, fold: Fold, costs: Costs, left_s: float) -> bool:
