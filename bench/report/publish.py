@@ -71,7 +71,7 @@ def name_page(what: str, page: Path, console: Console) -> None:
 
 
 def write_report(run: Run, question: Question = Question()) -> Path:
-    """Writes report.md, its pictures, report.html and the CSV files, in place of any earlier ones."""
+    """Writes the pages, their pictures and the CSV files, in place of any earlier ones."""
     further = {LATENCY: latency_rows(run), IMPORTANCES: importance_rows(run)}
     tables = {name: Table.of(rows) for name, rows in further.items() if rows}
     rows = [list(row.values()) for row in result_rows(run, question)]
