@@ -1,0 +1,1 @@
+"""The page, table and terminal summary of a history."""
