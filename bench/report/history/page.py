@@ -69,7 +69,7 @@ def _tracks(history: History) -> Blocks:
                 *(Section(model, [charts.of_model(history, track, model)]) for model in models),
             ]
         else:
-            drawn = []
+            drawn = ["Not drawn, since there are so many." if len(track.runs) > 1 else "One run."]
         yield Section(name or "Times and scores", [*blocks, *drawn], str(number) if name else "")
 
 

@@ -14,7 +14,7 @@ from bench.report.history.page import history_page
 from bench.report.history.rows import history_rows
 from bench.report.names import with_short_names
 from bench.resources import new_report_folder
-from bench.stats.history.history import History
+from bench.stats.history.history import History, collector_paused
 
 
 def publish_history(history: History, folder: Path | None, console: Console) -> None:
@@ -24,6 +24,7 @@ def publish_history(history: History, folder: Path | None, console: Console) -> 
     console.print(f"History: {page}", markup=False, soft_wrap=True)
 
 
+@collector_paused()
 def write_history(history: History, folder: Path) -> Path:
     """Returns the page's path. Replaces the files of an earlier history, and no others."""
     try:

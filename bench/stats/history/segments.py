@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from math import ceil, log, sqrt
+from statistics import median
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -26,11 +27,13 @@ MIN_RUNS = 3
 OUTLIER = 3
 # Losses are in squared deviations. A place for a step within this of the best is as plausible.
 PLAUSIBLE = 4
-# A step must fit better than a straight line by the first. A shorter ramp, which noise can make of
-# any step, must fit better than the step by the second.
-LINE_MARGIN, RAMP_MARGIN = 4, 6
+# A step must fit better than a straight line by this much. A shorter ramp, which noise can make of
+# any step, must fit better than the step by as much.
+SHAPE_MARGIN = 6
 # Before any are seen, outliers are taken to be one in this many runs.
 PRIOR_RUNS = 50
+# The last few runs are set against this many.
+RECENT_RUNS = 25
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Detector:
 
     def __init__(self, series: Sequence[Values], min_size: float, alpha: float) -> None:
         """`alpha` is the chance of a false step that each series is allowed."""
-        self.alpha, self.min_noise = alpha, min_size / 4
+        self.alpha, self.min_size = alpha, min_size
         known = [values for values in map(measured, series) if len(values) > 1]
         noises = list(map(noise_of, known))
         self.typical = middle(np.array(noises)) if known else 0
@@ -82,7 +85,7 @@ class Detector:
     def changes(self, series: Values) -> list[Change]:
         runs = np.flatnonzero(~np.isnan(series))
         values, count = series[runs], len(runs)
-        if count < 2 or np.ptp(values) < self.min_noise:
+        if count < 2 or np.ptp(values) < self.min_size:
             return []
         noise = self.noise(values)
         needed, caution = _threshold(self.alpha / count, count)
@@ -105,7 +108,9 @@ class Detector:
     def _pooled(self, noise: float, count: int) -> float:
         """A series that looks quieter than its like may just have been lucky."""
         share = 2 * BORROWED_SAMPLES / (2 * BORROWED_SAMPLES + count)
-        return max(noise, sqrt((1 - share) * noise**2 + share * self.typical**2), self.min_noise)
+        # The floor lets the least change be found, but not on the word of a few runs that agree.
+        floor = self.min_size * max(1 / 4, 2 / max(count, 1))
+        return max(noise, sqrt((1 - share) * noise**2 + share * self.typical**2), floor)
 
 
 def measured(values: Values) -> Values:
@@ -114,14 +119,13 @@ def measured(values: Values) -> Values:
 
 def middle(values: Values) -> float:
     """The median, in a tenth of NumPy's time on a few values."""
-    ordered = np.sort(values)
-    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+    return median(values.tolist())
 
 
 def noise_of(values: Values) -> float:
     """The deviation from run to run, less the largest fifth of the moves: steps and outliers."""
-    moves = np.sort(np.diff(values) ** 2)[: max(int(0.8 * (len(values) - 1)), 1)]
-    return sqrt(moves.mean() / 2 / 0.438) if len(moves) else 0  # what is left of a normal variance
+    moves = np.sort((values[1:] - values[:-1]) ** 2)[: max(int(0.8 * (len(values) - 1)), 1)]
+    return sqrt(moves.sum() / (len(moves) or 1) / 2 / 0.438)  # what is left of a normal variance
 
 
 def _residual_noise(values: Values, cuts: Sequence[int]) -> float:
@@ -213,7 +217,7 @@ def _drift(values: Values, start: int, at: int, stop: int) -> Change | None:
     shapes -= shapes.mean(1, keepdims=True)
     explained = (shapes @ own) ** 2 / (shapes**2).sum(1)
     is_line = halves >= max(at - start, stop - at)
-    best = int((explained + np.where(is_line, LINE_MARGIN, -RAMP_MARGIN) * (halves > 0)).argmax())
+    best = int((explained + np.where(is_line, 1, -1) * SHAPE_MARGIN * (halves > 0)).argmax())
     half = ceil(halves[best])
     span = max(at - half, start), min(at + half, stop - 1)
     return Change("drift", at, *span, start, stop) if half else None
@@ -244,10 +248,11 @@ def _unconfirmed(values: Values, edges: Sequence[int], needed: float) -> Iterato
 
 def _streak(values: Values, needed: float) -> int:
     """How many of the last runs lie together, far from those before."""
-    best, streak = needed, 0
-    for length in range(1, min(2 * MIN_RUNS, len(values) // 2 + 1)):
-        off = values[-length:] - middle(values[:-length][-20:])
-        evidence = max(off.min(), -off.max(), 0) ** 2 * length * (1 - length / len(values))
+    best, streak, recent = needed, 0, values[-RECENT_RUNS:].tolist()
+    for length in range(1, min(2 * MIN_RUNS, len(recent) // 2 + 1)):
+        level, last = median(recent[:-length]), recent[-length:]
+        apart = max(min(last) - level, level - max(last), 0)
+        evidence = apart**2 * length * (1 - length / len(recent))
         if evidence > best:
             best, streak = evidence, length
     return streak
