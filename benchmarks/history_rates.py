@@ -3,7 +3,7 @@
 python benchmarks/history_rates.py [--trials 200] [--real DIR]
 
 Each trial is a whole history, of every configuration's fit time, predict time and score. With
---real, the noise is drawn from the runs in DIR, where 30 runs of the gate's suite are made first if
+--real, the noise is drawn from the runs in DIR, where 50 runs of the gate's suite are made first if
 it has none.
 """
 
@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from benchmarks import gate_rates
 from tests.stats.history.simulation import NOISES, Resampled, rates
 
-REAL_RUNS = 30
+REAL_RUNS = 50
 
 
 def real_noise(folder):
@@ -25,7 +25,10 @@ def real_noise(folder):
         (folder / "gate.toml").write_text(gate_rates.SUITE)
         for number in range(REAL_RUNS):
             gate_rates.run(folder, f"run-{number}", repeats=1)
-    return {"real runs": Resampled(folder)}
+    return {
+        "shuffled": Resampled(folder, shuffled=True),
+        "in order": Resampled(folder, shuffled=False),
+    }
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ MAX_SUCCESSORS = 3
 
 
 def overview(history: History, track: Track) -> Iterator[Chart]:
-    names = {}
+    names: dict[Series, str] = {}
     for model, same in grouped(judged(track), lambda series: series.config.model).items():
         shown = _covering(track, same)
         names |= {s: series_labels(track)[s] for s in shown} if shown[1:] else {shown[0]: model}

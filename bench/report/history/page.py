@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from bench.records.ownership import HISTORY_TABLE
 from bench.report import wording
-from bench.report.blocks import Blocks, Bullets, Cell, Facts, Folded, Link, Section, Table
+from bench.report.blocks import Block, Blocks, Bullets, Cell, Facts, Folded, Link, Section, Table
 from bench.report.history import charts
 from bench.report.history.answer import MAX_NAMED, answer, levels, size, what_changed, when
 from bench.report.history.labels import commit, run_label, series_labels, track_names
 from bench.report.values import Value
 from bench.report.wording import counted, joined, listed
-from bench.stats.history.changes import MIN_FACTOR
+from bench.stats.history.changes import MAX_FACTOR, MIN_FACTOR
 from bench.stats.history.history import History
 from bench.stats.history.segments import MIN_RUNS
 from bench.stats.history.series import Track
@@ -21,10 +21,10 @@ MAX_CHARTED_TRACKS, MAX_CHARTED_MODELS = 12, 4
 
 _METHOD = (
     f"A step is a change of level that holds for {MIN_RUNS} runs or more on each side, is at least "
-    f"{MIN_FACTOR:g}x for a time, and is beyond the noise between runs, allowing for every series "
-    "and run that was searched. A time is judged against the other models' in the same run, so "
-    "that one slow run is no step. Its size is between the medians on either side. Times leave out "
-    "any wait for a core. The dummy is not judged."
+    f"{MIN_FACTOR:g}x for a time ({MAX_FACTOR:g}x for a noisy one), and is beyond the noise "
+    "between runs, allowing for every series and run that was searched. A time is judged against "
+    "the other models' in the same run, so that one slow run is no step. Its size is between the "
+    "medians on either side. Times leave out any wait for a core. The dummy is not judged."
 )
 
 
@@ -63,7 +63,7 @@ def _tracks(history: History) -> Blocks:
         blocks = [Facts({key: fact for key, fact in facts.items() if fact})]
         if len(track.runs) > 1 and track in charted[:MAX_CHARTED_TRACKS]:
             models = [model for own, model in changed[:MAX_CHARTED_MODELS] if own is track]
-            drawn = [
+            drawn: list[Block] = [
                 *charts.overview(history, track),
                 "Each model's best configuration. Dotted lines mark new library versions.",
                 *(Section(model, [charts.of_model(history, track, model)]) for model in models),

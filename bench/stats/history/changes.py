@@ -6,44 +6,50 @@ from math import log, sqrt
 
 import numpy as np
 
+from bench.stats.advice import SEEN_WITHIN
 from bench.stats.history.segments import Change, Detector, Values, measured, middle, noise_of
-from bench.stats.speedup import MIN_DRIFT
+from bench.stats.speedup import MAX_DRIFT, MIN_DRIFT, USUAL_DRIFT
 from bench.stats.summary import grouped
 from bench.stats.uncertainty import ALPHA
 
-# Two runs of the same work differ by up to this factor even on an idle machine.
-MIN_FACTOR = 1 + 2 * MIN_DRIFT
-MIN_LOG_RATIO = log(MIN_FACTOR)
+# A machine has slow spells, which last for several runs and so never average out. They are taken
+# to reach this many deviations of a time's noise, within the gate's bounds on drift between runs.
+SPELL = 5
+MIN_FACTOR, MIN_SHARED_FACTOR, MAX_FACTOR = (1 + 2 * d for d in (MIN_DRIFT, USUAL_DRIFT, MAX_DRIFT))
 # A series takes part in its group's change if it moved by this many standard errors.
 TAKES_PART = 2
 
 
 def find_changes(
-    values: Values, models: Sequence[str], min_size: float, alpha: float, *, shared_noise: bool
+    values: Values, models: Sequence[str], alpha: float, *, is_time: bool
 ) -> list[list[Change]]:
-    """For each row of `values`, a configuration of that model. Columns are runs; NaN is a gap.
+    """For each row of log times or scores, a configuration of that model, by run. NaN is a gap.
 
     All models together, each model, and each configuration are searched, with a third of `alpha`
     each. A group's change is the better placed, and passes to the members that moved with it.
     """
+    min_size = log(MIN_FACTOR) if is_time else SEEN_WITHIN
     centred = values - _medians(values.T)[:, None]
     members = list(grouped(range(len(models)), models.__getitem__).values())
     by_model = np.array([_medians(centred[rows]) for rows in members])
-    controls = _controls(by_model) if shared_noise else np.zeros_like(by_model)
+    controls = _controls(by_model) if is_time else np.zeros_like(by_model)
     overall = _medians(by_model)
     relative = centred.copy()
     for rows, control in zip(members, controls, strict=True):
         relative[rows] -= control
 
-    common = Detector([overall], min_size, alpha / 3).changes(overall)
+    # The least change that counts, in a quiet series and in a noisy one.
+    least = (min_size, log(MAX_FACTOR) if is_time else min_size)
+    least_shared = (log(MIN_SHARED_FACTOR), least[1]) if is_time else least
+    common = _own(Detector([overall], min_size, alpha / 3), overall, overall, least_shared)
     of_models = Detector(list(by_model - controls), min_size, alpha / 3 / len(members))
     of_configs = Detector(list(relative), min_size, alpha / 3 / len(models))
     found: list[list[Change]] = [[] for _ in models]
     for rows, model, control in zip(members, by_model, controls, strict=True):
-        changes = _own(of_models, model, model - control, min_size)
+        changes = _own(of_models, model, model - control, least)
         changes = _with_group(changes, model, of_models.noise(model - control), common, overall)
         for row in rows:
-            own = _own(of_configs, centred[row], relative[row], min_size)
+            own = _own(of_configs, centred[row], relative[row], least)
             own = [c for c in own if not _is_part_of_drift(c, centred[row], changes, model)]
             noise = of_configs.noise(relative[row])
             every = _with_group(own, centred[row], noise, changes, model)
@@ -76,18 +82,22 @@ def _controls(by_model: Values) -> Values:
     return np.zeros_like(by_model)
 
 
-def _own(detector: Detector, plain: Values, relative: Values, min_size: float) -> list[Change]:
+def _own(
+    detector: Detector, plain: Values, relative: Values, least: tuple[float, float]
+) -> list[Change]:
     """Its changes against the other models, less those in which it was they that moved."""
+    changes = detector.changes(relative)
+    min_size = np.clip(SPELL * noise_of(measured(relative)), *least) if changes else 0
     return [
         change
-        for change in detector.changes(relative)
+        for change in changes
         if abs(size := change.size(relative)) >= min_size and change.size(plain) / size > 1 / 3
     ]
 
 
 def _is_part_of_drift(own: Change, values: Values, shared: Sequence[Change], group: Values) -> bool:
     """Among many configurations that drift, noise makes a step of one or two."""
-    drifts = (c for c in shared if c.kind == "drift" and c.first <= own.at <= c.last)
+    drifts = (c for c in shared if c.kind == "drift" and c.may_be_at(own.at))
     return any(0 < own.size(values) / (drift.size(group) or np.inf) < 1 for drift in drifts)
 
 

@@ -1,9 +1,10 @@
 """A history: its runs in order, their series, and what changed at which run."""
 
 import gc
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,9 +12,8 @@ import numpy as np
 
 from bench.metrics import METRICS
 from bench.records.run import Run
-from bench.stats.advice import SEEN_WITHIN
 from bench.stats.comparison.compare import run_names
-from bench.stats.history.changes import MIN_LOG_RATIO, find_changes, share_of_alpha
+from bench.stats.history.changes import find_changes, share_of_alpha
 from bench.stats.history.runs import Order, gather, in_order
 from bench.stats.history.segments import Change, middle
 from bench.stats.history.series import MEASURES, Measure, Series, Track, tracks_of
@@ -95,8 +95,19 @@ def _events(track: Track, in_history: int) -> Iterator[Event]:
         return
     alpha = share_of_alpha(len(series), in_history)
     shifts = [shift for measure in MEASURES for shift in _shifts(track, series, measure, alpha)]
-    for same in grouped(shifts, lambda shift: (shift.change.kind, shift.change.at)).values():
-        yield Event(track, same)
+    for same in grouped(shifts, lambda shift: shift.change.kind).values():
+        yield from (Event(track, together) for together in _by_run(same))
+
+
+def _by_run(shifts: Sequence[Shift]) -> Iterator[list[Shift]]:
+    """Shifts that may be at the same run are taken to be, the most agreed run first."""
+    while shifts:
+        votes = Counter(shift.change.at for shift in shifts)
+        at = max(votes, key=lambda at: (sum(s.change.may_be_at(at) for s in shifts), votes[at]))
+        yield [
+            replace(s, change=replace(s.change, at=at)) for s in shifts if s.change.may_be_at(at)
+        ]
+        shifts = [shift for shift in shifts if not shift.change.may_be_at(at)]
 
 
 def _shifts(
@@ -110,9 +121,8 @@ def _shifts(
     found = find_changes(
         np.log(values) if more_is_worse else values,
         [each.config.model for each in series],
-        MIN_LOG_RATIO if is_time else SEEN_WITHIN,
         alpha,
-        shared_noise=is_time,
+        is_time=is_time,
     )
     for each, own, changes in zip(series, values, found, strict=True):
         for change in changes:

@@ -47,6 +47,9 @@ class Change:
     start: int  # the old level holds from here...
     stop: int  # ...and the new one up to here
 
+    def may_be_at(self, run: int) -> bool:
+        return self.first <= run <= self.last
+
     def sides(self, values: Values) -> tuple[Values, Values]:
         """The measured values at the old level and at the new."""
         end = begin = self.at
@@ -74,7 +77,8 @@ class Detector:
         above = below = 0
         for values, noise in zip(known, noises, strict=True):
             off = (values - _smoothed(values)) / self._pooled(noise, len(values))
-            above, below = above + np.sum(off > OUTLIER), below + np.sum(off < -OUTLIER)
+            above += int(np.sum(off > OUTLIER))
+            below += int(np.sum(off < -OUTLIER))
         # No run is stronger evidence than the chance that it is just one more outlier.
         self.cap = -2 * log((max(above, below) + 1) / (sum(map(len, known)) + PRIOR_RUNS))
 
@@ -240,10 +244,11 @@ def _unconfirmed(values: Values, edges: Sequence[int], needed: float) -> Iterato
     """The last runs or the first, where they stand apart but are too few to be a step."""
     start, stop, count = edges[-2], edges[1], len(values)
     if streak := _streak(values[start:], needed):
-        yield Change("unconfirmed", *[count - streak] * 3, start, count)
+        at = count - streak
+        yield Change("unconfirmed", at, at, at, start, count)
     # One odd first run can never be confirmed, and is often just a cold machine.
     if (streak := _streak(values[:stop][::-1], needed)) > 1 and stop > 2 * streak:
-        yield Change("unconfirmed", *[streak] * 3, 0, stop)
+        yield Change("unconfirmed", streak, streak, streak, 0, stop)
 
 
 def _streak(values: Values, needed: float) -> int:

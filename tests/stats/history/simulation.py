@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from math import log
+from math import log, sqrt
 
 import numpy as np
 
-from bench.stats.history.changes import MIN_LOG_RATIO, find_changes, share_of_alpha
+from bench.stats.history.changes import find_changes, share_of_alpha
 from bench.stats.history.history import History, judged
 
 RUNS, STEP = 20, log(1.5)
@@ -22,6 +22,7 @@ class Noise:
     shared: float  # by every model of a run
     tails: float = np.inf  # Student's degrees of freedom
     spikes: float = 0  # the share of values, and of whole runs, that are 1.3 to 3 times slower
+    memory: float = 0  # the correlation of each run's noise with the last's
     sizes: tuple[int, ...] = QUICK
 
     @property
@@ -37,6 +38,9 @@ class Noise:
                 if self.tails == np.inf
                 else rng.standard_t(self.tails, shape)
             )
+            for run in range(1, runs) if self.memory else ():
+                fresh = plain[..., run] * sqrt(1 - self.memory**2)
+                plain[..., run] = self.memory * plain[..., run - 1] + fresh
             spiked = rng.random(shape) < self.spikes
             return deviation * plain + spiked * rng.uniform(log(1.3), log(3), shape)
 
@@ -46,17 +50,32 @@ class Noise:
         own = noise(self.own * rng.lognormal(0, 0.3, (2, count, 1)), 2, count, runs)
         return own + of_model * self.own / 3 + noise(self.shared, runs)
 
+    def scores(self, rng):
+        """Of models that are not seeded, which is the harder case."""
+        deviations = 0.003 * rng.lognormal(0, 0.3, (sum(self.sizes), 1))
+        return deviations * rng.normal(size=(sum(self.sizes), RUNS))
+
 
 class Resampled:
-    """Whole runs of a real history, shuffled, so that their models' noise stays related."""
+    """Whole runs of a real history, so that their models' noise stays related.
 
-    def __init__(self, folder):
+    Unless `shuffled`, they are a stretch of it in either direction, which keeps its slow spells.
+    """
+
+    def __init__(self, folder, *, shuffled):
+        self.shuffled = shuffled
         series = judged(History([folder]).tracks[0])
+        self._scores = np.array([each.values["score"] for each in series])
         self.models = [each.config.model for each in series]
         self.times = np.log([[each.values[step] for each in series] for step in ("fit", "predict")])
 
     def draw(self, rng, runs=RUNS):
-        return self.times[:, :, rng.choice(self.times.shape[2], runs, replace=False)]
+        count = self.times.shape[2]
+        stretch = (rng.integers(count - runs + 1) + np.arange(runs))[:: rng.choice([1, -1])]
+        return self.times[:, :, rng.permutation(count)[:runs] if self.shuffled else stretch]
+
+    def scores(self, rng):
+        return rng.permutation(self._scores, axis=1)[:, :RUNS]
 
 
 NOISES = {
@@ -65,6 +84,7 @@ NOISES = {
     "5%, 15% shared": Noise(0.05, 0.15),
     "5%, 5% shared, heavy tails": Noise(0.05, 0.05, tails=3),
     "5%, 5% shared, 5% spikes": Noise(0.05, 0.05, spikes=0.05),
+    "5%, 5% shared, slow spells": Noise(0.05, 0.05, memory=0.5),
     "10%, 5% shared": Noise(0.1, 0.05),
     "15%, 10% shared": Noise(0.15, 0.1),
     "one configuration, 8%": Noise(0.08, 0, sizes=(1,)),
@@ -72,18 +92,18 @@ NOISES = {
 }
 
 
-def changes(values, models):
+def changes(values, models, *, is_time=True):
     """Of one measure, which is a third of the history."""
-    return find_changes(values, models, MIN_LOG_RATIO, share_of_alpha(1, 1), shared_noise=True)
+    return find_changes(values, models, share_of_alpha(1, 1), is_time=is_time)
 
 
 def rates(noise, trials, seed=0):
     rng, models, counts = np.random.default_rng(seed), noise.models, Counter()
     for _ in range(trials):
         times = noise.draw(rng)
-        # Scores as noisy as times stand in for those of unseeded models.
-        measures = (*times, noise.draw(rng)[0])
-        kinds = {c.kind for values in measures for row in changes(values, models) for c in row}
+        found = [changes(values, models) for values in times]
+        found.append(changes(noise.scores(rng), models, is_time=False))
+        kinds = {change.kind for measure in found for row in measure for change in row}
         counts["invented"] += bool(kinds & {"step", "drift"})
         counts["unconfirmed"] += "unconfirmed" in kinds
 
@@ -94,7 +114,7 @@ def rates(noise, trials, seed=0):
             values = times[0] + np.outer(rows, np.arange(RUNS) >= at) * STEP
             found = changes(values, models)
             steps = [c for r in np.flatnonzero(model & rows) for c in found[r] if c.kind == "step"]
-            counts[name] += any(c.first <= at <= c.last for c in steps)
+            counts[name] += any(c.may_be_at(at) for c in steps)
             counts[f"{name}, exactly"] += any(c.at == at for c in steps)
 
         found = changes(times[0] + np.outer(model, np.linspace(0, STEP, RUNS)), models)
