@@ -132,6 +132,17 @@ def test_waiting_for_a_core_is_no_step():
     assert changes() == []
 
 
+@pytest.mark.parametrize(("waited_us", "steps"), [(0, 1), (10**6, 0)])
+def test_on_a_busy_machine_a_short_call_must_change_by_more(waited_us, steps):
+    def case(number, model):
+        if model == "svm":
+            return {"fit_s": (0.0006 if number >= 6 else 0.0004,)}
+        return {"fit_s": (1 + waited_us / 1e6,), "fit_usage": (Usage(10**6, 10**6, waited_us),)}
+
+    make(case=case)
+    assert len(changes()) == steps
+
+
 def test_an_old_commit_that_was_measured_late_takes_its_place():
     def git(*arguments):
         identity = "-c", "user.name=a", "-c", "user.email=a@example.com"

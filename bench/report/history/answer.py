@@ -93,7 +93,7 @@ def _amount(shift: Shift) -> float:
 
 def _event(history: History, event: Event) -> Inline:
     change, track = event.change, event.track
-    where = bracketed(f"{when(history, event)}", track_names(history)[track])
+    where = bracketed(when(history, event), track_names(history)[track])
     subjects = grouped(_subjects(event), lambda entry: entry[0])
     moves = [f"{who} {', '.join(what for _, what in same)}" for who, same in subjects.items()]
     changed = what_changed(event)

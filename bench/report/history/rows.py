@@ -84,7 +84,8 @@ def _measured_cells(history: History) -> dict[object, dict[str, Any]]:
                     own[f"{step}_judged_by"] = series.bases[step]
     for shift in (shift for event in history.events for shift in event.shifts):
         results = shift.series.results
-        own = cells[results[min(index for index in results if index >= shift.change.at)]]
+        first = min((index for index in results if index >= shift.change.at), default=max(results))
+        own = cells[results[first]]
         own[f"{shift.measure}_change"] = shift.change.kind
         own[f"{shift.measure}_change_size"] = shift.size
     return cells

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import log, sqrt
+from math import exp, log, sqrt
 
 import numpy as np
 
 from bench.stats.advice import SEEN_WITHIN
 from bench.stats.history.segments import Change, Detector, Values, measured, middle, noise_of
-from bench.stats.speedup import MAX_DRIFT, MIN_DRIFT, USUAL_DRIFT
+from bench.stats.speedup import MAX_DRIFT, MAX_JITTER, MIN_DIFFERENCE_S, MIN_DRIFT, USUAL_DRIFT
 from bench.stats.summary import grouped
 from bench.stats.uncertainty import ALPHA
 
@@ -21,13 +21,15 @@ TAKES_PART = 2
 
 
 def find_changes(
-    values: Values, models: Sequence[str], alpha: float, *, is_time: bool
+    values: Values, models: Sequence[str], alpha: float, jitter_s: float | None
 ) -> list[list[Change]]:
     """For each row of log times or scores, a configuration of that model, by run. NaN is a gap.
 
     All models together, each model, and each configuration are searched, with a third of `alpha`
     each. A group's change is the better placed, and passes to the members that moved with it.
+    `jitter_s` is that of any call on the machine, or None for scores.
     """
+    is_time = jitter_s is not None
     min_size = log(MIN_FACTOR) if is_time else SEEN_WITHIN
     centred = values - _medians(values.T)[:, None]
     members = list(grouped(range(len(models)), models.__getitem__).values())
@@ -53,13 +55,22 @@ def find_changes(
             own = [c for c in own if not _is_part_of_drift(c, centred[row], changes, model)]
             noise = of_configs.noise(relative[row])
             every = _with_group(own, centred[row], noise, changes, model)
-            found[row] = [c for c in every if abs(c.size(centred[row])) >= min_size]
+            found[row] = [c for c in every if _counts(c, values[row], min_size, jitter_s)]
     return found
 
 
 def share_of_alpha(series: int, in_history: int) -> float:
     """For one measure of that many series, so that the whole history keeps within ALPHA."""
     return ALPHA * series / in_history / 3
+
+
+def _counts(change: Change, values: Values, min_size: float, jitter_s: float | None) -> bool:
+    if (size := abs(change.size(values))) < min_size or jitter_s is None:
+        return size >= min_size
+    before, after = (exp(middle(side)) for side in change.sides(values))
+    if change.kind == "unconfirmed":  # one lost time slice can explain a run or two
+        return abs(after - before) >= MIN_DIFFERENCE_S
+    return abs(after - before) >= min(jitter_s, MAX_JITTER * max(before, after))
 
 
 def _medians(rows: Values) -> Values:

@@ -17,7 +17,6 @@ from bench.stats.history.changes import find_changes, share_of_alpha
 from bench.stats.history.runs import Order, gather, in_order
 from bench.stats.history.segments import Change, middle
 from bench.stats.history.series import MEASURES, Measure, Series, Track, tracks_of
-from bench.stats.speedup import MIN_DIFFERENCE_S, QUIET_JITTER_S
 from bench.stats.summary import ResultKey, grouped
 
 
@@ -122,12 +121,9 @@ def _shifts(
         np.log(values) if more_is_worse else values,
         [each.config.model for each in series],
         alpha,
-        is_time=is_time,
+        track.jitter_s if is_time else None,
     )
     for each, own, changes in zip(series, values, found, strict=True):
         for change in changes:
             before, after = map(middle, change.sides(own))
-            # One lost time slice can explain a run or two, but not a lasting change.
-            least_s = MIN_DIFFERENCE_S if change.kind == "unconfirmed" else QUIET_JITTER_S
-            if not is_time or abs(after - before) >= least_s:
-                yield Shift(each, measure, change, before, after, (after > before) == more_is_worse)
+            yield Shift(each, measure, change, before, after, (after > before) == more_is_worse)

@@ -27,9 +27,9 @@ MIN_RUNS = 3
 OUTLIER = 3
 # Losses are in squared deviations. A place for a step within this of the best is as plausible.
 PLAUSIBLE = 4
-# A step must fit better than a straight line by this much. A shorter ramp, which noise can make of
-# any step, must fit better than the step by as much.
-SHAPE_MARGIN = 6
+# A step must fit better than a straight line by the first. A shorter ramp, which noise can make of
+# any step, must fit better than the step by the second.
+LINE_MARGIN, RAMP_MARGIN = 2, 6
 # Before any are seen, outliers are taken to be one in this many runs.
 PRIOR_RUNS = 50
 # The last few runs are set against this many.
@@ -221,7 +221,7 @@ def _drift(values: Values, start: int, at: int, stop: int) -> Change | None:
     shapes -= shapes.mean(1, keepdims=True)
     explained = (shapes @ own) ** 2 / (shapes**2).sum(1)
     is_line = halves >= max(at - start, stop - at)
-    best = int((explained + np.where(is_line, 1, -1) * SHAPE_MARGIN * (halves > 0)).argmax())
+    best = int((explained + np.where(is_line, LINE_MARGIN, -RAMP_MARGIN) * (halves > 0)).argmax())
     half = ceil(halves[best])
     span = max(at - half, start), min(at + half, stop - 1)
     return Change("drift", at, *span, start, stop) if half else None

@@ -7,6 +7,7 @@ from statistics import median
 from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.records.identity import same_data
 from bench.records.run import Run
@@ -15,14 +16,14 @@ from bench.stats.comparison.crowding import CROWDED, MIN_JUDGED_S, fair_basis, s
 from bench.stats.comparison.differences import rounded_machine
 from bench.stats.comparison.pairs import match_datasets
 from bench.stats.history.segments import Values
-from bench.stats.speedup import Basis
+from bench.stats.speedup import BUSY_JITTER_S, QUIET_JITTER_S, Basis
 from bench.stats.summary import STEPS, Ranking, Result, ResultKey, Step, grouped, ranking, results
 
 Measure: TypeAlias = Literal["fit", "predict", "score"]
 MEASURES: tuple[Measure, ...] = (*STEPS, "score")
 
-# Threaded work goes by CPU time if more than this share of its runs were on a busy machine. Fewer
-# pass as outliers, and wall time also shows a loss of parallelism.
+# A machine is taken to be busy if it was in more than this share of the runs; fewer pass as
+# outliers. Only then does threaded work go by CPU time, which hides a loss of parallelism.
 OFTEN_BUSY = 0.25
 
 
@@ -58,17 +59,11 @@ class Track:
 
     @cached_property
     def series(self) -> list[Series]:
-        finished = ((i, r) for i, run in enumerate(self.results) for r in run if r.status == "ok")
-        groups = [dict(same) for same in grouped(finished, lambda e: _series_key(e[1])).values()]
-        times = np.full((len(groups), len(STEPS), 3, len(self.runs)), np.nan)
-        for found, group in zip(times, groups, strict=True):
-            for own, step in zip(found, STEPS, strict=True):
-                own[:, list(group)] = np.transpose([_times(r, step) for r in group.values()])
-        wall, less_waiting, cpu = np.moveaxis(times, 2, 0)
-        alone = np.where(np.isnan(cpu), wall, np.nan)
-        waited = np.nansum(alone - less_waiting, axis=(0, 1))
-        busy = waited / np.maximum(np.nansum(alone, axis=(0, 1)), MIN_JUDGED_S) > CROWDED
-        return [self._series(*each, busy) for each in zip(groups, times, strict=True)]
+        return [self._series(*each) for each in zip(self._groups, self._times, strict=True)]
+
+    @property
+    def jitter_s(self) -> float:
+        return BUSY_JITTER_S if self._busy.mean() > OFTEN_BUSY else QUIET_JITTER_S
 
     def continues_in(self, run: Run, dataset: DatasetKey) -> bool:
         last, ours = self.runs[-1], self.datasets[-1]
@@ -78,12 +73,34 @@ class Track:
             ours == dataset or match_datasets(last, run).get(ours) == dataset
         )
 
-    def _series(self, group: Mapping[int, Result], times: Values, busy: Values) -> Series:
+    @cached_property
+    def _groups(self) -> list[dict[int, Result]]:
+        finished = ((i, r) for i, run in enumerate(self.results) for r in run if r.status == "ok")
+        return [dict(same) for same in grouped(finished, lambda e: _series_key(e[1])).values()]
+
+    @cached_property
+    def _times(self) -> Values:
+        """By group, step, kind of time and run."""
+        times = np.full((len(self._groups), len(STEPS), 3, len(self.runs)), np.nan)
+        for found, group in zip(times, self._groups, strict=True):
+            for own, step in zip(found, STEPS, strict=True):
+                own[:, list(group)] = np.transpose([_medians(r, step) for r in group.values()])
+        return times
+
+    @cached_property
+    def _busy(self) -> NDArray[np.bool_]:
+        """For each run, whether its work on one thread was kept waiting."""
+        wall, less_waiting, cpu = np.moveaxis(self._times, 2, 0)
+        alone = np.where(np.isnan(cpu), wall, np.nan)
+        waited = np.nansum(alone - less_waiting, axis=(0, 1))
+        return waited / np.maximum(np.nansum(alone, axis=(0, 1)), MIN_JUDGED_S) > CROWDED
+
+    def _series(self, group: Mapping[int, Result], times: Values) -> Series:
         values: dict[Measure, Values] = {}
         bases: dict[Step, Basis] = {}
         for step, (wall, less_waiting, cpu) in zip(STEPS, times, strict=True):
             threaded = ~np.isnan(cpu)
-            if np.sum(busy[threaded]) > OFTEN_BUSY * len(group):
+            if np.sum(self._busy[threaded]) > OFTEN_BUSY * len(group):
                 values[step], bases[step] = np.where(threaded, cpu, less_waiting), "CPU time"
             else:
                 values[step] = less_waiting
@@ -120,7 +137,7 @@ def _series_key(result: Result) -> Hashable:
     return result.config.key, ran_on, result.reach
 
 
-def _times(result: Result, step: Step) -> tuple[float, float, float]:
+def _medians(result: Result, step: Step) -> tuple[float, float, float]:
     """The medians of wall time, of that less any waiting and, for threaded work, of CPU time."""
     if (wall := result.seconds.get(step)) is None:
         return np.nan, np.nan, np.nan

@@ -8,6 +8,7 @@ import numpy as np
 
 from bench.stats.history.changes import find_changes, share_of_alpha
 from bench.stats.history.history import History, judged
+from bench.stats.speedup import QUIET_JITTER_S
 
 RUNS, STEP = 20, log(1.5)
 # As in `quick`: how many configurations each model has.
@@ -24,6 +25,7 @@ class Noise:
     spikes: float = 0  # the share of values, and of whole runs, that are 1.3 to 3 times slower
     memory: float = 0  # the correlation of each run's noise with the last's
     sizes: tuple[int, ...] = QUICK
+    jitter_s = QUIET_JITTER_S
 
     @property
     def models(self):
@@ -64,7 +66,8 @@ class Resampled:
 
     def __init__(self, folder, *, shuffled):
         self.shuffled = shuffled
-        series = judged(History([folder]).tracks[0])
+        track = History([folder]).tracks[0]
+        series, self.jitter_s = judged(track), track.jitter_s
         self._scores = np.array([each.values["score"] for each in series])
         self.models = [each.config.model for each in series]
         self.times = np.log([[each.values[step] for each in series] for step in ("fit", "predict")])
@@ -79,30 +82,29 @@ class Resampled:
 
 
 NOISES = {
-    "3%, 3% shared": Noise(0.03, 0.03),
     "5%, 5% shared": Noise(0.05, 0.05),
     "5%, 15% shared": Noise(0.05, 0.15),
     "5%, 5% shared, heavy tails": Noise(0.05, 0.05, tails=3),
     "5%, 5% shared, 5% spikes": Noise(0.05, 0.05, spikes=0.05),
     "5%, 5% shared, slow spells": Noise(0.05, 0.05, memory=0.5),
     "10%, 5% shared": Noise(0.1, 0.05),
-    "15%, 10% shared": Noise(0.15, 0.1),
     "one configuration, 8%": Noise(0.08, 0, sizes=(1,)),
-    "three configurations, 5%, 5% shared": Noise(0.05, 0.05, sizes=(1, 1, 1)),
 }
 
 
-def changes(values, models, *, is_time=True):
+def changes(values, noise, *, is_time=True):
     """Of one measure, which is a third of the history."""
-    return find_changes(values, models, share_of_alpha(1, 1), is_time=is_time)
+    return find_changes(
+        values, noise.models, share_of_alpha(1, 1), noise.jitter_s if is_time else None
+    )
 
 
 def rates(noise, trials, seed=0):
     rng, models, counts = np.random.default_rng(seed), noise.models, Counter()
     for _ in range(trials):
         times = noise.draw(rng)
-        found = [changes(values, models) for values in times]
-        found.append(changes(noise.scores(rng), models, is_time=False))
+        found = [changes(values, noise) for values in times]
+        found.append(changes(noise.scores(rng), noise, is_time=False))
         kinds = {change.kind for measure in found for row in measure for change in row}
         counts["invented"] += bool(kinds & {"step", "drift"})
         counts["unconfirmed"] += "unconfirmed" in kinds
@@ -112,11 +114,11 @@ def rates(noise, trials, seed=0):
         planted = {"model": model, "configuration": np.arange(len(models)) == row, "all": True}
         for name, rows in planted.items():
             values = times[0] + np.outer(rows, np.arange(RUNS) >= at) * STEP
-            found = changes(values, models)
+            found = changes(values, noise)
             steps = [c for r in np.flatnonzero(model & rows) for c in found[r] if c.kind == "step"]
             counts[name] += any(c.may_be_at(at) for c in steps)
             counts[f"{name}, exactly"] += any(c.at == at for c in steps)
 
-        found = changes(times[0] + np.outer(model, np.linspace(0, STEP, RUNS)), models)
+        found = changes(times[0] + np.outer(model, np.linspace(0, STEP, RUNS)), noise)
         counts["drift as a step"] += any(c.kind == "step" for row in found for c in row)
     return {name: count / trials for name, count in counts.items()}

@@ -12,7 +12,7 @@ def found(shape, rows=(0, 1), noise=SMALL):
     """By row, the kind and run of each change when `shape` is added to those rows."""
     values = noise.draw(np.random.default_rng(0), len(shape))[0]
     values[list(rows)] += shape
-    every = enumerate(changes(values, noise.models))
+    every = enumerate(changes(values, noise))
     return {row: [(change.kind, change.at) for change in own] for row, own in every if own}
 
 
