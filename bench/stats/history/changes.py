@@ -12,9 +12,9 @@ from bench.stats.speedup import MAX_DRIFT, MAX_JITTER, MIN_DIFFERENCE_S, MIN_DRI
 from bench.stats.summary import grouped
 from bench.stats.uncertainty import ALPHA
 
-# A machine has slow spells, which last for several runs and so never average out. They are taken
-# to reach this many deviations of a time's noise, within the gate's bounds on drift between runs.
-SPELL = 5
+# A machine has slow spells, which a few runs do not average out. They are taken to reach this many
+# deviations of a time's noise and to last this many runs, within the gate's bounds on drift.
+SPELL, SPELL_RUNS = 8, 10
 MIN_FACTOR, MIN_SHARED_FACTOR, MAX_FACTOR = (1 + 2 * d for d in (MIN_DRIFT, USUAL_DRIFT, MAX_DRIFT))
 # A series takes part in its group's change if it moved by this many standard errors.
 TAKES_PART = 2
@@ -97,13 +97,13 @@ def _own(
     detector: Detector, plain: Values, relative: Values, least: tuple[float, float]
 ) -> list[Change]:
     """Its changes against the other models, less those in which it was they that moved."""
-    changes = detector.changes(relative)
-    min_size = np.clip(SPELL * noise_of(measured(relative)), *least) if changes else 0
-    return [
-        change
-        for change in changes
-        if abs(size := change.size(relative)) >= min_size and change.size(plain) / size > 1 / 3
-    ]
+    kept = []
+    for change in detector.changes(relative):
+        spells = max(min(change.at - change.start, change.stop - change.at) / SPELL_RUNS, 1)
+        min_size = np.clip(SPELL * noise_of(measured(relative)) / sqrt(spells), *least)
+        if abs(size := change.size(relative)) >= min_size and change.size(plain) / size > 1 / 3:
+            kept.append(change)
+    return kept
 
 
 def _is_part_of_drift(own: Change, values: Values, shared: Sequence[Change], group: Values) -> bool:

@@ -34,6 +34,7 @@ def raised(start, stop=None, runs=RUNS):
         (raised(7, 12), [("step", 7), ("step", 12)]),
         (raised(6) + raised(13), [("step", 6), ("step", 13)]),
         (raised(8) + 5 * raised(14, 15), [("step", 8)]),
+        (raised(250, runs=500) / 2, [("step", 250)]),
         (raised(300, 310, runs=500), [("step", 300), ("step", 310)]),
     ],
 )
