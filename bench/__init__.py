@@ -4,15 +4,17 @@
 # user's own typing.py or random.py would still take the library's place.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from bench.api.histories import history
     from bench.api.results import compare, load
     from bench.api.running import run
     from bench.errors import InputError
 
-__all__ = ["InputError", "compare", "load", "run"]
+__all__ = ["InputError", "compare", "history", "load", "run"]
 __version__ = "0.1.0"
 _MODULES = {
     "InputError": "errors",
     "compare": "api.results",
+    "history": "api.histories",
     "load": "api.results",
     "run": "api.running",
 }

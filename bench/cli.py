@@ -110,6 +110,21 @@ def compare(
 
 
 @app.command()
+def history(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs, or their folder.")],
+    out: Annotated[Path | None, _option("DIR", "Default: a new folder under reports/.")] = None,
+    keep_order: Annotated[
+        bool, typer.Option("--keep-order", help="As given, and not by commit or start.")
+    ] = False,
+) -> None:
+    """Draw times and scores over many runs, and name the run at which each step happened."""
+    from bench.report.history.publish import publish_history
+    from bench.stats.history.history import History
+
+    publish_history(History(runs, keep_order=keep_order), out, _console())
+
+
+@app.command()
 def report(
     run: RunFolder,
     rank_by: Annotated[str | None, _option("METRIC", "Such as accuracy, f1 or r2.")] = None,

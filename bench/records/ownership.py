@@ -14,6 +14,7 @@ REPORT, RESULTS = "report.md", "results.csv"
 COMPARISON, SUMMARY, COMPARISON_TABLE = "comparison.md", "summary.md", "comparison.csv"
 RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS)
 COMPARISON_FILES = (COMPARISON, SUMMARY, COMPARISON_TABLE)
+HISTORY, HISTORY_TABLE = "history.md", "history.csv"
 
 # How each begins, even after a kill.
 _BEGINNINGS = {
@@ -21,12 +22,14 @@ _BEGINNINGS = {
     PREDICTIONS: rb'\["[0-9a-f]{24}",\s*"[<>|][a-z]\d+",',
     RESULTS: rb"experiment,target,model,params,pca,rows,backend,engine,threads,status,note,",
     COMPARISON_TABLE: rb"baseline,run,experiment,target,model,params,",
+    HISTORY_TABLE: rb"order,run,commit,started,setup,experiment,target,model,",
 }
 _MAX_LINE_BYTES = 1 << 16
 # What each page always holds.
 _LANDMARKS = {
     REPORT: rb"(?m)^## Hardware and software\s+(- \*\*|\|)",
     COMPARISON: rb"\[comparison\.csv\]\(comparison\.csv\) has every figure",
+    HISTORY: rb"\[history\.csv\]\(history\.csv\) has every run",
 }
 
 

@@ -52,6 +52,24 @@ class Lines:
 
 
 @dataclass(frozen=True)
+class TimelinePanel:
+    title: str
+    curves: Mapping[str, Sequence[float]]  # a value for each run, or NaN
+    is_time: bool
+    steps: Sequence[int]  # the first run after each
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Values over a sequence of runs. Every panel has the same curves."""
+
+    panels: Sequence[TimelinePanel]
+    runs: Sequence[str]
+    x_label: str
+    versions: Mapping[int, str]  # by the run from which they hold
+
+
+@dataclass(frozen=True)
 class HeatMap:
     values: Sequence[Sequence[float | None]]  # by row, then column
     title: str
@@ -135,5 +153,13 @@ class TreeBox:
 
 
 Plot: TypeAlias = (
-    Lines | HeatMaps | Intervals | Frontier | ClassBalance | BoxPlots | PairPlot | TreeBox
+    Lines
+    | HeatMaps
+    | Intervals
+    | Frontier
+    | ClassBalance
+    | BoxPlots
+    | PairPlot
+    | TreeBox
+    | Timeline
 )

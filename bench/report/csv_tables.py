@@ -48,7 +48,7 @@ def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
     return [_pair_row(each, pair, gates) for each in comparison.contrasts for pair in each.pairs]
 
 
-def _config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
+def config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
     return {
         "experiment": dataset.experiment,
         "target": dataset.target,
@@ -67,7 +67,7 @@ def _dataset_rows(run: Run, dataset: DatasetKey, question: Question) -> Iterator
     diagnostics, found = summary.diagnostics(run, dataset), Analysis(run, dataset, question)
     verdicts = _verdicts(found)
     for result in found.results:
-        row = _config_cells(dataset, result.config) | {
+        row = config_cells(dataset, result.config) | {
             "threads": max(case.threads for case in result.cases),
             "status": result.status,
             "note": notes(result),
@@ -130,7 +130,7 @@ def _skipped_rows(run: Run) -> Iterator[dict[str, Any]]:
 
 def _pair_row(each: Contrast, pair: Pair, gates: Gates) -> dict[str, Any]:
     row: dict[str, Any] = {"baseline": each.names[0], "run": each.names[1]}
-    row |= _config_cells(pair.dataset, pair.config)
+    row |= config_cells(pair.dataset, pair.config)
 
     def both(name: str, read: Callable[..., Any], *arguments: str, absent: Any = None) -> None:
         for when, result in ("before", pair.before), ("after", pair.after):

@@ -13,10 +13,11 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from bench.report import charts
-from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, tree
+from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, timeline, tree
 
 DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.Lines: curves.lines,
+    charts.Timeline: timeline.timeline,
     charts.HeatMaps: heat.heat_maps,
     charts.Intervals: intervals.intervals,
     charts.Frontier: frontier.frontier,

@@ -129,7 +129,7 @@ def compare_runs(
     """Each later run against the first. Raises InputError for different data or nothing shared."""
     if len(runs) < 2:
         raise InputError("compare needs two or more runs; the first is the baseline")
-    first, *later = zip(runs, _names(runs), strict=True)
+    first, *later = zip(runs, run_names(runs), strict=True)
     contrasts = [Contrast(first[0], run, (first[1], name), left_out) for run, name in later]
     # To find the fastest engine, the later runs must also meet each other.
     among_later = []
@@ -144,7 +144,7 @@ def _engines(run: Run) -> object:
     return missed_gpu(run), run.start.backend, run.start.engines
 
 
-def _names(runs: Sequence[Run]) -> list[str]:
+def run_names(runs: Sequence[Run]) -> list[str]:
     """The folders' names, with a parent or a number only if they need it to differ."""
     folders = [run.folder.resolve() for run in runs]
     plain = [folder.name or "run" for folder in folders]

@@ -51,7 +51,7 @@ def _of_run(run: Run) -> dict[str, Any]:
     # A resumed run may have moved to another machine.
     return {
         "backend": run.start.backend,
-        "hardware": tuple(dict.fromkeys(_hardware(start.machine) for start in run.starts)),
+        "hardware": tuple(dict.fromkeys(rounded_machine(start.machine) for start in run.starts)),
         "system": tuple(dict.fromkeys(start.machine.system for start in run.starts)),
         "jobs": run.start.jobs,
         "cluster": run.start.cluster,
@@ -60,7 +60,7 @@ def _of_run(run: Run) -> dict[str, Any]:
     }
 
 
-def _hardware(machine: Machine) -> Machine:
+def rounded_machine(machine: Machine) -> Machine:
     """The machine with its memory to three digits, since like machines differ by a few pages."""
 
     def rounded(size: int) -> int:
