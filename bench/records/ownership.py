@@ -22,6 +22,7 @@ HTML_OPENING = (
     '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
     '<meta name="generator" content="fitbench">'
 )
+HISTORY, HISTORY_TABLE = "history.md", "history.csv"
 
 # How each begins, even after a kill.
 _BEGINNINGS = {
@@ -33,12 +34,14 @@ _BEGINNINGS = {
     LATENCY: rb"experiment,target,model,params,pca,.*,batch_size,median_s,p99_s,",
     IMPORTANCES: rb"experiment,target,model,params,pca,.*,column,metric,loss,",
     COMPARISON_TABLE: rb"baseline,run,experiment,target,model,params,",
+    HISTORY_TABLE: rb"order,run,commit,started,setup,experiment,target,model,",
 }
 _MAX_LINE_BYTES = 1 << 16
 # What each page always holds.
 _LANDMARKS = {
     REPORT: rb"(?m)^## Hardware and software\s+(- \*\*|\|)",
     COMPARISON: rb"\[comparison\.csv\]\(comparison\.csv\) has every figure",
+    HISTORY: rb"\[history\.csv\]\(history\.csv\) has every run",
 }
 
 

@@ -50,7 +50,7 @@ def latency_rows(run: Run) -> list[dict[str, Any]]:
     if not any(experiment.batch_sizes for experiment in experiments):
         return []
     return [
-        _config_cells(dataset, result.config)
+        config_cells(dataset, result.config)
         | {name: result.ran_on(name) for name in ("backend", "engine")}
         | {
             "threads": max(case.threads for case in result.cases),
@@ -70,7 +70,7 @@ def latency_rows(run: Run) -> list[dict[str, Any]]:
 def importance_rows(run: Run) -> list[dict[str, Any]]:
     """A row for each column that was measured, the most important first."""
     return [
-        _config_cells(dataset, record.config)
+        config_cells(dataset, record.config)
         | {"column": each.column, "metric": record.metric, "loss": each.loss}
         | dict(zip(("loss_low", "loss_high"), each.interval or (None, None), strict=True))
         | {
@@ -90,7 +90,7 @@ def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
     return [_pair_row(each, pair, gates) for each in comparison.contrasts for pair in each.pairs]
 
 
-def _config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
+def config_cells(dataset: DatasetKey, config: Config) -> dict[str, Any]:
     return {
         "experiment": dataset.experiment,
         "target": dataset.target,
@@ -109,7 +109,7 @@ def _dataset_rows(run: Run, dataset: DatasetKey, question: Question) -> Iterator
     diagnostics, found = summary.diagnostics(run, dataset), Analysis(run, dataset, question)
     verdicts = _verdicts(found)
     for result in (*found.results, *found.other_thread_counts):
-        row = _config_cells(dataset, result.config) | {
+        row = config_cells(dataset, result.config) | {
             "threads": max(case.threads for case in result.cases),
             "status": result.status,
             "note": notes(result),
@@ -174,7 +174,7 @@ def _skipped_rows(run: Run) -> Iterator[dict[str, Any]]:
 
 def _pair_row(each: Contrast, pair: Pair, gates: Gates) -> dict[str, Any]:
     row: dict[str, Any] = {"baseline": each.names[0], "run": each.names[1]}
-    row |= _config_cells(pair.dataset, pair.config)
+    row |= config_cells(pair.dataset, pair.config)
 
     def both(name: str, read: Callable[..., Any], *arguments: str, absent: Any = None) -> None:
         for when, result in ("before", pair.before), ("after", pair.after):

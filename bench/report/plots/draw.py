@@ -12,12 +12,23 @@ from matplotlib.font_manager import fontManager
 from PIL import Image
 
 from bench.report import charts
-from bench.report.plots import canvas, curves, frontier, heat, intervals, profile, ranks, tree
+from bench.report.plots import (
+    canvas,
+    curves,
+    frontier,
+    heat,
+    intervals,
+    profile,
+    ranks,
+    timeline,
+    tree,
+)
 from bench.report.plots.picture import Picture
 from bench.stats.summary import grouped
 
 DRAW: dict[type, Callable[[Any], Figure]] = {
     charts.Lines: curves.lines,
+    charts.Timeline: timeline.timeline,
     charts.HeatMaps: heat.heat_maps,
     charts.Intervals: intervals.intervals,
     charts.Frontier: frontier.frontier,
