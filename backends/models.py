@@ -51,7 +51,7 @@ def _too_many_neighbours(params: Params, shape: Shape) -> str | None:
     return None
 
 
-def _exact_pca_solver(params: Params, shape: Shape) -> Params:
+def exact_pca_solver(params: Params, shape: Shape) -> Params:
     """Never "randomized": its first components change with how many are asked for."""
     if shape.sparse and params["n_components"] < min(shape.rows, shape.columns):
         return {"svd_solver": "arpack"}
@@ -249,7 +249,7 @@ STEPS = _by_name(
         "principal components",
         "sklearn.decomposition:PCA",
         sparse_layout="csr",
-        chosen_settings=_exact_pca_solver,
+        chosen_settings=exact_pca_solver,
     ),
     _one_class("dbscan", "density clusters", "sklearn.cluster:DBSCAN", threads_parameter="n_jobs"),
     _one_class(

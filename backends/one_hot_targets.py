@@ -2,11 +2,14 @@
 
 from typing import Any, Self
 
+import numpy as np
+from sklearn.base import BaseEstimator
 
-class OneHotTargets:
+
+class OneHotTargets(BaseEstimator):
     """Fits one-hot targets and predicts the arg-max. `arange` is NumPy's or CuPy's."""
 
-    def __init__(self, regressor: Any, classes: int, arange: Any) -> None:
+    def __init__(self, regressor: Any, classes: int, arange: Any = np.arange) -> None:
         self.regressor, self.classes, self.arange = regressor, classes, arange
 
     def fit(self, x: Any, y: Any, **weights: Any) -> Self:

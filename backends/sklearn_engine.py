@@ -33,7 +33,7 @@ class SklearnEngine:
     def estimator(self, request: Request) -> Any:
         made = self._build(request)
         if request.model.one_hot_targets and request.shape.classes:
-            return OneHotTargets(made, request.shape.classes, np.arange)
+            return OneHotTargets(made, request.shape.classes)
         return made
 
     def _build(self, request: Request) -> Any:

@@ -25,7 +25,7 @@ def version_of(estimator: Any) -> str:
     # Without the random identifier that cloudpickle gives each class that it copies.
     content = re.sub(rb"\x8c [0-9a-f]{32}", b"", _pickled(estimator))
     finder = ModuleFinder([str(Path.cwd())])
-    for module in _local_modules(estimator):
+    for module in local_modules(estimator):
         with suppress(ImportError):  # it is under the working folder, but not imported from there
             finder.import_hook(module.__name__)
         content += Path(str(module.__file__)).read_bytes()
@@ -39,7 +39,7 @@ def version_of(estimator: Any) -> str:
 @contextmanager
 def sent_by_value(estimators: Iterable[Any]) -> Iterator[None]:
     """Meanwhile their local modules are pickled as code, and not by name."""
-    modules = {module for estimator in estimators for module in _local_modules(estimator)}
+    modules = {module for estimator in estimators for module in local_modules(estimator)}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -49,7 +49,7 @@ def sent_by_value(estimators: Iterable[Any]) -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _local_modules(estimator: Any) -> list[ModuleType]:
+def local_modules(estimator: Any) -> list[ModuleType]:
     """The modules under the working folder that a class or an object is made of."""
     content, here = _pickled(estimator), Path.cwd().resolve()
     named = {

@@ -23,6 +23,10 @@ class _EachRound:
         return True  # go on
 
 
+def _categories(x: Any) -> list[str] | None:
+    return list(x.select_dtypes("category")) if isinstance(x, pd.DataFrame) else None
+
+
 class CatBoost(Booster):
     classifier, regressor = catboost.CatBoostClassifier, catboost.CatBoostRegressor
     early_stopping_names = ("early_stopping_rounds", "od_wait", "od_pval", "use_best_model")
@@ -40,11 +44,15 @@ class CatBoost(Booster):
         return ours | given | {"logging_level": "Silent", "allow_writing_files": False}
 
     def _fit(self, x: Any, y: Any, validation: Any, on_round: OnRound | None, weights: Any) -> None:
-        categories = list(x.select_dtypes("category")) if isinstance(x, pd.DataFrame) else None
         callbacks = on_round and [_EachRound(on_round)]
         self.estimator.fit(
-            x, y, categories, sample_weight=weights, eval_set=validation, callbacks=callbacks
+            x, y, _categories(x), sample_weight=weights, eval_set=validation, callbacks=callbacks
         )
+
+    def standalone(self, x: Any) -> Any:
+        if categories := _categories(x):
+            self.estimator.set_params(cat_features=categories)
+        return super().standalone(x)
 
     def _used_gpu(self) -> bool:
         return self.estimator.get_all_params()["task_type"] == "GPU"

@@ -1,20 +1,25 @@
 """New rows as a run's features: read as its training rows were, and checked against them."""
 
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
+from bench.dataset.digests import Extremes, Sample, Sizes, Trained, summarise
 from bench.dataset.features import feature_frame, reading_of
 from bench.dataset.sentinels import MAX_AT_AN_END, is_usual_code, sentinels_among
-from bench.dataset.table import FEATURE_USES, Table, first_features
+from bench.dataset.table import FEATURE_USES, Table
 from bench.errors import InputError
+from bench.read.cells import Cells
 from bench.read.columns import Column, read_as, read_category
 from bench.read.phrases import counted, listed, spelt
 from bench.read.source import Source
 from bench.read.units import PERCENT, is_currency
-from bench.records.schema import ColumnUse, DatasetInfo
+from bench.records.schema import ColumnUse
 
 # A column of blanks or new levels is refused in this many rows or more, if it is this unlikely.
 MIN_JUDGED_ROWS = 5
@@ -23,32 +28,61 @@ MAX_SIZE_RATIO = 2  # of the medians, for numbers that have lost their unit; a k
 MAX_BARE_SIZE_RATIO = 50  # for numbers that show no change of unit; a euro is 100 cents
 MAX_TREND_RATIO = 10  # from the last training rows to the first new ones
 MAX_NEW_SHARE = 0.9  # of the rows, with a level that training did not have
+MAX_COUNTED_LEVELS = 10_000
+
+
+class NewRows:
+    """The pieces of one table. All are checked before any is given, so cuts change nothing."""
+
+    def __init__(
+        self, pieces: Sequence[Source], uses: Sequence[ColumnUse], trained: Mapping[str, Trained]
+    ) -> None:
+        self._pieces, self._uses, first = pieces, uses, pieces[0]
+        found = locate(first, uses)
+        self._columns = {
+            use.name: (_NewLevels if use.use == "category" else _NewValues)(
+                first, found[use.name], use, trained[use.name]
+            )
+            for use in uses
+            if use.use in FEATURE_USES
+        }
+        unsettled = list(self._columns.values())
+        while unsettled:
+            for piece in pieces:
+                for column in unsettled:
+                    column.add(piece.columns[column.name])
+            unsettled = [column for column in unsettled if column.starts_again()]
+        self.notes = list[str]()  # for the user
+        for column in self._columns.values():
+            column.check()
+            self.notes += (f"in the column {column.name!r}, {note}" for note in column.notes)
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        """The features of each piece."""
+        for piece in self._pieces:
+            read = {name: new.read(piece.columns[new.name]) for name, new in self._columns.items()}
+            yield feature_frame(self._uses, read)
 
 
 def features_for(source: Source, table: Table) -> tuple[pd.DataFrame, list[str]]:
     """Every row of `source`, in order, with the features of `table`; and notes for the user."""
-    uses = [use for use in table.info.columns if use.use in FEATURE_USES]
-    found = _locate(source, table.info, [use.name for use in uses])
-    trained = first_features(table.info.columns)
-    columns, notes = {}, list[str]()
-    for use in uses:
-        new = _NewColumn(source, found[use.name], use, table.features[trained[use.name]])
-        columns[use.name] = new.read()
-        notes += (f"in the column {new.name!r}, {note}" for note in new.notes)
-    return feature_frame(uses, columns), notes
+    uses = table.info.columns
+    rows = NewRows([source], uses, summarise(uses, table.features))
+    return next(iter(rows)), rows.notes
 
 
-def _locate(source: Source, info: DatasetInfo, wanted: list[str]) -> dict[str, str]:
-    """The source's name for each wanted column."""
+def locate(source: Source, uses: Sequence[ColumnUse]) -> dict[str, str]:
+    """The source's name for each column in use."""
+    wanted = [use.name for use in uses if use.use in FEATURE_USES]
     if not source.has_header:
-        every = [use.name for use in info.columns]
-        unlabelled = [use.name for use in info.columns if use.use != "target"]
+        every = [use.name for use in uses]
+        unlabelled = [use.name for use in uses if use.use != "target"]
         for layout in (every, unlabelled, wanted):
             if len(layout) == len(source.columns):
                 return dict(zip(layout, source.columns, strict=True))
         raise InputError(
             f"{source.name} has no header row and {len(source.columns)} columns; it needs a header "
-            f"or the {len(unlabelled)} columns of {info.source} other than the target, in order"
+            f"or the {len(unlabelled)} columns of the training data other than the target, in order"
         )
     if absent := [repr(name) for name in wanted if not source.matches(name)]:
         noun = "columns" if len(absent) > 1 else "column"
@@ -59,136 +93,202 @@ def _locate(source: Source, info: DatasetInfo, wanted: list[str]) -> dict[str, s
 class _NewColumn:
     """One column of the new rows, beside its feature in training."""
 
-    def __init__(self, source: Source, name: str, use: ColumnUse, trained: pd.Series) -> None:
-        self.source, self.name, self.use, self.trained = source, name, use, trained
-        self.notes: list[str] = []
+    def __init__(self, first: Source, name: str, use: ColumnUse, trained: Trained) -> None:
+        self.source_name, self.name, self.use, self.trained = first.name, name, use, trained
+        self.reading, self.notes = reading_of(use), list[str]()
+        if use.use == "number":  # a file of new rows may be saved with another decimal mark
+            marks = (first.decimal_mark(), use.form)
+            form = next(filter(None, marks if first.delimiter else marks[::-1]), "")
+            self.reading = replace(self.reading, form=form)
+        self._clear()
 
-    def read(self) -> Column:
-        column = self._category() if self.use.use == "category" else self._parsed()
-        rows = len(column.missing)
-        if column.missing.all():
-            chance = (self.use.missing / len(self.trained)) ** rows
-            if rows >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
+    def add(self, cells: Cells) -> None:
+        column = self._parsed(cells)
+        self._last: tuple[Cells, Column] | None = cells, column
+        self.rows += len(column.missing)
+        self.filled += int(np.count_nonzero(~column.missing))
+        self._note(column)
+
+    def starts_again(self) -> bool:
+        """Whether what the pieces showed changes how they are read."""
+        return False
+
+    def check(self) -> None:
+        self._check()
+        if not self.filled:
+            chance = (self.trained.missing / self.trained.rows) ** self.rows
+            if self.rows >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
                 now = f"only blanks ({self.notes[-1]})" if self.notes else "only blanks"
                 raise self._refusal(f"{self.use.use} values", now, "fill it, or train with --drop")
             self.notes.append("every cell is blank")
-        return column
 
-    def _category(self) -> Column:
-        counts = self.trained.value_counts()
-        column = read_category(self.source.columns[self.name], tuple(counts.index))
-        new = (
-            pd.Series(column.values).value_counts().drop(counts.index[counts > 0], errors="ignore")
+    def read(self, cells: Cells) -> Column:
+        return self._last[1] if self._last and self._last[0] is cells else self._parsed(cells)
+
+    def _clear(self) -> None:
+        self.rows = self.filled = 0
+
+    def _parsed(self, cells: Cells) -> Column:
+        raise NotImplementedError
+
+    def _note(self, column: Column) -> None:
+        raise NotImplementedError
+
+    def _check(self) -> None:
+        raise NotImplementedError
+
+    def _refusal(self, was: str, now: str, remedy: str) -> InputError:
+        return InputError(
+            f"the column {self.name!r} held {was} in training, but has {now} in "
+            f"{self.source_name}; {remedy}"
         )
-        if rows := int(new.sum()):
-            levels = listed(map(repr, new.index), 3)
-            # The share of training rows with a level of their own is the chance of a new level.
-            chance = ((counts == 1).sum() / len(self.trained)) ** len(new)
-            share = rows / (~column.missing).sum()
-            if share > MAX_NEW_SHARE and rows >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
-                old = listed(map(repr, counts.index), 3)
-                remedy = "spell them as in training, or train with --drop"
-                nearly = "" if share == 1 else "almost "
-                raise self._refusal(old, f"{nearly}only new levels, {levels},", remedy)
-            self.notes.append(
-                f"{counted(len(new), 'level')} not seen in training, in {counted(rows, 'row')}: "
-                f"{levels}"
-            )
-        return column
 
-    def _parsed(self) -> Column:
-        use, reading = self.use, reading_of(self.use)
-        if use.use == "number":  # new rows may be saved with another decimal mark
-            reading = replace(reading, form=self.source.decimal_mark() or use.form)
-        column = read_as(use.use, self.source.columns[self.name], reading)
+
+class _NewLevels(_NewColumn):
+    def _clear(self) -> None:
+        super()._clear()
+        self.new_rows, self.new = 0, Counter[str]()
+
+    def _parsed(self, cells: Cells) -> Column:
+        return read_category(cells, tuple(self.trained.levels))
+
+    def _note(self, column: Column) -> None:
+        values = pd.Categorical(column.values)
+        counts = np.bincount(values.codes[~column.missing], minlength=len(values.categories))
+        for level, count in zip(values.categories.tolist(), counts.tolist(), strict=True):
+            if not self.trained.levels.get(level):
+                self.new_rows += count
+                if level in self.new or len(self.new) < MAX_COUNTED_LEVELS:
+                    self.new[level] += count
+
+    def _check(self) -> None:
+        if not (rows := self.new_rows):
+            return
+        levels, old = listed((repr(n) for n, _ in self.new.most_common()), 3), self.trained.levels
+        # The share of training rows with a level of their own is the chance of a new level.
+        chance = ([*old.values()].count(1) / self.trained.rows) ** len(self.new)
+        if rows / self.filled > MAX_NEW_SHARE and rows >= MIN_JUDGED_ROWS and chance < MAX_CHANCE:
+            now = f"{'' if rows == self.filled else 'almost '}only new levels, {levels},"
+            remedy = "spell them as in training, or train with --drop"
+            raise self._refusal(listed(map(repr, old), 3), now, remedy)
+        more = "at least " if len(self.new) == MAX_COUNTED_LEVELS else ""
+        self.notes.append(
+            f"{more}{counted(len(self.new), 'level')} not seen in training, in "
+            f"{counted(rows, 'row')}: {levels}"
+        )
+
+
+class _NewValues(_NewColumn):
+    """Numbers, dates, booleans or text."""
+
+    is_settled = False  # its reading
+
+    def read(self, cells: Cells) -> Column:
+        return super().read(cells).with_sentinels((*self.use.sentinels, *self.sentinels))
+
+    def starts_again(self) -> bool:
+        """One piece may show a decimal mark or an order of dates that the others leave open."""
+        if self.is_settled or self.pieces == 1 or not self.forms - {"", self.reading.form}:
+            return False
+        form = min(self.forms - {"", self.reading.form})
+        self.reading, self.is_settled = replace(self.reading, form=form), True
+        self._clear()
+        return True
+
+    def _clear(self) -> None:
+        super()._clear()
+        self.pieces = self.parsed = self.unparsed = 0
+        self.forms, self.sentinels = set[str](), list[float]()
+        self.failure = self.ambiguity = ""
+        self.extremes, self.samples = Extremes(), dict[tuple[str, ...], Sample]()  # by units
+
+    def _parsed(self, cells: Cells) -> Column:
+        return read_as(self.use.use, cells, self.reading)
+
+    def _note(self, column: Column) -> None:
+        self.pieces += 1
+        self.forms.add(column.reading.form)
+        self.parsed += int(np.count_nonzero(~pd.isna(column.values)))
+        self.unparsed += column.unparsed
+        if column.unparsed and not self.failure:
+            self.failure = re.sub(r" and [\d,]+ more$", "", column.note)
+        # Units that were taken as one in training are so again.
+        if len(self.use.units) <= 1 or len(column.reading.units) <= 1:
+            self.ambiguity = self.ambiguity or column.ambiguity
+        if column.kind in ("number", "date"):
+            values = np.asarray(column.values)[~column.missing]
+            self.extremes = self.extremes.joined(Extremes.of(values))
+            self.samples.setdefault(column.reading.units, Sample()).add(values)
+
+    def _check(self) -> None:
+        use, unparsed = self.use, self.unparsed
+        failure = self.failure + (f" and {unparsed - 1:,} more" if unparsed > 1 else "")
         # Yes and no written as 1 and 2, or as "si" and "no", parse in part.
-        is_recoded = use.use == "boolean" and column.unparsed >= max(
-            MIN_JUDGED_ROWS, len(column.missing) / 20
-        )
-        if is_recoded or column.unparsed > (~pd.isna(column.values)).sum():
+        is_recoded = use.use == "boolean" and unparsed >= max(MIN_JUDGED_ROWS, self.rows / 20)
+        if is_recoded or unparsed > self.parsed:
             raise InputError(
                 f"the column {self.name!r} held {use.use}s{_in_units(use.units, '')} in training, "
-                f"but not in {self.source.name} ({column.note})"
+                f"but not in {self.source_name} ({failure})"
             )
-        if column.unparsed:
-            self.notes.append(column.note)
-        if use.use in ("number", "date") and not column.missing.all():
-            column = self._without_new_sentinels(column)
-        if use.use == "number" and not column.missing.all():
-            self._require_units(column)
-            self._require_size(column)
-        # Units that were taken as one in training are so again.
-        if len(use.units) > 1 and len(column.reading.units) > 1:
-            return column
-        if column.ambiguity:  # its second remedy, --types, is for training
-            raise InputError(
-                f"in the column {self.name!r}, {column.ambiguity.partition(', or ')[0]}"
-            )
-        return column
+        if unparsed:
+            self.notes.append(failure)
+        self._find_sentinels()
+        for units, sample in self.samples.items() if use.use == "number" else ():
+            if len(values := sample.without(self.sentinels)):
+                self._require_units(units, values)
+                self._require_size(Sizes.of(values))
+        if self.ambiguity:  # its second remedy, --types, is for training
+            raise InputError(f"in the column {self.name!r}, {self.ambiguity.partition(', or ')[0]}")
 
-    def _without_new_sentinels(self, column: Column) -> Column:
+    def _find_sentinels(self) -> None:
         """-9999 is missing though no training row had it."""
-        old, new = self.trained.dropna().to_numpy(), np.asarray(column.values)[~column.missing]
-        is_date = column.kind == "date"
-        if not len(old) or (is_date and self.use.values[0] != "days"):
-            return column
-        if not len(outside := np.unique(new[(new < old.min()) | (new > old.max())]).tolist()):
-            return column
+        old, new = self.trained.extremes, self.extremes
+        if not len(old.values) or not len(outside := new.values[~old.spans(new.values)].tolist()):
+            return
         # A code counts as repeated, so that one row is read as it would be among many.
         again = [*filter(is_usual_code, {*outside[:MAX_AT_AN_END], *outside[-MAX_AT_AN_END:]})]
-        found = sentinels_among(np.concatenate([old, new, again]), is_date)
-        codes = [code for code in found if code in outside]
-        self.notes += (f"{spelt(code, column.kind)} is read as missing" for code in codes)
-        return column.with_sentinels((*column.reading.sentinels, *codes))
+        every = np.concatenate([old.joined(new).expanded(), again])
+        found = sentinels_among(every, self.use.use == "date")
+        self.sentinels = [code for code in found if code in outside]
+        self.filled -= int(new.counts[np.isin(new.values, self.sentinels)].sum())
+        self.notes += (f"{spelt(code, self.use.use)} is read as missing" for code in self.sentinels)
 
-    def _require_units(self, column: Column) -> None:
-        was, now = self.use.units, column.reading.units
+    def _require_units(self, now: tuple[str, ...], values: NDArray[np.float64]) -> None:
+        was = self.use.units
         if {*now} <= {*was} and (now or not was):
             return
         # A spreadsheet or a frame holds $5 as 5 and 12% as 0.12, so a sign may come or go.
         if not (was and now) and len(units := was or now) == 1:
             if is_currency(units[0]):
                 return
-            if (was or units == (PERCENT,)) and self._has_usual_size(column, units == (PERCENT,)):
+            if (was or units == (PERCENT,)) and self._has_usual_size(values, units == (PERCENT,)):
                 self.notes.append(f"numbers{_in_units(now)} are taken for those{_in_units(was)}")
                 return
         remedy = "write them as in training"
         raise self._refusal(f"numbers{_in_units(was)}", f"numbers{_in_units(now)}", remedy)
 
-    def _require_size(self, column: Column) -> None:
+    def _require_size(self, new: Sizes) -> None:
         """Refuses another unit that the cells do not show: cents for euros, or 12 for 12K."""
-        new, old = (_sizes(values) for values in (column.measured, self.trained))
-        if self.use.offset or new.nunique() < MIN_JUDGED_ROWS or old.nunique() < MIN_JUDGED_ROWS:
+        old = self.trained.sizes
+        if self.use.offset or min(new.distinct, old.distinct) < MIN_JUDGED_ROWS:
             return
-        is_outside = new.between(old.min(), old.max()).mean() < 0.5
         # A trend may go anywhere, but it starts where the training rows ended.
-        jumps = _ratio(old.tail(MIN_JUDGED_ROWS), new.head(MIN_JUDGED_ROWS)) > MAX_TREND_RATIO
-        if is_outside and jumps and _ratio(old, new) > MAX_BARE_SIZE_RATIO:
-            was, now = (f"numbers of about {sizes.median():,.6g}" for sizes in (old, new))
+        jumps = _ratio(old.end, new.start) > MAX_TREND_RATIO
+        is_outside = not old.low <= new.median <= old.high
+        if is_outside and jumps and _ratio(old.median, new.median) > MAX_BARE_SIZE_RATIO:
+            was, now = (f"numbers of about {sizes.median:,.6g}" for sizes in (old, new))
             raise self._refusal(was, now, "write them in the unit of training")
 
-    def _has_usual_size(self, column: Column, is_percent: bool) -> bool:
+    def _has_usual_size(self, values: NDArray[np.float64], is_percent: bool) -> bool:
         """Whether the numbers are as large as in training. A few cannot tell 1% from 100%."""
-        new, old = pd.Series(column.measured).dropna(), self.trained
-        if len(new) < MIN_JUDGED_ROWS:
-            return not is_percent and bool(new.between(old.min(), old.max()).all())
-        return _ratio(_sizes(old), _sizes(new)) <= MAX_SIZE_RATIO
-
-    def _refusal(self, was: str, now: str, remedy: str) -> InputError:
-        return InputError(
-            f"the column {self.name!r} held {was} in training, but has {now} in "
-            f"{self.source.name}; {remedy}"
-        )
+        if len(values) < MIN_JUDGED_ROWS:
+            return not is_percent and bool(self.trained.extremes.spans(values).all())
+        return _ratio(self.trained.sizes.median, Sizes.of(values).median) <= MAX_SIZE_RATIO
 
 
-def _sizes(values: ArrayLike) -> pd.Series:
-    sizes = pd.Series(values).abs()
-    return sizes[sizes > 0]
-
-
-def _ratio(old: pd.Series, new: pd.Series) -> float:
-    """The larger median over the smaller."""
-    return float(max(old.median() / new.median(), new.median() / old.median()))
+def _ratio(old: float, new: float) -> float:
+    """The larger over the smaller."""
+    return max(old / new, new / old)
 
 
 def _in_units(units: tuple[str, ...], none: str = " with no unit") -> str:

@@ -44,25 +44,47 @@ class Predictor:
         if classes is None or len(classes) < 2 or not hasattr(self.estimator, name):
             return None
         (x,), _ = trial.move(trial.for_predicting(rows))
-        scores = trial.device.to_host(getattr(self.estimator, name)(x)).reshape(rows.shape[0], -1)
-        if scores.shape[1] == 1:
-            scores = np.hstack([-scores, scores])
-        if scores.shape[1] != len(classes) or np.isnan(scores).any():
-            return None  # such as one for each pair of classes
-        by_code = np.zeros((len(scores), len(trial.data.labels)))
-        by_code[:, classes] = scores
-        return by_code
+        scores = trial.device.to_host(getattr(self.estimator, name)(x))
+        return by_class_code(scores.reshape(rows.shape[0], -1), classes, len(trial.data.labels))
 
     def _decided(self, y_score: NDArray[Any]) -> NDArray[np.int32]:
         assert self.positive is not None and self.threshold is not None
-        is_positive = y_score[:, self.positive] >= self.threshold
-        return np.where(is_positive, self.positive, 1 - self.positive).astype(np.int32)
+        return decided(y_score, self.positive, self.threshold)
 
     @cached_property
     def _mean_ratio(self) -> float:
-        """Undoing a logarithm gives a geometric mean, which falls short of the mean."""
         trial, data = self.trial, self.trial.data
-        rows = np.arange(len(data.y_train))[:: -(-len(data.y_train) // MAX_CORRECTING_ROWS)]
+        rows = correcting_rows(len(data.y_train))
         predicted = trial.predict(self.estimator, trial.training_sample(rows)[1])
-        weights = None if data.weights is None else data.weights[rows]
-        return float(np.average(data.y_train[rows] / predicted, weights=weights))
+        return mean_ratio(data.y_train, data.weights, predicted)
+
+
+def by_class_code(
+    scores: NDArray[Any], trained: NDArray[np.int32], classes: int
+) -> NDArray[np.float64] | None:
+    """From a column for each `trained` class, or one for the second of two."""
+    if scores.shape[1] == 1:
+        scores = np.hstack([-scores, scores])
+    if scores.shape[1] != len(trained) or np.isnan(scores).any():
+        return None  # such as one for each pair of classes
+    by_code = np.zeros((len(scores), classes))
+    by_code[:, trained] = scores
+    return by_code
+
+
+def decided(y_score: NDArray[Any], positive: int, threshold: float) -> NDArray[np.int32]:
+    return np.where(y_score[:, positive] >= threshold, positive, 1 - positive).astype(np.int32)
+
+
+def correcting_rows(rows: int) -> NDArray[np.intp]:
+    return np.arange(0, rows, -(-rows // MAX_CORRECTING_ROWS))
+
+
+def mean_ratio(y: NDArray[Any], weights: NDArray[Any] | None, predicted: NDArray[Any]) -> float:
+    """Undoing a logarithm gives a geometric mean, which falls short of the mean by this factor.
+
+    `predicted` is of the `correcting_rows`.
+    """
+    rows = correcting_rows(len(y))
+    weights = None if weights is None else weights[rows]
+    return float(np.average(y[rows] / predicted, weights=weights))

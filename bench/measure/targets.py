@@ -16,7 +16,7 @@ LOG_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
-class Target:
+class FitTarget:
     values: NDArray[Any]
     codes: NDArray[np.int32] | None = None  # the data set's code of each class that it holds
     mean: float = 0
@@ -42,21 +42,29 @@ class Target:
         return {number: weights.get(labels[code], 1) for number, code in enumerate(held)}
 
 
-def target_of(data: Matrices, standardise: bool, dtype: DTypeLike, *, log: bool = False) -> Target:
+def target_of(
+    data: Matrices, standardise: bool, dtype: DTypeLike, *, log: bool = False
+) -> FitTarget:
     if data.trained_classes is not None:
-        return Target(data.y_train, data.trained_classes)
+        return FitTarget(data.y_train, data.trained_classes)
+    return regression_target(data.y_train, standardise, dtype, log=log)
+
+
+def regression_target(
+    y: NDArray[Any], standardise: bool, dtype: DTypeLike, *, log: bool
+) -> FitTarget:
     if not log:
-        return _numbers(data.y_train, standardise, dtype)
-    y = np.log(data.y_train)
+        return _numbers(y, standardise, dtype)
+    y = np.log(y)
     log_range = float(y.min()) - LOG_MARGIN, float(y.max()) + LOG_MARGIN
     return replace(_numbers(y, standardise, dtype), log_range=log_range)
 
 
-def _numbers(y: NDArray[Any], standardise: bool, dtype: DTypeLike) -> Target:
+def _numbers(y: NDArray[Any], standardise: bool, dtype: DTypeLike) -> FitTarget:
     mean, deviation = float(y.mean()), float(y.std()) or 1.0
     if standardise:
         values = ((y - mean) / deviation).astype(dtype)
-        return Target(values, None, mean, deviation, ("fitted on the standardised target",))
+        return FitTarget(values, None, mean, deviation, ("fitted on the standardised target",))
     if abs(mean) > FAR_OFFSET * deviation:
-        return Target((y - mean).astype(dtype), None, mean, 1, ("fitted on the centred target",))
-    return Target(y.astype(dtype))
+        return FitTarget((y - mean).astype(dtype), None, mean, 1, ("fitted on the centred target",))
+    return FitTarget(y.astype(dtype))

@@ -76,7 +76,7 @@ class Ranks:
 
 
 @dataclass(frozen=True)
-class Levels:
+class LevelCodes:
     """A category's codes: its kept levels, then the rarer ones as one, then missing values."""
 
     kept: pd.Index

@@ -9,8 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from backends.engines import EngineSpec, load_engine
-from backends.interface import Engine
-from bench.preprocess.columns import Floats, Levels, NumberScaler, Ranks, column_kinds
+from bench.preprocess.columns import Floats, LevelCodes, NumberScaler, Ranks, column_kinds
 from bench.preprocess.words import fit_words
 from bench.read.levels import MAX_LEVELS
 from bench.suite.schema import Preprocessing
@@ -21,20 +20,17 @@ CHUNK_CELLS = 2**26
 BLOCK_ROWS = 1024
 
 
-class Encoder(TransformerMixin, BaseEstimator):
-    """Typed columns to numbers and ordinal codes in file order, then one-hot columns, then words.
+class MatrixEncoder(TransformerMixin, BaseEstimator):
+    """Typed columns to numbers and ordinal codes in file order, then one-hot ones, then words."""
 
-    It is fitted on the host, and transforms with the engine's data frames: pandas or cuDF.
-    """
-
-    def __init__(self, settings: Preprocessing, engine: EngineSpec) -> None:
-        self.settings, self.engine = settings, engine
+    def __init__(self, settings: Preprocessing) -> None:
+        self.settings = settings
 
     def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
         settings = self.settings
         self.numbers_, self.one_hot_, texts = column_kinds(frame)
         limit = None if settings.encoding == "ordinal" else MAX_LEVELS
-        self.levels_ = {name: Levels.fit(frame[name], limit) for name in self.one_hot_}
+        self.levels_ = {name: LevelCodes.fit(frame[name], limit) for name in self.one_hot_}
         if settings.encoding == "ordinal":
             self.numbers_, self.one_hot_ = [name for name in frame if name not in texts], []
         self._fit_numbers(frame)
@@ -49,16 +45,16 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def transform(self, frame: pd.DataFrame) -> Any:
         """A C-ordered host array or, if there is text, a CSR matrix."""
-        engine, start = load_engine(self.engine), len(self.numbers_)
+        start = len(self.numbers_)
         width = start + sum(len(self.levels_[name].names) for name in self.one_hot_)
         dense = np.empty((len(frame), width), self.settings.dtype)
         step = max(CHUNK_CELLS // max(width, 1), 1)
         for first in range(0, len(frame), step):
             rows = slice(first, first + step)
             if self.numbers_:
-                _copy(self._scaled_numbers(frame.iloc[rows], engine), dense[rows, :start])
+                _copy(self._scaled_numbers(frame.iloc[rows]), dense[rows, :start])
             if self.one_hot_:
-                _copy(self._one_hot(frame.iloc[rows], engine), dense[rows, start:])
+                _copy(self._one_hot(frame.iloc[rows]), dense[rows, start:])
         if not self.words_:
             return dense
         words = [vectorizer.transform(frame[name]) for name, vectorizer in self.words_.items()]
@@ -94,11 +90,15 @@ class Encoder(TransformerMixin, BaseEstimator):
         values = self.ranks_.transform(values) if self.ranks_ else values
         return values if self.settings.missing == "keep" else self.scaler_.filled(values)
 
-    def _scaled_numbers(self, frame: pd.DataFrame, engine: Engine) -> Any:
-        table = engine.move_table(pd.DataFrame(self._filled_numbers(frame), copy=False))
-        return self.scaler_.scaled(table, engine.frames)
+    def _moved(self, frame: pd.DataFrame) -> tuple[Any, Any]:
+        """The frame in the library that transforms it, and that library."""
+        return frame, pd
 
-    def _one_hot(self, frame: pd.DataFrame, engine: Engine) -> Any:
+    def _scaled_numbers(self, frame: pd.DataFrame) -> Any:
+        filled = pd.DataFrame(self._filled_numbers(frame), copy=False)
+        return self.scaler_.scaled(*self._moved(filled))
+
+    def _one_hot(self, frame: pd.DataFrame) -> Any:
         """cuDF mirrors these calls so long as categories are declared and no null is left."""
         declared, unseen = {}, []
         for place, name in enumerate(self.one_hot_):
@@ -107,11 +107,22 @@ class Encoder(TransformerMixin, BaseEstimator):
             codes = levels.codes(frame[name])
             declared[f"c{place}"] = pd.Categorical.from_codes(codes, range(count + 1))
             unseen.append(f"c{place}_{count}")
-        one_hot = engine.frames.get_dummies(engine.move_table(pd.DataFrame(declared)))
-        one_hot = one_hot.drop(columns=unseen)
+        table, frames = self._moved(pd.DataFrame(declared))
+        one_hot = frames.get_dummies(table).drop(columns=unseen)
         if self.one_hot_scaler_:
-            return self.one_hot_scaler_.scaled(one_hot.astype("float64"), engine.frames)
+            return self.one_hot_scaler_.scaled(one_hot.astype("float64"), frames)
         return one_hot
+
+
+class Encoder(MatrixEncoder):
+    """Fitted on the host, it transforms with the engine's data frames: pandas or cuDF."""
+
+    def __init__(self, settings: Preprocessing, engine: EngineSpec) -> None:
+        self.settings, self.engine = settings, engine
+
+    def _moved(self, frame: pd.DataFrame) -> tuple[Any, Any]:
+        engine = load_engine(self.engine)
+        return engine.move_table(frame), engine.frames
 
 
 def _copy(frame: Any, into: NDArray[Any]) -> None:

@@ -1,32 +1,29 @@
 """The pipeline's encoder for models that take a data frame, with its categories."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 
-from backends.engines import EngineSpec
 from bench.dataset.table import feature_names
 from bench.preprocess.columns import column_kinds
-from bench.preprocess.encoding import Encoder
+from bench.preprocess.encoding import MatrixEncoder
 from bench.records.schema import ColumnUse
 from bench.suite.schema import Preprocessing
 
 MISSING_LEVEL = "(missing)"
 
 
-class FrameEncoder(Encoder):
+class FrameEncoder(MatrixEncoder):
     """With "none", the user's own columns and labels. With "native", numbers stand for both.
 
     The libraries refuse some characters in either. To them, a level that training lacks is missing.
     """
 
-    def __init__(
-        self, settings: Preprocessing, engine: EngineSpec, columns: Sequence[ColumnUse]
-    ) -> None:
-        super().__init__(settings, engine)
-        self.columns = columns
+    def __init__(self, settings: Preprocessing, columns: Sequence[ColumnUse]) -> None:
+        self.settings, self.columns = settings, columns
 
     def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
         self.numbers_, categories, _ = column_kinds(frame)
@@ -68,6 +65,25 @@ class FrameEncoder(Encoder):
             elif not part and name in columns:
                 whole[name] = columns[name]
         return whole
+
+
+class CategoryAdapter(TransformerMixin, BaseEstimator):
+    """Recodes a "native" frame's levels as `adapter(frame, training frame)` does."""
+
+    def __init__(self, adapter: Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]) -> None:
+        self.adapter = adapter
+
+    def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
+        self.recoded_ = {}  # by code, from that of a missing value, which is -1
+        for name, column in frame.select_dtypes("category").items():
+            codes = np.arange(-1, len(column.cat.categories))
+            each = pd.DataFrame({name: pd.Categorical.from_codes(codes, dtype=column.dtype)})
+            self.recoded_[name] = self.adapter(each, frame[[name]])[name].array
+        return self
+
+    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        codes = {name: frame[name].cat.codes.to_numpy(np.intp) + 1 for name in self.recoded_}
+        return frame.assign(**{name: self.recoded_[name][each] for name, each in codes.items()})
 
 
 def _trained_levels(column: pd.Series) -> pd.Index:

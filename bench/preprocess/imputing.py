@@ -1,7 +1,7 @@
 """The pipeline's imputer for categories."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -19,14 +19,14 @@ from bench.preprocess.columns import NumberScaler, column_kinds
 from bench.records.schema import Timed
 
 
-class CategoryImputer(TransformerMixin, BaseEstimator):
+class ModeImputer(TransformerMixin, BaseEstimator):
     """A missing category takes the mode: overall, or of the row's cluster if `max_components`.
 
     The clusters are those of the Gaussian mixture of lowest BIC on the standardised numbers.
     """
 
-    def __init__(self, max_components: int, engines: Sequence[EngineSpec], seed: int) -> None:
-        self.max_components, self.engines, self.seed = max_components, engines, seed
+    def __init__(self, max_components: int = 0, seed: int = 0) -> None:
+        self.max_components, self.seed = max_components, seed
 
     def fit(self, frame: pd.DataFrame, y: None = None) -> Self:
         self.numbers_, categories, _ = column_kinds(frame)
@@ -64,26 +64,45 @@ class CategoryImputer(TransformerMixin, BaseEstimator):
     def _fit_mixture(self, x: NDArray[np.float64]) -> None:
         from sklearn.mixture import GaussianMixture
 
-        step = Step(self.engines, "gaussian_mixture", {"n_components": 2}, x, self.seed)
-
-        def search(sizes: range, rows: Any) -> list[Any]:
-            mixtures = [step.estimator(n_components=size).fit(rows) for size in sizes]
-            bic = np.array([float(mixture.bic(rows)) for mixture in mixtures])
-            best = mixtures[bic.argmin()]
-            return [bic, best.weights_, best.means_, best.covariances_]
-
         sizes = range(1, min(self.max_components, len(x)) + 1)
-        # Thousands of small products: threads would only wait for each other.
-        threaded = STEPS["gaussian_mixture"].uses_threads(Shape(*x.shape))
-        quiet = warnings.catch_warnings(action="ignore")  # a poor mixture shows in its BIC
-        with quiet, threadpool_limits(None if threaded else 1):
-            step.warm_up(partial(search, sizes[:2]), x)
-            (bic, weights, means, covariances), self.timed_ = step.time(partial(search, sizes), x)
+        with warnings.catch_warnings(action="ignore"):  # a poor mixture shows in its BIC
+            bic, weights, means, covariances = self._search(sizes, x)
         self.bic_ = tuple(bic.tolist())
         # As scikit-learn's class whichever engine fitted it, so that the pipeline needs no GPU.
         self.mixture_ = mixture = GaussianMixture(len(weights))
         mixture.weights_, mixture.means_, mixture.covariances_ = weights, means, covariances
         mixture.precisions_cholesky_ = np.linalg.inv(np.linalg.cholesky(covariances)).mT
+
+    def _search(self, sizes: range, x: NDArray[np.float64]) -> list[Any]:
+        from sklearn.mixture import GaussianMixture
+
+        with threadpool_limits(1):
+            make = partial(GaussianMixture, random_state=self.seed)
+            return _best_mixture(make, sizes, np.asfortranarray(x))
+
+
+class CategoryImputer(ModeImputer):
+    """Its mixtures are fitted on an engine, and timed."""
+
+    def __init__(self, max_components: int, engines: Sequence[EngineSpec], seed: int) -> None:
+        self.max_components, self.engines, self.seed = max_components, engines, seed
+
+    def _search(self, sizes: range, x: NDArray[np.float64]) -> list[Any]:
+        step = Step(self.engines, "gaussian_mixture", {"n_components": 2}, x, self.seed)
+        # Thousands of small products: threads would only wait for each other.
+        threaded = STEPS["gaussian_mixture"].uses_threads(Shape(*x.shape))
+        with threadpool_limits(None if threaded else 1):
+            step.warm_up(partial(_best_mixture, step.estimator, sizes[:2]), x)
+            found, self.timed_ = step.time(partial(_best_mixture, step.estimator, sizes), x)
+        return found
+
+
+def _best_mixture(make: Callable[..., Any], sizes: range, rows: Any) -> list[Any]:
+    """The BIC of each size, then the weights, means and covariances of the best."""
+    mixtures = [make(n_components=size).fit(rows) for size in sizes]
+    bic = np.array([float(mixture.bic(rows)) for mixture in mixtures])
+    best = mixtures[bic.argmin()]
+    return [bic, best.weights_, best.means_, best.covariances_]
 
 
 def _modes(column: pd.Series, clusters: NDArray[np.intp], count: int) -> pd.Categorical:

@@ -20,10 +20,10 @@ from bench.measure.clock import Clock
 from bench.measure.matrices import Matrices, PreparedFold, Validation, weights_of
 from bench.measure.step import step_deadline
 from bench.measure.warm_up import warm_up
-from bench.preprocess.encoding import Encoder
+from bench.preprocess.encoding import Encoder, MatrixEncoder
 from bench.preprocess.frames import FrameEncoder
-from bench.preprocess.imputing import CategoryImputer
-from bench.preprocess.pca import Projection
+from bench.preprocess.imputing import CategoryImputer, ModeImputer
+from bench.preprocess.pca import ExactPCA, Projection
 from bench.records.schema import ColumnUse, DatasetInfo, Fold, Prepared, Timed
 from bench.records.store import StoredArray
 from bench.splits import Rows
@@ -51,18 +51,25 @@ def build_pipeline(
     engines: Sequence[EngineSpec],
     seed: int,
 ) -> Pipeline:
-    """An unfitted one, for the features that a data set makes of `columns`."""
+    """An unfitted one, for the features that a data set makes of `columns`.
+
+    With no `engines` its steps are not timed, and need only scikit-learn and pandas.
+    """
     imputer: Any = "passthrough"
-    gives_frame = settings.encoding in FRAME_ENCODINGS
+    projection: Any = "passthrough"
     if settings.missing in ("impute", "mixture", "drop"):
-        components = settings.mixture_components if settings.missing == "mixture" else 0
-        imputer = CategoryImputer(components, engines, seed)
-    # cuDF gives neither a sparse matrix nor pandas' frame, and would take NaN for a null.
-    on_host = gives_frame or settings.missing == "keep" or any(c.use == "text" for c in columns)
-    encoding_engines = engines[-1:] if on_host else engines
-    engine = next(spec for spec in encoding_engines if "encoding" not in spec.failures)
-    projection = Projection(pca, engines) if pca else "passthrough"
-    encoder = FrameEncoder(settings, engine, columns) if gives_frame else Encoder(settings, engine)
+        size = settings.mixture_components if settings.missing == "mixture" else 0
+        imputer = CategoryImputer(size, engines, seed) if engines else ModeImputer(size, seed)
+    if pca:
+        projection = Projection(pca, engines) if engines else ExactPCA(pca)
+    encoder = MatrixEncoder(settings)
+    if settings.encoding in FRAME_ENCODINGS:
+        encoder = FrameEncoder(settings, columns)
+    elif engines:
+        # cuDF gives no sparse matrix, and would take NaN for a null.
+        on_host = settings.missing == "keep" or any(c.use == "text" for c in columns)
+        allowed = engines[-1:] if on_host else engines
+        encoder = Encoder(settings, next(e for e in allowed if "encoding" not in e.failures))
     return Pipeline([("impute", imputer), ("encode", encoder), ("pca", projection)])
 
 
@@ -161,12 +168,12 @@ def prepare(
 
 
 def _encode(
-    encoder: Encoder, train: pd.DataFrame, test: pd.DataFrame, engines: Sequence[EngineSpec]
+    encoder: MatrixEncoder, train: pd.DataFrame, test: pd.DataFrame, engines: Sequence[EngineSpec]
 ) -> tuple[tuple[Any, Any], Timed]:
     def encode(rows: int | None = None) -> tuple[Any, Any]:
         return encoder.fit_transform(train[:rows]), encoder.transform(test[:rows])
 
-    engine = load_engine(encoder.engine)
+    engine = load_engine(encoder.engine if isinstance(encoder, Encoder) else engines[-1])
     if engine.frames is not pd:
         warm_up(engine, Request(STEPS["encoding"], "regression", {}, Shape(*train.shape)), encode)
     matrices, seconds = Clock(engine.synchronise).time(encode)

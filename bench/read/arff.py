@@ -17,7 +17,7 @@ from sklearn.externals import _arff as arff
 from bench.errors import InputError
 from bench.read.blocks import TextColumn, row_batches
 from bench.read.cells import Cells, Strings, to_strings
-from bench.read.encoding import to_utf8
+from bench.read.encoding import encoding_notes, to_utf8
 from bench.read.limits import BYTES_PER_TYPED_CELL, MAX_ROW_BYTES, require_cells, too_long
 from bench.read.names import unique_names
 from bench.read.records import LINE
@@ -48,7 +48,8 @@ class _Attribute:
 def read_arff(file: BytesIO, name: str) -> Source:
     """Numeric attributes are numbers and nominal ones categories. Closes `file` to free it."""
     with file:
-        data, notes = to_utf8(file.getvalue(), name)
+        data, encoding = to_utf8(file.getvalue(), name)
+    notes = encoding_notes(encoding)
     if not data:
         raise InputError(f"{name} is empty")
     lines = _Lines(data, name)

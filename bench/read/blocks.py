@@ -70,6 +70,10 @@ def collect(blocks: Iterable[Block], width: int, name: str) -> list[TextColumn]:
     return columns
 
 
+def finished(columns: Iterable[TextColumn]) -> list[Strings]:
+    return [column.finish() for column in columns]
+
+
 def _code_type(spellings: int) -> type[np.signedinteger[Any]]:
     return np.int8 if spellings < 2**7 else np.int16 if spellings < 2**15 else np.int32
 

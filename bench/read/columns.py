@@ -43,6 +43,7 @@ MAX_UNITS = 4  # more words after numbers are names, as of streets
 _MAX_BOOLEAN_SPELLINGS = 24
 _PREVIEW = 200
 _COULD_BE_NUMBER = re.compile(r"\W*([A-Z][A-Za-z]{0,2}\W+)?\d[\d\W]*([eE][-+]?\d+|\D{1,16}[23]?)?$")
+_PLAIN_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}|")
 
 
@@ -187,9 +188,18 @@ def as_codes(cells: Cells, evidence: str) -> Column:
 
 def read_category(cells: Cells, known: tuple[str, ...] = ()) -> Column:
     strings = as_strings(cells)
+    if known and not isinstance(cells, Strings):
+        strings = replace(strings, spellings=_spelt_as(strings.spellings, known))
     levels = text_levels(strings, is_in(strings.spellings, MISSING_MARKS), known)
     values = pd.Categorical.from_codes(levels.codes, pd.Index(levels.labels, dtype=str))
     return Column("category", values, levels.codes < 0, note=levels.note)
+
+
+def _spelt_as(numbers: pa.Array, known: tuple[str, ...]) -> pa.Array:
+    """A spreadsheet or pandas holds the code 038.90 as 38.9. The first that is equal is taken."""
+    codes = {float(label): label for label in reversed(known) if _PLAIN_DECIMAL.fullmatch(label)}
+    spelt = (cell and codes.get(float(cell), cell) for cell in numbers.to_pylist())
+    return pa.array(spelt, numbers.type)
 
 
 def _read_text(strings: Strings, reading: Reading | None = None) -> Column:

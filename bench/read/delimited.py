@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
+from typing import Any
 
 import clevercsv
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from bench.errors import InputError
-from bench.read.blocks import TextColumn, collect, row_batches, transpose
-from bench.read.body import table_source
-from bench.read.encoding import to_utf8
+from bench.read.blocks import TextColumn, collect, finished, row_batches, transpose
+from bench.read.body import table_sources
+from bench.read.encoding import UTF8, encoding_notes, to_utf8
 from bench.read.header import HEAD_ROWS, Layout, find_layout
 from bench.read.limits import MAX_ROW_BYTES, require_cells, too_long
 from bench.read.quotes import has_padded_quote, settle_quotes
@@ -28,27 +29,61 @@ _BLOCK_BYTES_A_COLUMN = 2**13  # each block has a fixed cost in every column
 
 def read_delimited(file: BytesIO, name: str, delimiters: str) -> Source:
     """Reads text whose cells are separated by one of `delimiters`. Closes `file` to free it."""
-    layout, columns, delimiter = _parse(file, name, delimiters)
-    return table_source(name, layout, columns, delimiter)
-
-
-def _parse(file: BytesIO, name: str, delimiters: str) -> tuple[Layout, list[TextColumn], str]:
     with file:
-        data, notes = to_utf8(file.getvalue(), name)
-    _require_short_lines(data, name)
-    delimiter = _delimiter(data, delimiters)
-    data = settle_quotes(data, delimiter, name)
-    head = read_head(data, delimiter)
-    require_cells(len(head), max((len(cells) for cells, _ in head), default=0), name)
-    layout = find_layout([cells for cells, _ in head], name)
-    start = head[layout.first_row - 1][1] if layout.first_row else 0
-    width = len(layout.names or max((cells for cells, _ in head[layout.first_row :]), key=len))
-    notes += layout.notes
-    if (columns := _parse_regular(data, start, delimiter, width, name)) is None:
-        columns, short = _parse_ragged(data, start, delimiter, width, name)
-        if short:
-            notes += (f"Rows with fewer than {width} cells, read as ending in blanks: {short:,}.",)
-    return replace(layout, notes=notes), columns, delimiter
+        data, encoding = to_utf8(file.getvalue(), name)
+    parser = DelimitedParser(data, name, delimiters, encoding)
+    columns = parser.collect(data)
+    del data
+    (source,) = table_sources(name, parser.layout, [finished(columns)], parser.delimiter)
+    return replace(source, pandas_call=("read_csv", parser.pandas_arguments))
+
+
+class DelimitedParser:
+    """Parses a file's text, whole or in pieces of whole rows. `start` shows the delimiter."""
+
+    def __init__(self, start: bytes, name: str, delimiters: str, encoding: str) -> None:
+        self.delimiter, self._name, self._encoding = _delimiter(start, delimiters), name, encoding
+        self._layout: Layout | None = None
+        self._width = self._short_rows = 0
+
+    def collect(self, data: bytes) -> list[TextColumn]:
+        """The columns of the next piece."""
+        name, delimiter = self._name, self.delimiter
+        _require_short_lines(data, name)
+        data = settle_quotes(data, delimiter, name)
+        start = 0 if self._layout else self._read_head(data)
+        if (columns := _parse_regular(data, start, delimiter, self._width, name)) is None:
+            columns, short = _parse_ragged(data, start, delimiter, self._width, name)
+            self._short_rows += short
+        return columns
+
+    @property
+    def layout(self) -> Layout:
+        """With the notes on all that was parsed."""
+        assert self._layout
+        notes = (*encoding_notes(self._encoding), *self._layout.notes)
+        if short := self._short_rows:
+            how = "read as ending in blanks"
+            notes += (f"Rows with fewer than {self._width} cells, {how}: {short:,}.",)
+        return replace(self._layout, notes=notes)
+
+    @property
+    def pandas_arguments(self) -> dict[str, Any]:
+        arguments: dict[str, Any] = {}
+        if self.delimiter != ",":
+            arguments["sep"] = r"\s+" if self.delimiter == " " else self.delimiter
+        if self._encoding != UTF8:
+            arguments["encoding"] = self._encoding
+        return arguments | self.layout.pandas_arguments
+
+    def _read_head(self, data: bytes) -> int:
+        """Finds the layout, and gives where the rows begin."""
+        head = read_head(data, self.delimiter)
+        rows = [cells for cells, _ in head]
+        require_cells(len(rows), max(map(len, rows), default=0), self._name)
+        self._layout = layout = find_layout(rows, self._name)
+        self._width = len(layout.names or max(rows[layout.first_row :], key=len))
+        return head[layout.first_row - 1][1] if layout.first_row else 0
 
 
 def _require_short_lines(data: bytes, name: str) -> None:

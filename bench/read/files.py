@@ -4,9 +4,11 @@ import bz2
 import gzip
 import hashlib
 import lzma
+import os
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path, PurePosixPath
@@ -20,6 +22,7 @@ from bench.read.limits import require_size
 from bench.read.parquet import PARQUET, read_parquet, read_parts
 from bench.read.paths import path_text
 from bench.read.source import Source, damaged
+from bench.read.sources import not_found
 from bench.read.workbook import read_workbook
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -36,14 +39,29 @@ _UNMEASURED_BYTES = 2**27
 
 
 def read_file(path: Path) -> Source:
-    """The table in a file or a folder. Raises InputError for what it holds, else OSError."""
-    name = path_text(path.resolve().name if path.is_dir() else path.name)
-    try:
+    """The table in a file or a folder."""
+    name = file_name(path)
+    with reading(path):
         source = read_parts(path, name) if path.is_dir() else _read(path, name)
-    except (*_DAMAGE, CalamineError) as error:
-        raise damaged(name, error) from None
     pa.default_memory_pool().release_unused()  # NumPy, which comes next, cannot use it
     return source
+
+
+def file_name(path: Path) -> str:
+    return path_text(path.resolve().name if os.path.isdir(path) else path.name)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns what goes wrong in reading it into InputError."""
+    try:
+        yield
+    except (*_DAMAGE, CalamineError) as error:
+        raise damaged(file_name(path), error) from None
+    except FileNotFoundError:
+        raise InputError(path_text(str(not_found(path)))) from None
+    except OSError as error:
+        raise InputError(f"cannot read {path_text(path)}: {error.strerror or error}") from None
 
 
 def _read(path: Path, name: str) -> Source:
@@ -52,24 +70,30 @@ def _read(path: Path, name: str) -> Source:
         file = _load(stream, name)
     file_hash = hashlib.sha256(file.getvalue()).hexdigest()
     file, suffix = _decompress(file, name)
-    return replace(_parse(file, suffix, name), file_hash=file_hash)
+    return replace(parse(file, suffix, name), file_hash=file_hash)
 
 
-def _parse(file: BytesIO, suffix: str, name: str) -> Source:
+def parse(file: BytesIO, suffix: str, name: str) -> Source:
+    # The imports below are slow, and only text needs them.
+    if delimiters := delimiters_of(suffix):
+        from bench.read.delimited import read_delimited
+
+        return read_delimited(file, name, delimiters)
     if suffix in PARQUET:
         return read_parquet(file.getvalue(), name)
     if suffix in _WORKBOOKS:
         return read_workbook(file, name)
-    if suffix in _OTHER_FORMATS:
-        raise InputError(f"cannot read {suffix} files; save {name} as CSV, Parquet or xlsx")
-    # These imports are slow, and only text needs them.
     if suffix == ".arff":
         from bench.read.arff import read_arff
 
         return read_arff(file, name)
-    from bench.read.delimited import read_delimited
+    raise InputError(f"cannot read {suffix} files; save {name} as CSV, Parquet or xlsx")
 
-    return read_delimited(file, name, _DELIMITERS.get(suffix, _USUAL_DELIMITERS))
+
+def delimiters_of(suffix: str) -> str:
+    """Those that such a file may have; none if it is not delimited text."""
+    is_text = suffix not in (*PARQUET, *_WORKBOOKS, *_OTHER_FORMATS, ".arff")
+    return _DELIMITERS.get(suffix, _USUAL_DELIMITERS) if is_text else ""
 
 
 def _load(stream: IO[bytes], name: str) -> BytesIO:
@@ -80,36 +104,43 @@ def _load(stream: IO[bytes], name: str) -> BytesIO:
     return file
 
 
-def _decompress(file: BytesIO, name: str) -> tuple[BytesIO, str]:
-    """The table's bytes, and the suffix that tells their format."""
+@contextmanager
+def unpacked(file: IO[bytes], name: str) -> Iterator[tuple[IO[bytes], str]]:
+    """A stream of the table's bytes, and the suffix that tells their format."""
     path = PurePosixPath(name.lower())
     if opener := _OPENERS.get(path.suffix):
-        unpacked = _unpack(lambda: opener(BytesIO(file.getvalue())), name)
-        return unpacked, PurePosixPath(path.stem).suffix
-    if path.suffix == ".zip":
+        with opener(file) as stream:
+            yield stream, PurePosixPath(path.stem).suffix
+    elif path.suffix == ".zip":
         with zipfile.ZipFile(file) as archive:
             member = _only_table(archive, name)
-            require_size(member.file_size, name)
             try:
-                with archive.open(member) as stream:
-                    return _load(stream, name), PurePosixPath(member.filename).suffix.lower()
+                stream = archive.open(member)
             except RuntimeError as error:  # a password, or a rare compression method
                 cause = "it needs a password" if "password" in str(error) else error
                 raise InputError(f"cannot unpack {name}: {cause}") from None
-    return file, path.suffix
+            with stream:
+                yield stream, PurePosixPath(member.filename).suffix.lower()
+    else:
+        yield file, path.suffix
 
 
-def _unpack(opened: Callable[[], IO[bytes]], name: str) -> BytesIO:
-    with opened() as stream:
-        start = stream.read(_UNMEASURED_BYTES)
-        require_size(size := len(start), name)
-        if size < _UNMEASURED_BYTES:
-            return BytesIO(start)
-        del start
-        while block := stream.read(_BLOCK_BYTES):
-            require_size(size := size + len(block), name)
-    with opened() as stream:
-        return BytesIO(stream.read(size))
+def _decompress(file: BytesIO, name: str) -> tuple[BytesIO, str]:
+    file.seek(0)
+    with unpacked(file, name) as (stream, suffix):
+        return file if stream is file else _unpack(stream, name), suffix
+
+
+def _unpack(stream: IO[bytes], name: str) -> BytesIO:
+    start = stream.read(_UNMEASURED_BYTES)
+    require_size(size := len(start), name)
+    if size < _UNMEASURED_BYTES:
+        return BytesIO(start)
+    del start
+    while block := stream.read(_BLOCK_BYTES):
+        require_size(size := size + len(block), name)
+    stream.seek(0)
+    return BytesIO(stream.read(size))
 
 
 def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:

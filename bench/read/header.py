@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median, mode
+from typing import Any
 
 from bench.errors import InputError
 from bench.read.cells import MISSING_WORDS
@@ -25,6 +26,13 @@ class Layout:
     names: list[str] | None  # None without a header
     first_row: int  # of the data
     notes: tuple[str, ...] = ()
+    header_row: int | None = None
+
+    @property
+    def pandas_arguments(self) -> dict[str, Any]:
+        skipped = [row for row in range(self.first_row) if row != self.header_row]
+        header = {"header": None} if self.names is None else {}
+        return {**header, "skiprows": skipped} if skipped else {**header}
 
 
 def find_layout(head: list[list[str]], name: str = "the table") -> Layout:
@@ -49,7 +57,7 @@ def find_layout(head: list[list[str]], name: str = "the table") -> Layout:
         _is_dashes(rows[top + 1]) or _Body(rows[top + 2 :], rows[top]).has_only_words(rows[top + 1])
     ):
         notes, last = (*notes, *_skipped([rows[top + 1]], "below the header")), top + 1
-    return Layout(rows[top], numbers[last] + 1, notes)
+    return Layout(rows[top], numbers[last] + 1, notes, numbers[top])
 
 
 def _skip_titles(rows: tuple[list[str], ...]) -> int:

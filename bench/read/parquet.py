@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -20,6 +21,8 @@ from bench.read.phrases import counted, listed
 from bench.read.source import Source, damaged, from_arrow
 
 PARQUET = (".parquet", ".pq", ".parq")
+PIECE_CELLS = 2**19
+_BUFFER_BYTES = 2**16
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _SAVED_INDEX = ("__index_level_", "__null_dask_index__")
 # Delta Lake, Hudi and Iceberg keep deleted rows in their parts.
@@ -27,15 +30,12 @@ _TABLE_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 
 
 def read_parquet(data: bytes, name: str) -> Source:
-    return _read({Path(): data}, name)
+    return replace(_read({Path(): data}, name), pandas_call=("read_parquet", {}))
 
 
 def read_parts(folder: Path, name: str) -> Source:
     """The parts' rows, in the order of their names. A folder named key=value adds a column."""
-    if any(any(folder.glob(log)) for log in _TABLE_LOGS):
-        raise InputError(f"{name} keeps old versions of its rows; export it as plain Parquet")
-    if not (paths := _find_parts(folder)):
-        raise InputError(f"cannot read {name}: it is a folder with no Parquet files; name a file")
+    paths = folder_parts(folder, name)
     require_size(sum((folder / path).stat().st_size for path in paths), name)
     parts = {path: (folder / path).read_bytes() for path in paths}
     # Writers give the parts random names, so only the partitions count.
@@ -46,8 +46,31 @@ def read_parts(folder: Path, name: str) -> Source:
     return replace(_read(parts, name), file_hash=digest.hexdigest(), notes=notes)
 
 
-def _find_parts(folder: Path) -> list[Path]:
+def parquet_pieces(parts: Mapping[Path, Path | IO[bytes]], name: str) -> Iterator[Source]:
+    """The parts' rows, a few at a time."""
+    from pyarrow.parquet import ParquetFile
+
+    first: dict[Path, pa.Table] = {}
+    for path, part in parts.items():
+        try:
+            with part.open("rb") if isinstance(part, Path) else part as stream:
+                file = ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+                rows = max(PIECE_CELLS // max(file.metadata.num_columns, 1), 1)
+                for batch in file.iter_batches(rows, use_threads=False):
+                    table = _with_partitions(pa.table(batch), path)
+                    first = first or {path: table[:1]}
+                    _joined(first | {path: table[:1]}, name)  # refuses another table
+                    yield from_arrow(table, name)
+        except (pa.ArrowException, OSError) as error:
+            raise damaged(path_text(name / path), error) from None
+    if not first:
+        raise InputError(f"{name} has no rows")
+
+
+def folder_parts(folder: Path, name: str) -> list[Path]:
     """Paths from `folder`, with part.2 before part.10."""
+    if any(any(folder.glob(log)) for log in _TABLE_LOGS):
+        raise InputError(f"{name} keeps old versions of its rows; export it as plain Parquet")
 
     def is_part(path: Path) -> bool:
         if any(step[0] in "._" and "=" not in step for step in path.parts):  # such as _SUCCESS
@@ -58,8 +81,10 @@ def _find_parts(folder: Path) -> list[Path]:
             return path.suffix.lower() in PARQUET or file.read(4) == b"PAR1"
 
     found = (path.relative_to(folder) for path in folder.rglob("*"))
+    if not (paths := list(filter(is_part, found))):
+        raise InputError(f"cannot read {name}: it is a folder with no Parquet files; name a file")
     return sorted(
-        filter(is_part, found),
+        paths,
         key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix()), path),
     )
 

@@ -1,7 +1,7 @@
 """Named columns of cells, read once and used for any number of targets."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,9 @@ class Source:
     credit: str = ""
     file_hash: str = ""  # SHA-256 of the file's own bytes, or of a folder's parts
     curated: bool = False  # built in, so known to hold no identifiers
+    types: Mapping[str, pa.DataType] = field(default_factory=dict)  # where the source has them
+    # The function of pandas that reads the same table, if any, and its arguments after the path.
+    pandas_call: tuple[str, Mapping[str, Any]] | None = None
 
     def __post_init__(self) -> None:
         if not self.rows:
@@ -88,8 +91,14 @@ def damaged(name: str, error: Exception) -> InputError:
 
 
 def from_arrow(table: pa.Table, name: str) -> Source:
-    cells = [from_typed(column) for column in table.columns]
-    return Source(name, dict(zip(unique_names(table.column_names), cells, strict=True)), len(table))
+    return _from_arrays(name, table.column_names, table.columns, len(table))
+
+
+def _from_arrays(name: str, names: Iterable[str], arrays: Iterable[Any], rows: int) -> Source:
+    columns, types = {}, {}
+    for column, array in zip(unique_names(names), arrays, strict=True):
+        columns[column], types[column] = from_typed(array), array.type
+    return Source(name, columns, rows, types=types)
 
 
 def from_frame(frame: Any, name: str) -> Source:
@@ -104,9 +113,8 @@ def from_frame(frame: Any, name: str) -> Source:
     if named:
         frame = frame.reset_index(named)
     labels = [label if isinstance(label, tuple) else (label,) for label in frame.columns]
-    names = unique_names(" ".join(map(str, parts)) for parts in labels)
-    cells = [from_typed(_to_arrow(column)) for _, column in frame.items()]
-    return Source(name, dict(zip(names, cells, strict=True)), len(frame))
+    names = (" ".join(map(str, parts)) for parts in labels)
+    return _from_arrays(name, names, (_to_arrow(each) for _, each in frame.items()), len(frame))
 
 
 def _to_arrow(column: pd.Series) -> pa.Array | pa.ChunkedArray:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bench.errors import InputError, unknown
-from bench.read.paths import path_text, real_path
+from bench.read.paths import real_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,25 +55,25 @@ def read_source(data: str | Path | pd.DataFrame, rows: int | None = None) -> Sou
     """Reads a built-in set, a path, or a pandas or cuDF frame. `rows` only sizes `synthetic`."""
     from bench.read.source import from_frame
 
-    if not isinstance(data, str | Path):
-        return from_frame(data, "DataFrame")
-    if isinstance(data, str) and data in BUILT_IN:
-        from bench.read.built_in import load
+    if path := file_path(data):
+        from bench.read.files import read_file
 
-        return replace(load(data, rows), credit=BUILT_IN[data].credit, curated=True)
-
-    from bench.read.files import read_file
-
-    path = real_path(Path(data).expanduser())
-    try:
         return read_file(path)
-    except FileNotFoundError:
-        raise InputError(path_text(str(_not_found(path)))) from None
-    except OSError as error:
-        raise InputError(f"cannot read {path_text(path)}: {error.strerror or error}") from None
+    if not isinstance(data, str):
+        return from_frame(data, "DataFrame")
+    from bench.read.built_in import load
+
+    return replace(load(data, rows), credit=BUILT_IN[data].credit, curated=True)
 
 
-def _not_found(path: Path) -> InputError:
+def file_path(data: object) -> Path | None:
+    """None for a built-in set or a frame."""
+    if isinstance(data, Path) or (isinstance(data, str) and data not in BUILT_IN):
+        return real_path(Path(data).expanduser())
+    return None
+
+
+def not_found(path: Path) -> InputError:
     if not path.parent.is_dir():
         return InputError(f"cannot read {path}: there is no folder {path.parent}")
     neighbours = [file.name for file in path.parent.glob("*.*")]

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from bench.errors import InputError
-from bench.read.blocks import collect, row_batches, transpose
-from bench.read.body import table_source
+from bench.read.blocks import collect, finished, row_batches, transpose
+from bench.read.body import table_sources
 from bench.read.header import HEAD_ROWS, find_layout
 from bench.read.limits import (
     BYTES_PER_SHEET_CELL,
@@ -50,7 +50,9 @@ def read_workbook(file: BytesIO, name: str) -> Source:
         layout = replace(layout, notes=(note, *layout.notes))
     batches = row_batches(chain(head[layout.first_row :], rows), sheet.width)
     blocks = (transpose(batch, sheet.width) for batch in batches)
-    return table_source(name, layout, collect(blocks, sheet.width, name), ",")
+    (source,) = table_sources(name, layout, [finished(collect(blocks, sheet.width, name))], ",")
+    arguments = {"sheet_name": sheet.name, **layout.pandas_arguments}
+    return replace(source, pandas_call=("read_excel", arguments))
 
 
 def _require_room(archive: zipfile.ZipFile, name: str) -> None:
