@@ -25,7 +25,7 @@ class ExactPCA(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, x: Any, y: None = None) -> NDArray[Any]:
-        wide = x.astype(np.float64)
+        wide, self.n_features_in_ = x.astype(np.float64), x.shape[1]
         projected, self.components_, variance = self._decompose(wide)
         self.explained_variance_ratio_ = np.nan_to_num(variance)
         self.mean_ = np.asarray(wide.mean(axis=0)).reshape(1, -1)

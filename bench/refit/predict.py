@@ -1,191 +1,168 @@
 """Refitting a run's recommended model and applying it to new rows."""
 
 import sys
-import warnings
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import replace
-from numpy.typing import NDArray
 
-from backends.engines import is_pinned
-from backends.models import MODELS
-from backends.user_code import UserModelError, version_of
-from backends.user_models import import_estimator
-from bench.dataset.new_rows import features_for
-from bench.errors import InputError, describe, unknown
-from bench.measure.trial import ModelSetup
+from backends.engines import REFERENCE, is_pinned, load_engine
+from backends.interface import Request, Shape
+from backends.model_spec import Model
+from bench.dataset.new_rows import NewRows, locate
+from bench.errors import InputError
 from bench.options import Options
-from bench.read.names import loosen
-from bench.read.paths import real_path
-from bench.read.sources import BUILT_IN, read_source
-from bench.records.identity import check_rebuilt
+from bench.read.names import unique_names
+from bench.read.pieces import read_pieces
 from bench.records.machine import usable_cores
 from bench.records.run import Run
-from bench.records.schema import Config, DatasetInfo, DatasetKey
-from bench.refit.pipeline import refit
-from bench.runner.datasets import Dataset, make_datasets
+from bench.records.schema import Config, DatasetInfo
+from bench.refit.choice import Choice, chosen, listed_results, winner
+from bench.refit.fitting import Refit, failing_as
+from bench.refit.model import BATCH_CELLS, TableClassifier, TableModel
+from bench.refit.stored import stored_model, training_data
+from bench.refit.user_frames import frame_source
 from bench.runner.parity import cleaning_checks, sweep_checks, verified
-from bench.runner.platform import Platform, find_platform
+from bench.runner.platform import find_platform
 from bench.runner.pool import worker_pool
 from bench.runner.progress import Progress
-from bench.runner.resolve import ResolvedSuite, as_input_error
 from bench.stats import summary
-from bench.stats.analysis import Analysis
-from bench.stats.choice import Question
 from bench.stats.summary import Result
-from bench.suite.overrides import FRAME
+from bench.suite.grids import as_arguments
 from bench.workers.inline import InlineExecutor
 
 
 @dataclass(frozen=True)
-class PredictOptions:
-    """Which model of a run to refit, and on what."""
-
-    experiment: str | None = None
-    target: str | None = None
-    row: int | None = None  # of results.csv, from 1
-    best: bool = False  # even if another is recommended
+class PredictOptions(Choice):
     spread: bool = False  # also refit for every other hold-out
-    data: Any = None  # the training data, if it has moved
+    proba: bool = False
     backend: str | None = None  # otherwise the run's
 
 
 def predict(run: Run, rows: Any, options: PredictOptions, progress: Progress) -> pd.DataFrame:
     """A prediction for each of `rows`, in their order, in a column named after the target."""
-    key, chosen = _chosen(run, options)
-    holdouts, info = run.experiment(key).holdout_seeds, run.datasets[key]
-    if options.spread and len(holdouts) < 2:
+    models, new, info = _prepared(run, rows, options, progress)
+    frame = pd.concat(_answers(models, new, info, options), ignore_index=True)
+    return frame.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else frame
+
+
+def predicted_rows(
+    run: Run, file: Path, options: PredictOptions, progress: Progress
+) -> Iterator[Iterable[Any]]:
+    """As `predict`, a header and then a row at a time, with labels as the data spells them."""
+    models, new, info = _prepared(run, file, options, progress)
+    for place, frame in enumerate(_answers(models, new, info, options, info.classes)):
+        if not place:
+            yield frame.columns
+        yield from frame.itertuples(index=False, name=None)
+
+
+def _prepared(
+    run: Run, rows: Any, options: PredictOptions, progress: Progress
+) -> tuple[list[TableModel], NewRows, DatasetInfo]:
+    """The model of each hold-out, and the new rows. What is quick to refuse comes first."""
+    key, result, role = chosen(run, options, best=options.spread)
+    experiment, info = run.experiment(key), run.datasets[key]
+    first, *others = experiment.holdout_seeds
+    if options.spread and not others:
         raise InputError("--spread needs a suite with several seeds in [select.holdout]")
-    source = read_source(rows)
-    role = f"row {options.row}"
-    if not chosen:
-        chosen, role = _advised(run, key, best=options.best or options.spread)
-    results = {holdouts[0]: chosen}
+    results = {first: result}
     if options.spread:
-        results |= {h: chosen if options.row else _winner(run, key, h) for h in holdouts[1:]}
+        results |= {h: result if options.row else winner(run, key, h) for h in others}
+    models = {h: stored_model(run, each.config, options) for h, each in results.items()}
+    if options.proba:
+        _require_probabilities(run, result, models[first], options)
+    is_file = isinstance(rows, str | Path)
+    pieces = read_pieces(rows) if is_file else [frame_source(rows, info.columns)[0]]
+    locate(source := pieces[0], info.columns)
+
     backend = run.start.requested_backend
     backend = backend if run.start.backend == "gpu" or is_pinned(backend) else "cpu"
-    backend, models = options.backend or backend, {r.config.model for r in results.values()}
+    backend, names = options.backend or backend, {r.config.model for r in results.values()}
     with worker_pool(Options(backend=[backend]), lazy=True) as workers:
         platform = find_platform(
-            backend, InlineExecutor(usable_cores()), map(run.model_name, models)
+            backend, InlineExecutor(usable_cores()), map(run.model_name, names)
         )
-        platform = verified(platform, cleaning_checks([run.experiment(key)]), workers, progress)
-        dataset = _rebuilt(run, key, options.data, platform)
-        features, notes = features_for(source, dataset.table)
-        for note in (*source.notes, *notes):  # such as skipped empty rows, which get no prediction
-            print(f"{source.name}: {note}", file=sys.stderr)
-        platform = verified(platform, sweep_checks([dataset], models), workers, progress)
+        platform = verified(platform, cleaning_checks([experiment]), workers, progress)
+        data = training_data(run, key, options.data, platform)
+        platform = verified(platform, sweep_checks([data.dataset], names), workers, progress)
 
-    progress.refitting(chosen, role)
-    each = []
-    for holdout, result in results.items():
-        config = result.config
-        setup = _model_setup(run, dataset, config, platform)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                pipeline = refit(dataset, config, setup, holdout, platform, result.threshold)
-                each.append(pipeline.predict(features))
-        except Exception as error:  # a user's model may raise anything
-            reason = f"{config.model} cannot predict these rows: {describe(error)}"
-            raise InputError(reason) from error
-    if not info.classes and (offset := info.target_use.offset):
-        shift = offset * float(dataset.experiment.clean.multiply_target or 1)
-        each = [values.astype(np.float64) + shift for values in each]
-    return _as_frame(np.array(each), info, options.spread)
+    new, fitted = None, []
+    for holdout, each in results.items():
+        refit = Refit(data, each.config, models[holdout], platform)
+        model, _, finish = refit.final(holdout, each.threshold)
+        if new is None:
+            new = model.new_rows(pieces if is_file else rows)
+            for note in (*source.notes, *new.notes):  # such as skipped rows, with no prediction
+                print(f"{source.name}: {note}", file=sys.stderr)
+            progress.refitting(result, role)
+        finish()
+        fitted.append(model)
+    assert new
+    return fitted, new, info
 
 
-def _as_frame(each: NDArray[Any], info: DatasetInfo, spread: bool) -> pd.DataFrame:
-    """The first hold-out's predictions and, with `spread`, how far the others differ."""
-    name = info.dataset.target
-    columns = {name: np.array(info.classes, object)[each[0]] if info.classes else each[0]}
-    if spread and info.classes:
-        columns[f"{name}_agreement"] = (each == each[0]).mean(0)
-    elif spread:
-        moves = {"lowest": each.min(0), "highest": each.max(0), "range": np.ptp(each, 0)}
-        columns |= {f"{name}_{suffix}": values for suffix, values in moves.items()}
-    return pd.DataFrame(columns)
+def _answers(
+    models: Sequence[TableModel],
+    new: NewRows,
+    info: DatasetInfo,
+    options: PredictOptions,
+    labels: Sequence[str] = (),
+) -> Iterator[pd.DataFrame]:
+    """The first model's predictions and, if there are more, how far those differ."""
+    step = BATCH_CELLS // max(len(info.classes), 1)  # bounds the probabilities
+    for features in (part[at : at + step] for part in new for at in range(0, len(part), step)):
+        with failing_as("the model cannot predict these rows"):
+            columns = list(_columns(models, features, info, options.proba, labels))
+        frame = pd.DataFrame(dict(enumerate(values for _, values in columns)))
+        names = [name for name, _ in columns]
+        yield frame.set_axis(names if len({*names}) == len(names) else unique_names(names), axis=1)
 
 
-def _chosen(run: Run, options: PredictOptions) -> tuple[DatasetKey, Result | None]:
-    if options.best and options.row is not None:
-        raise InputError("give only one of --best and --row")
-    if options.row is not None:
-        listed = [(p, result) for p in run.datasets for result in summary.results(run, p)]
-        if not 1 <= options.row <= len(listed):
-            raise InputError(f"--row takes a row of results.csv, from 1 to {len(listed)}")
-        dataset, result = listed[options.row - 1]
-        if result.status != "ok":
-            raise InputError(f"row {options.row} has the status {result.status}; choose an ok one")
-        return dataset, result
-    if not run.finished:
-        raise InputError(
-            f"{run.folder} was cut short, so it has no winner; resume it, or use --row"
-        )
-    datasets = list(run.datasets)
-    for kind, wanted in (("experiment", options.experiment), ("target", options.target)):
-        names = list(dict.fromkeys(getattr(dataset, kind) for dataset in datasets))
-        if wanted is not None:
-            datasets = [p for p in datasets if loosen(getattr(p, kind)) == loosen(wanted)]
-            if not datasets:
-                raise unknown(kind, wanted, names)
-    if len(datasets) != 1:
-        ways = "; ".join(f"--experiment {p.experiment} --target {p.target}" for p in datasets)
-        raise InputError(f"this run has {len(datasets)} winners, so choose one: {ways}")
-    return datasets[0], None
+def _columns(
+    models: Sequence[Any], features: pd.DataFrame, info: DatasetInfo, proba: bool, labels: Any
+) -> Iterator[tuple[str, Any]]:
+    name, model = info.dataset.target, models[0]
+    if isinstance(model, TableClassifier):
+        codes = np.array([each.class_codes(features) for each in models])
+        yield name, (np.array(labels, object) if labels else model.labels_)[codes[0]]
+        if proba:
+            scores = model.class_scores(features)
+            yield from ((f"proba_{info.classes[code]}", scores[:, code]) for code in model.order_)
+        if models[1:]:
+            yield f"{name}_agreement", (codes == codes[0]).mean(0)
+        return
+    values = np.array([each.predict_features(features) for each in models])
+    yield name, values[0]
+    if models[1:]:
+        moves = {"lowest": values.min(0), "highest": values.max(0), "range": np.ptp(values, 0)}
+        yield from ((f"{name}_{suffix}", each) for suffix, each in moves.items())
 
 
-def _advised(run: Run, dataset: DatasetKey, *, best: bool) -> tuple[Result, str]:
-    """The model to use, and what it is."""
-    if best:
-        return _winner(run, dataset, run.experiment(dataset).holdout_seeds[0]), "the best model"
-    if recommended := Analysis(run, dataset, Question()).recommended:
-        return recommended, "the recommended model"
-    return _advised(run, dataset, best=True)[0], "the best model, though none is recommended"
+def _require_probabilities(run: Run, result: Result, model: Model, choice: Choice) -> None:
+    key, classes = result.key[0], len(run.datasets[result.key[0]].classes)
+    if not classes:
+        raise InputError(f"{key.target!r} is a number to predict, so it has no probabilities")
+    if _has_probabilities(model, result.config, classes):
+        return
+    rows = {each.key: row for row, each in enumerate(listed_results(run), 1)}
+    remedy = "no model of this run does, so run one such as logistic"
+    for other in summary.ranking(run, key).order(summary.results(run, key)):
+        with suppress(InputError):  # a user's model that is not at hand
+            model = stored_model(run, other.config, replace(choice, estimator=None))
+            if not other.is_baseline and _has_probabilities(model, other.config, classes):
+                remedy = f"the best that does is {other.config.model}: use --row {rows[other.key]}"
+                break
+    raise InputError(f"{result.config.model} gives no probabilities; {remedy}")
 
 
-def _winner(run: Run, dataset: DatasetKey, holdout: int | None) -> Result:
-    if (winner := summary.winner(run, dataset, holdout)) is None:
-        raise InputError(f"{run.folder} has no finished model for {dataset.target!r}")
-    return winner
-
-
-def _rebuilt(run: Run, key: DatasetKey, data: Any, platform: Platform) -> Dataset:
-    """The data set that the run trained on, typed as it recorded."""
-    experiment = run.experiment(key)
-    if data is None:
-        if experiment.data == FRAME:
-            raise InputError("this run's data was a data frame; give it again with --data")
-        data = experiment.data if experiment.data in BUILT_IN else Path(run.folder, experiment.data)
-        if isinstance(data, Path) and not real_path(data).exists():
-            raise InputError(f"the run's data is no longer at {data}; give its place with --data")
-    source, executor = read_source(data, experiment.max_rows), InlineExecutor(usable_cores())
-    like = [info for info in run.datasets.values() if info.dataset.experiment == key.experiment]
-    experiment = replace(experiment, target=tuple(dict.fromkeys([*experiment.targets, key.target])))
-    try:
-        datasets = make_datasets(experiment, source, executor, platform.engines, like)
-    except InputError as error:
-        raise InputError(f"{source.name} does not give the run's training rows: {error}") from None
-    dataset = next(dataset for dataset in datasets if dataset.key == key)
-    if warning := check_rebuilt(run.datasets[key], dataset.table.info):
-        print(warning, file=sys.stderr)
-    return dataset
-
-
-def _model_setup(run: Run, dataset: Dataset, config: Config, platform: Platform) -> ModelSetup:
-    name, estimators = run.model_name(config.model), {}
-    if name not in MODELS:
-        if "(" in name or name.startswith("__main__:"):
-            raise InputError(f"{name} came from Python and is not stored in the run; try --row")
-        try:
-            estimators[name] = import_estimator(name)
-        except UserModelError as error:
-            raise as_input_error(error) from None
-        if (now := version_of(estimators[name])) != (then := run.versions[name]):
-            raise InputError(f"{name} has changed since the run (version {now}, not {then})")
-    resolved = ResolvedSuite(run.suite, Options(), estimators, {})
-    return resolved.setup(dataset.experiment, resolved.model(name, config.engine), platform)
+def _has_probabilities(model: Model, config: Config, classes: int) -> bool:
+    if reason := model.load_failure():
+        raise InputError(reason)
+    shape = Shape(config.rows, 1, classes)
+    request = Request(model, "classification", as_arguments(config.params), shape)
+    return hasattr(load_engine(REFERENCE).estimator(request), "predict_proba")
