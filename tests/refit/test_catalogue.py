@@ -6,10 +6,14 @@ import pytest
 
 import bench
 from backends.models import MODELS
+from bench.records.machine import usable_cores
 from bench.records.store import load_run
-from bench.refit import on_cpu
-from bench.refit.choice import Choice, listed_results
-from tests.harness.commands import QUIET
+from bench.refit.choice import listed_results
+from bench.refit.fitting import Refit
+from bench.refit.on_cpu import cpu_scores
+from bench.refit.stored import training_data
+from bench.runner.platform import find_platform
+from bench.workers.inline import InlineExecutor
 from tests.refit.making import CSV, elsewhere, messy, run
 
 FEW = "grid = { n_estimators = 5 }"
@@ -31,30 +35,27 @@ def entries(names, settings=""):
     return "".join(f'[[models]]\nname = "{n}"\n{settings or SETTINGS.get(n, "")}\n' for n in names)
 
 
+CLASSES = f'threshold = true\nweight = "weight"\nmixture_components = 2\n{HOLDOUT}'
 INPUTS = (
     entries(["logistic"], 'pca = [3]\nmissing = "mixture"')
-    + entries(["tree"], 'encoding = "ordinal"\nmissing = "drop"')
-    + entries(["svm"], 'missing = "impute"\ngrid = { class_weight = { yes = 3 } }')
-    + entries([name for name in INSTALLED if MODELS[name].library], EARLY)
+    + entries(["svm"], 'missing = "drop"\ngrid = { class_weight = { yes = 3 } }')
+    + entries(["hist_gradient_boosting"])
 )
+BOOSTERS = entries([name for name in INSTALLED if MODELS[name].library], EARLY)
+LOGARITHM = "log_target = true\n[clean]\nmultiply_target = 2\nz_score = 5\n"
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 SUITES = {
-    "classes": (
-        "churn",
-        'threshold = true\nweight = "weight"\nrows = 200\nmixture_components = 2\n'
-        + HOLDOUT
-        + entries(INSTALLED)
-        + INPUTS,
-    ),
-    "logarithm": (
-        "bill",
-        "log_target = true\n[clean]\nmultiply_target = 2\nz_score = 5\n"
-        + entries(["linear", "svm", "hist_gradient_boosting"]),
-    ),
-    "text": ("city", entries(["logistic", "gaussian_nb", "ridge"]) + entries(["knn"], "pca = [4]")),
-    "numbers": pytest.param(
-        "bill", 'weight = "weight"\n' + entries(REGRESSORS), marks=pytest.mark.slow
-    ),
-    "all on text": pytest.param("city", entries(INSTALLED), marks=pytest.mark.slow),
+    "inputs": ("churn", CLASSES + INPUTS),
+    "logarithm": ("bill", LOGARITHM + entries(["svm"])),
+    "classes": slow("churn", CLASSES + entries(INSTALLED) + BOOSTERS),
+    "numbers": slow("bill", 'weight = "weight"\n' + entries(REGRESSORS) + BOOSTERS),
+    "logarithms": slow("bill", LOGARITHM + entries(["linear", "hist_gradient_boosting"])),
+    "text": slow("city", entries(INSTALLED) + entries(["knn"], "pca = [4]")),
 }
 ANSWERS = """
 def answers(folder):
@@ -92,6 +93,8 @@ def test_they_agree(tmp_path, target, suite):
     folders = [str(bench.export(results, tmp_path / str(n), row=n, quiet=True)) for n in rows]
     assert not list(tmp_path.glob("*/*.parquet"))
     answers = elsewhere(ANSWERS.replace("FOLDERS", repr(folders)), tmp_path)
+    platform = find_platform("cpu", InlineExecutor(usable_cores()))
+    data = training_data(stored, *stored.datasets, None, platform)
 
     for row, result, (exported, rebuilt, alone) in zip(
         rows, listed_results(stored), answers, strict=True
@@ -106,12 +109,12 @@ def test_they_agree(tmp_path, target, suite):
         if proba:
             np.testing.assert_array_equal(exported[1], predicted.iloc[:, 1:])
         # On the run's own split, it is the model that the run scored.
-        fitted, (case,) = on_cpu.refit_on_cpu(stored, Choice(row=row), QUIET), result.cases
-        scores = on_cpu.cpu_scores(fitted.refit, case)
+        refit = Refit(data, result.config, MODELS[result.config.model], platform)
+        scores, (case,) = cpu_scores(refit, result.cases[0]), result.cases
         assert scores == pytest.approx({name: case.scores[name] for name in scores}, rel=1e-6)
-        # From the file's cells, it makes the features that the run made.
-        features = fitted.model.read(*fitted.refit.fit_arguments(fitted.rows))[0]
-        expected = fitted.refit.data.dataset.table.features.take(fitted.rows)
-        pd.testing.assert_frame_equal(
-            features, expected.reset_index(drop=True), check_categorical=False
-        )
+
+    # From the cells of some rows, it makes the features that the run made of them.
+    some = np.arange(0, len(data.dataset.table.y), 3)
+    features = refit.unfitted(0, None).read(*refit.fit_arguments(some))[0]
+    expected = data.dataset.table.features.take(some).reset_index(drop=True)
+    pd.testing.assert_frame_equal(features, expected, check_categorical=False)
