@@ -65,4 +65,4 @@ def _summary(
             f"Only {script} needs it: leave it out if the data must not travel."
         )
     if ESTIMATOR in others:
-        yield "Your estimator's own code is saved as bytecode, which needs this version of Python."
+        yield "Any code of your own is saved as bytecode, which needs this version of Python."

@@ -57,11 +57,11 @@ def _pickler(file: io.BytesIO) -> pickle.Pickler:
 
     class Pickler(base):
         def reducer_override(self, value: Any) -> Any:
-            kind = type(value)
-            if hasattr(kind, "__struct_fields__") and kind.__module__.partition(".")[0] in PACKAGES:
-                fields = {name: getattr(value, name) for name in kind.__struct_fields__}
+            kind: Any = type(value)
+            names = getattr(kind, "__struct_fields__", ())
+            if names and kind.__module__.partition(".")[0] in PACKAGES:
+                fields = {name: getattr(value, name) for name in names}
                 return partial(kind, **fields), ()  # it loads as a dataclass
-            inherited: Any = getattr(super(), "reducer_override", None)
-            return inherited(value) if inherited else NotImplemented
+            return NotImplemented if base is pickle.Pickler else super().reducer_override(value)
 
     return Pickler(file, 5)

@@ -1,6 +1,5 @@
 """train.py, and the files that it reads."""
 
-import platform
 import sys
 import textwrap
 from collections.abc import Iterable
@@ -11,7 +10,6 @@ import cloudpickle
 import joblib
 
 from backends.user_code import local_modules, sent_by_value
-from bench import __version__
 from bench.refit.bundle import bundled_source
 from bench.refit.code import OUR_MODULE, WIDTH, Variable, Writer
 from bench.refit.on_cpu import FittedModel
@@ -77,7 +75,8 @@ def requirements(fitted: FittedModel, file: TrainingFile) -> list[str]:
 
 def _header(fitted: FittedModel, file: TrainingFile) -> str:
     needed = "".join(f'#     "{each}",\n' for each in requirements(fitted, file))
-    made = f"Exported by fitbench {__version__} on Python {platform.python_version()}."
+    versions = fitted.refit.platform.versions
+    made = f"Exported by fitbench {versions['fitbench']} on Python {versions['python']}."
     about = textwrap.fill(f"{made} {fitted.score}".strip(), WIDTH)
     return (
         f'# /// script\n# requires-python = ">=3.11"\n# dependencies = [\n{needed}# ]\n# ///\n'
