@@ -4,15 +4,19 @@
 # user's own typing.py or random.py would still take the library's place.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from bench.api.models import export, fitted_model, predict
     from bench.api.results import compare, load
     from bench.api.running import run
     from bench.errors import InputError
 
-__all__ = ["InputError", "compare", "load", "run"]
+__all__ = ["InputError", "compare", "export", "fitted_model", "load", "predict", "run"]
 __version__ = "0.1.0"
 _MODULES = {
     "InputError": "errors",
     "compare": "api.results",
+    "export": "api.models",
+    "fitted_model": "api.models",
+    "predict": "api.models",
     "load": "api.results",
     "run": "api.running",
 }

@@ -124,20 +124,27 @@ def report(
     publish_run(load_run(run), _console(), Question(rank_by, max_fit, max_predict))
 
 
+OneOfSeveral = Annotated[str | None, _option("NAME", "Which, if the run has several.")]
+Row = Annotated[int | None, _option("N", "Use this row of results.csv.")]
+Best = Annotated[
+    bool, typer.Option("--best", help="Use the best model, even if another is recommended.")
+]
+TrainingData = Annotated[str | None, _option("FILE", "The training data, if it has moved.")]
+
+
 @app.command("predict")
 def predict_rows(
     run: RunFolder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The rows to predict.")],
-    experiment: Annotated[str | None, _option("NAME", "Which, if the run has several.")] = None,
-    target: Annotated[str | None, _option("COLUMN", "Which, if the run has several.")] = None,
-    row: Annotated[int | None, _option("N", "Use this row of results.csv.")] = None,
-    best: Annotated[
-        bool, typer.Option("--best", help="Use the best model, even if another is recommended.")
-    ] = False,
+    proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
+    experiment: OneOfSeveral = None,
+    target: OneOfSeveral = None,
+    row: Row = None,
+    best: Best = False,
     spread: Annotated[
         bool, typer.Option("--spread", help="Show the movement over hold-outs.")
     ] = False,
-    data: Annotated[str | None, _option("FILE", "The training data, if it has moved.")] = None,
+    data: TrainingData = None,
     backend: Annotated[str | None, _option("NAME", "Default: the run's.")] = None,
 ) -> None:
     """Refit a run's recommended model, and write its predictions as CSV to standard output."""
@@ -145,17 +152,39 @@ def predict_rows(
     from contextlib import redirect_stdout
 
     from bench.records.store import load_run
-    from bench.refit.predict import PredictOptions, predict
-    from bench.report.blocks import Table
-    from bench.report.csv_out import write_csv
+    from bench.refit.predict import PredictOptions, predicted_rows
+    from bench.report.csv_out import write_rows
     from bench.report.progress import TerminalProgress
 
-    options = PredictOptions(experiment, target, row, best, spread, data, backend)
-    progress = TerminalProgress(_console(stderr=True))
+    options = PredictOptions(
+        experiment, target, row, best, data, spread=spread, proba=proba, backend=backend
+    )
+    progress, out = TerminalProgress(_console(stderr=True)), sys.stdout
     with redirect_stdout(sys.stderr):  # a model may print
-        predictions = predict(load_run(run), file, options, progress)
-    write_csv(Table(list(predictions), list(predictions.itertuples(index=False))), sys.stdout)
-    sys.stdout.flush()  # here, where a full disk is reported
+        write_rows(predicted_rows(load_run(run), file, options, progress), out)
+    out.flush()  # here, where a full disk is reported
+
+
+@app.command()
+def export(
+    run: RunFolder,
+    out: Annotated[Path, _option("DIR", "The folder to write.")],
+    experiment: OneOfSeveral = None,
+    target: OneOfSeveral = None,
+    row: Row = None,
+    best: Best = False,
+    data: TrainingData = None,
+) -> None:
+    """Refit a run's recommended model, and write model.joblib and a train.py that rebuilds it."""
+    remove_accelerators()
+    from bench.records.store import load_run
+    from bench.refit.choice import Choice
+    from bench.refit.export import export_model
+    from bench.report.progress import TerminalProgress
+
+    signal.signal(signal.SIGTERM, interrupt)
+    choice = Choice(experiment, target, row, best, data)
+    print(export_model(load_run(run), out, choice, TerminalProgress(_console(stderr=True))))
 
 
 @app.command("list")

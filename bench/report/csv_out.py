@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from typing import TextIO
 
 from bench.report.blocks import Cell, Table
@@ -13,8 +14,11 @@ _INERT = re.compile(r"[+-][$€£]?[.,]?\d[\d.,]*([eE][+-]?\d+)?%?|[-+=@/ ]+", r
 
 
 def write_csv(table: Table, stream: TextIO) -> None:
-    lines = (map(_raw, row) for row in (table.header, *table.rows))
-    csv.writer(stream, lineterminator="\n").writerows(lines)
+    write_rows((table.header, *table.rows), stream)
+
+
+def write_rows(rows: Iterable[Iterable[Cell]], stream: TextIO) -> None:
+    csv.writer(stream, lineterminator="\n").writerows(map(_raw, row) for row in rows)
 
 
 def as_text_cell(value: str) -> str:
