@@ -5,6 +5,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bench.api.histories import history
+    from bench.api.models import export, fitted_model, predict
     from bench.api.results import compare, load
     from bench.api.running import run
     from bench.errors import InputError
@@ -15,6 +16,9 @@ _MODULES = {
     "InputError": "errors",
     "compare": "api.results",
     "history": "api.histories",
+    "export": "api.models",
+    "fitted_model": "api.models",
+    "predict": "api.models",
     "load": "api.results",
     "run": "api.running",
 }
