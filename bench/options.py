@@ -10,7 +10,7 @@ from typing import Any
 class Options:
     """None leaves the matter to the suite. A list may also be given as text with commas."""
 
-    suite: str | Path | None = None
+    suite: str | Path | Mapping[str, Any] | None = None  # a dict has the keys of a suite file
     backend: str | Sequence[str] = "auto"
     data: Any = None  # a built-in name, a path or a data frame
     target: str | int | Sequence[str] | None = None

@@ -9,9 +9,10 @@ if TYPE_CHECKING:
 
 def load(run: "str | Path | pd.DataFrame") -> "pd.DataFrame":
     """The rows of a run's results.csv, made from its records; for a frame, those that it has."""
+    from bench.api.inputs import inputs_of, with_inputs
     from bench.report.frames import selected
 
-    return selected(run).frame()
+    return with_inputs(selected(run).frame(), inputs_of(run))
 
 
 def compare(

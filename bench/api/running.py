@@ -1,42 +1,95 @@
 """Running a suite."""
 
-from contextlib import closing
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import fields
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Never
 
 from bench.errors import WorkersLostError, unknown
 from bench.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
+    from numpy.typing import ArrayLike
     from rich.console import Console
 
+    from bench.api.inputs import Inputs
     from bench.records.run import Run
 
+_OPTIONS = [field.name for field in fields(Options)]
 
-def run(suite: str | Path | None = None, *, quiet: bool = False, **options: Any) -> "pd.DataFrame":
-    """Run a suite, write its report and return the rows of results.csv.
 
-    Takes the options of `python -m bench run` by name. `data` may also be a pandas or cuDF frame,
-    and `models` may hold estimator objects, or dicts like {"name": SVC(), "grid": {"C": [1, 9]}}.
+def run(
+    suite: str | Path | Mapping[str, Any] | None = None,
+    *,
+    X: "pd.DataFrame | ArrayLike | None" = None,
+    y: "ArrayLike | None" = None,
+    backend: str | Sequence[str] = "auto",
+    data: "str | Path | pd.DataFrame | None" = None,
+    target: str | int | Sequence[str] | None = None,
+    task: Literal["classification", "regression"] | None = None,
+    positive: object = None,
+    drop: str | Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
+    types: str | Mapping[str, str] | None = None,
+    models: str | Sequence[Any] | Mapping[str, Any] | None = None,
+    pca: int | str | Sequence[int | str | None] | None = None,
+    rows: int | str | Sequence[int] | None = None,
+    threads: int | str | Sequence[int] | None = None,
+    batch_sizes: int | str | Sequence[int] | None = None,
+    metric: str | None = None,
+    weight: "str | ArrayLike | None" = None,
+    folds: int | None = None,
+    seed: int | None = None,
+    group: "str | ArrayLike | None" = None,
+    time: "str | ArrayLike | None" = None,
+    budget: float | Literal["none"] | None = None,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    repeats: int = 1,
+    scheduler: str | None = None,
+    quiet: bool = False,
+    **misspelt: Never,
+) -> "pd.DataFrame":
+    """Run a suite, write its report, show the answer and return the rows of results.csv.
+
+    Each option of `python -m bench run` is a keyword; None leaves the matter to the suite. Also:
+
+    suite: may be a dict with the keys of a suite file.
+    X, y: frames, series, arrays or lists, in place of `data` and `target`.
+    data: may be a pandas or cuDF frame.
+    models: may hold estimator objects, or dicts like {"name": SVC(), "grid": {"C": [1, 9]}}.
+    weight, group, time: beside X or a frame, may be a value for each row.
+    quiet: show neither the progress nor the answer.
+
     The run's folder is `attrs["folders"][0]`; there is one for each backend.
     """
+    given = locals()
+    for name in misspelt:
+        raise unknown("option", name, [*_OPTIONS, "X", "y", "quiet"])
+    options, x_columns = Options(**{name: given[name] for name in _OPTIONS}), None
+    # Without arrays, pandas is imported only once the workers have been started.
+    if not all(isinstance(each, str | None) for each in (group, weight, time)) or not (
+        X is None and y is None
+    ):
+        from bench.api.arrays import with_arrays
+
+        options, x_columns = with_arrays(options, X, y)
     from rich.console import Console
 
-    names = [field.name for field in fields(Options)]
-    for name in options.keys() - set(names):
-        raise unknown("option", name, names)
     progress, results = (Console(stderr=e, quiet=quiet, highlight=False) for e in (True, False))
-    runs = run_and_report(Options(suite=suite, **options), progress, results)
-    from bench.report.frames import results_frame  # after the run, which starts its workers first
+    runs = run_and_report(options, progress, results)
+    from bench.api.inputs import with_inputs
+    from bench.report.frames import results_frame
 
     if failure := runs[-1].failure:
         raise WorkersLostError(f"{failure}; the partial run in {runs[-1].folder} can be resumed")
     if not runs[-1].finished:
         raise KeyboardInterrupt(f"the partial run is in {runs[-1].folder}")
-    return results_frame(runs)
+    return with_inputs(results_frame(runs), _inputs(options, x_columns))
 
 
 def run_and_report(options: "Options", messages: "Console", results: "Console") -> "list[Run]":
@@ -54,3 +107,20 @@ def run_and_report(options: "Options", messages: "Console", results: "Console") 
             runs = run_suite(options, executor, progress, began)
     publish_runs(runs, results, progress)
     return runs
+
+
+def _inputs(options: Options, x_columns: "pd.Index | None") -> "Inputs":
+    """As they are now, whatever the user goes on to do to their own frame and estimators."""
+    from bench.api.inputs import Inputs
+    from bench.runner.resolve import given_data, given_estimators
+    from bench.suite.overrides import FRAME, data_name
+
+    data, estimators = given_data(options), given_estimators(options)
+    for name, estimator in estimators.items():
+        from sklearn.base import clone
+
+        with suppress(Exception):  # a model that cannot be cloned has failed, and its row says so
+            estimators[name] = clone(estimator, safe=False)
+    if data is None or data_name(data) != FRAME:
+        return Inputs(None, estimators)
+    return Inputs(data.copy(deep=False) if hasattr(data, "iloc") else data, estimators, x_columns)

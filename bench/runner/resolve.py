@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from bench.options import Options, as_list
 from bench.read.source import Source
 from bench.read.sources import BUILT_IN, read_source
 from bench.runner.platform import Platform
+from bench.suite.from_dict import model_entries, suite_from_dict
 from bench.suite.load import load_suite
 from bench.suite.overrides import FRAME, apply_options, data_name
 from bench.suite.schema import Experiment, ModelGrid, Suite
@@ -50,13 +52,14 @@ class ResolvedSuite:
 
 def resolve_suite(options: Options) -> ResolvedSuite:
     is_own_data = options.data is not None and data_name(options.data) not in BUILT_IN
-    suite = load_suite(options.suite or ("auto" if is_own_data else "quick"))
+    objects: dict[str, Any] = {}
+    suite = _suite(options, "auto" if is_own_data else "quick", objects)
     read: dict[tuple[str, int | None], Source] = {}
 
     def source_of(data: str, rows: int | None) -> Source:
         key = data, rows if data == "synthetic" else None
         if key not in read:
-            read[key] = read_source(options.data if data == FRAME else data, key[1])
+            read[key] = read_source(given_data(options) if data == FRAME else data, key[1])
         return read[key]
 
     takes_data = set() if options.data is None else {e.name for e in suite.experiments}
@@ -69,7 +72,6 @@ def resolve_suite(options: Options) -> ResolvedSuite:
         if not takes_data:
             wanted = ", ".join(sorted({e.targets[0] for e in suite.experiments}))
             raise InputError(f"{given.name} has none of this study's targets: {wanted}")
-    objects: dict[str, Any] = {}
     try:
         suite = apply_options(suite, options, takes_data, objects)
         estimators = _user_estimators(suite, objects)
@@ -88,6 +90,36 @@ def resolve_suite(options: Options) -> ResolvedSuite:
     experiments = (_with_frames(e, estimators, sources.get(e.name)) for e in suite.experiments)
     suite = replace(suite, experiments=tuple(experiments))
     return ResolvedSuite(suite, options, estimators, versions, sources, unavailable)
+
+
+def given_data(options: Options) -> Any:
+    """The options' data or else, for a suite that is a dict, its own."""
+    if options.data is None and isinstance(options.suite, Mapping):
+        return options.suite.get("data")
+    return options.data
+
+
+def given_estimators(options: Options) -> dict[str, Any]:
+    """The classes and objects among the models, under the names that the run gives them."""
+    objects: dict[str, Any] = {}
+    if isinstance(options.suite, Mapping):
+        model_entries(options.suite.get("models"), objects)
+    model_entries(options.models, objects)
+    return objects
+
+
+def _suite(options: Options, default: str, objects: dict[str, Any]) -> Suite:
+    if isinstance(options.suite, str | PathLike | None):
+        return load_suite(options.suite or default)
+    if not isinstance(options.suite, Mapping):
+        raise InputError(
+            f"a suite is a name, a path or a dict, not a {type(options.suite).__name__}; "
+            "pass a table as data= or X="
+        )
+    try:
+        return suite_from_dict(options.suite, options, objects)
+    except UserModelError as error:
+        raise as_input_error(error) from None
 
 
 def _with_frames(

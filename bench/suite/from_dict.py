@@ -1,0 +1,39 @@
+"""A suite given from Python, as a dict with the keys of a suite file."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from backends.models import BASELINE
+from bench.errors import InputError
+from bench.options import Options, as_list
+from bench.suite.load import convert
+from bench.suite.overrides import _entry, _plain, data_name
+from bench.suite.schema import Suite
+
+NAME = "suite"
+
+
+def suite_from_dict(given: Mapping[str, Any], options: Options, objects: dict[str, Any]) -> Suite:
+    """Its data, target and models may be left to the options. Fills `objects` by name."""
+    written = {"name": NAME} | {key: value for key, value in given.items() if value is not None}
+    if (data := written.get("data", options.data)) is not None:
+        written["data"] = os.path.expanduser(data_name(data))
+    if (target := written.get("target", options.target)) is not None:
+        written["target"] = target if isinstance(target, str) else list(map(str, as_list(target)))
+    if "models" in written or as_list(options.models):
+        written["models"] = model_entries(written.get("models", BASELINE), objects)
+    for key, value in written.items():
+        try:
+            written[key] = msgspec.to_builtins(value, enc_hook=_plain, str_keys=True)
+        except (TypeError, AttributeError):
+            raise InputError(f"in the suite: {key} cannot hold {value!r:.80}") from None
+    experiment = convert(written, "in the suite")
+    return Suite(name=NAME, title=experiment.title or experiment.name, experiments=(experiment,))
+
+
+def model_entries(given: Any, objects: dict[str, Any]) -> list[dict[str, Any]]:
+    by_label = isinstance(given, Mapping) and "name" not in given
+    return [_entry(each, objects) for each in (given.items() if by_label else as_list(given))]
