@@ -4,16 +4,17 @@
 # user's own typing.py or random.py would still take the library's place.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from bench.api.results import compare, load
+    from bench.api.results import compare, load, render
     from bench.api.running import run
     from bench.errors import InputError
 
-__all__ = ["InputError", "compare", "load", "run"]
+__all__ = ["InputError", "compare", "load", "render", "run"]
 __version__ = "0.1.0"
 _MODULES = {
     "InputError": "errors",
     "compare": "api.results",
     "load": "api.results",
+    "render": "api.results",
     "run": "api.running",
 }
 

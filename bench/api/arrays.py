@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from bench.suite.overrides import FRAME, data_name
 def with_arrays(options: Options, x: Any, y: Any) -> tuple[Options, "pd.Index | None"]:
     """The options with every array made a column of `data`; and the columns of X, if given."""
     given = {role: getattr(options, role) for role in ("group", "weight", "time")}
-    arrays = {role: each for role, each in given.items() if pd.api.types.is_list_like(each)}
+    arrays = {role: each for role, each in given.items() if _is_array(each)}
     if x is not None or y is not None:
         if x is None or y is None or options.data is not None or options.target is not None:
             raise InputError("give either X and y, or data and the name of its target")
@@ -31,10 +32,10 @@ def with_arrays(options: Options, x: Any, y: Any) -> tuple[Options, "pd.Index | 
     else:
         table, whose = _on_host(options.data), "data"
     names = list(from_frame(table[:1], whose).columns)  # as the reader spells them
-    index = table.index if hasattr(options.data if x is None else x, "iloc") else None
+    _check_indexes({whose: options.data if x is None else x, **arrays}, len(table))
     joined, changes = table.copy(deep=False), dict[str, Any]()
     for role, values in arrays.items():
-        column = _column(values, role, whose, len(table), index)
+        column = _column(values, role, whose, len(table))
         name = _name(column, role, names, table)
         if name not in names:
             names.append(name)
@@ -60,14 +61,20 @@ def as_frame(given: Any, what: str) -> tuple[pd.DataFrame, bool]:
         if len({len(row) if pd.api.types.is_list_like(row) else None for row in rows}) > 1:
             raise InputError(f"the rows of {what} differ in length")
         given = list(given)
-    elif isinstance(given, set | frozenset) or not pd.api.types.is_list_like(given):
+    elif not _is_array(given):
         raise InputError(f"{what} must be a frame, an array or a list, not {type(given).__name__}")
     try:
         frame = pd.DataFrame(given).infer_objects()
     except (ValueError, TypeError) as error:
         raise InputError(f"{what} cannot be read as a table ({describe(error)})") from None
-    has_names = list(frame.columns) != list(range(frame.shape[1]))
+    is_named = getattr(given, "name", None) is not None
+    has_names = is_named or list(frame.columns) != list(range(frame.shape[1]))
     return frame if has_names else frame.add_prefix("x"), has_names
+
+
+def _is_array(given: Any) -> bool:
+    is_ordered = pd.api.types.is_list_like(given, allow_sets=False) or hasattr(given, "shape")
+    return is_ordered and not isinstance(given, Mapping)
 
 
 def _on_host(given: Any) -> Any:
@@ -79,20 +86,24 @@ def _on_host(given: Any) -> Any:
     return np.asanyarray(given) if is_other_array else given
 
 
-def _column(given: Any, role: str, whose: str, rows: int, index: "pd.Index | None") -> pd.Series:
+def _check_indexes(given: Mapping[str, Any], rows: int) -> None:
+    """Rows are paired by position, which is safe only where their labels agree."""
+    labelled = {name: _on_host(each.index) for name, each in given.items() if hasattr(each, "iloc")}
+    for (first, index), (second, other) in pairwise(labelled.items()):
+        if len(index) == len(other) == rows and not index.equals(other):
+            raise InputError(
+                f"{first} and {second} have different indexes; pass {second}.loc[{first}.index] to "
+                f"pair the rows by label, or {second}.to_numpy() to pair them by position"
+            )
+
+
+def _column(given: Any, role: str, whose: str, rows: int) -> pd.Series:
     frame, has_name = as_frame(given, role)
     if len(frame) != rows:
         raise InputError(f"{whose} has {rows:,} rows, but {role} has {len(frame):,}")
     if frame.shape[1] != 1:
         raise InputError(f"{role} must be one column, not {frame.shape[1]:,}")
-    has_index = hasattr(given, "iloc") or isinstance(given, Mapping)
-    if has_index and index is not None and not frame.index.equals(index):
-        raise InputError(
-            f"{whose} and {role} have different indexes; pass {role}.loc[{whose}.index] to pair "
-            f"the rows by label, or {role}.to_numpy() to pair them by position"
-        )
-    column = frame.iloc[:, 0]
-    return column.rename(column.name if has_name and column.name != 0 else None)
+    return frame.iloc[:, 0] if has_name else frame.iloc[:, 0].rename(None)
 
 
 def _name(column: pd.Series, role: str, names: list[str], table: pd.DataFrame) -> str:

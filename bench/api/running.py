@@ -7,6 +7,7 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal, Never
 
+from bench.api.consoles import in_notebook, messages_console, results_console
 from bench.errors import WorkersLostError, unknown
 from bench.options import Options
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
     from bench.api.inputs import Inputs
     from bench.records.run import Run
+    from bench.report.progress import TerminalProgress
 
 _OPTIONS = [field.name for field in fields(Options)]
 
@@ -72,24 +74,29 @@ def run(
         raise unknown("option", name, [*_OPTIONS, "X", "y", "quiet"])
     options, x_columns = Options(**{name: given[name] for name in _OPTIONS}), None
     # Without arrays, pandas is imported only once the workers have been started.
-    if not all(isinstance(each, str | None) for each in (group, weight, time)) or not (
-        X is None and y is None
-    ):
+    named = all(isinstance(each, str | None) for each in (group, weight, time))
+    if X is not None or y is not None or not named:
         from bench.api.arrays import with_arrays
 
         options, x_columns = with_arrays(options, X, y)
-    from rich.console import Console
-
-    progress, results = (Console(stderr=e, quiet=quiet, highlight=False) for e in (True, False))
-    runs = run_and_report(options, progress, results)
+    runs = run_and_report(options, messages_console(quiet=quiet), results_console(quiet=quiet))
     from bench.api.inputs import with_inputs
     from bench.report.frames import results_frame
 
-    if failure := runs[-1].failure:
-        raise WorkersLostError(f"{failure}; the partial run in {runs[-1].folder} can be resumed")
+    frame = results_frame(runs)
+    if in_notebook():
+        from bench.report.notebook import runs_view
+
+        (view := runs_view(runs)).stand_for(frame)
+        if not quiet:
+            view.show()
     if not runs[-1].finished:
-        raise KeyboardInterrupt(f"the partial run is in {runs[-1].folder}")
-    return with_inputs(results_frame(runs), _inputs(options, x_columns))
+        folder = runs[0].folder.parent if len(options.backends) > 1 else runs[0].folder
+        advice = f"the partial run is in {folder}; the same call with out={str(folder)!r} resumes"
+        if failure := runs[-1].failure:
+            raise WorkersLostError(f"{failure}; {advice}")
+        raise KeyboardInterrupt(advice)
+    return with_inputs(frame, _inputs(options, x_columns))
 
 
 def run_and_report(options: "Options", messages: "Console", results: "Console") -> "list[Run]":
@@ -99,14 +106,23 @@ def run_and_report(options: "Options", messages: "Console", results: "Console") 
     began = monotonic()
     with worker_pool(options) as executor:
         # The slow imports come here, beside the workers' own.
-        from bench.report.progress import TerminalProgress
         from bench.report.publish import publish_runs
         from bench.runner.run import run_suite
 
-        with closing(progress := TerminalProgress(messages)):
+        with closing(progress := _progress(messages)):
             runs = run_suite(options, executor, progress, began)
     publish_runs(runs, results, progress)
     return runs
+
+
+def _progress(messages: "Console") -> "TerminalProgress":
+    from bench.report.progress import TerminalProgress
+
+    if messages.quiet or not messages.is_jupyter:
+        return TerminalProgress(messages)
+    from bench.report.notebook_progress import NotebookProgress
+
+    return NotebookProgress()
 
 
 def _inputs(options: Options, x_columns: "pd.Index | None") -> "Inputs":

@@ -10,6 +10,12 @@ from bench.report import wording
 from bench.stats.summary import Result
 
 LOG_EVERY_S = {"checks": 5, "cases": 10}
+REDRAWS_PER_S = 2  # drawing takes a core from a timed case
+
+
+def rough_time(seconds: float) -> str:
+    whole = max(round(seconds), 1)
+    return f"{whole} s" if whole < 120 else f"{whole / 60:.0f} min"
 
 
 class _TimeLeft:
@@ -20,15 +26,14 @@ class _TimeLeft:
     def __str__(self) -> str:
         if self.ends_at is None:
             return ""
-        seconds = max(round(self.ends_at - monotonic()), 1)
-        return f"about {seconds} s left" if seconds < 120 else f"about {seconds / 60:.0f} min left"
+        return f"about {rough_time(self.ends_at - monotonic())} left"
 
 
 class TerminalProgress:
     """Must be closed."""
 
     def __init__(self, console: Console) -> None:
-        self._console, self._logged_at = console, monotonic()
+        self._console = console
         self._bar = progress.Progress(
             progress.TextColumn("{task.description}"),
             progress.BarColumn(),
@@ -36,9 +41,10 @@ class TerminalProgress:
             progress.TextColumn("{task.fields[left]}"),
             console=console,
             transient=True,
-            refresh_per_second=2,  # drawing takes a core from a timed case
+            refresh_per_second=REDRAWS_PER_S,
         )
         self._is_live = console.is_terminal and not console.is_jupyter
+        self._reset("cases")
 
     def dataset_ready(self, info: DatasetInfo) -> None:
         from bench.report.terminal import show_table
@@ -57,7 +63,7 @@ class TerminalProgress:
             self._start("checks")
             self.cases_planned(total)
         if done == total:
-            self.close()
+            self._remove_bar()
 
     def check_failed(self, reason: str) -> None:
         self._warn(f"{reason}; `python -m bench doctor` checks again")
@@ -89,18 +95,24 @@ class TerminalProgress:
         self._console.print(wording.one_line(text), markup=False, soft_wrap=True)
 
     def close(self) -> None:
+        self._remove_bar()
+
+    def _remove_bar(self) -> None:
         if self._is_live:
             self._bar.stop()
         for task in self._bar.task_ids:
             self._bar.remove_task(task)
 
     def _start(self, unit: str) -> None:
-        self.close()
-        self._unit, self._done, self._total, self._left = unit, 0, 0, _TimeLeft()
+        self._remove_bar()
+        self._reset(unit)
         self._task = self._bar.add_task("", total=None, left=self._left)
-        self._began = self._logged_at = monotonic()
         if self._is_live:
             self._bar.start()
+
+    def _reset(self, unit: str) -> None:
+        self._unit, self._done, self._total, self._left = unit, 0, 0, _TimeLeft()
+        self._began = self._logged_at = monotonic()
 
     def _counts(self) -> str:
         return f"{self._done:,} of {self._total:,} {self._unit}"

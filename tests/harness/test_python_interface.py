@@ -1,5 +1,8 @@
+import inspect
+import pickle
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +14,13 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 import bench
+from bench import cli
+from bench.api.inputs import inputs_of
+from bench.options import Options
+from bench.records.store import load_run
+from bench.runner.resolve import resolve_suite
 from tests.harness.commands import ENVIRONMENT, command, results, write_suite
+from tests.stats.made_up_runs import MadeUpRun
 
 SCRIPT = """
 import bench
@@ -50,6 +59,76 @@ def test_a_frame_and_estimator_objects(here):
     assert bench.load("a").equals(first)
     compared = bench.compare(first, "a", fail_if_worse=0.01)
     assert (len(compared), compared.attrs["tripped"]) == (len(first), [])
+
+
+def test_the_command_the_options_and_the_keywords_are_in_step():
+    def defaults(function):
+        return {name: p.default for name, p in inspect.signature(function).parameters.items()}
+
+    keywords = defaults(bench.run)
+    for only_in_python in ("X", "y", "quiet", "misspelt"):
+        del keywords[only_in_python]
+    assert keywords == defaults(cli.run) == {each.name: each.default for each in fields(Options)}
+    assert defaults(bench.render) == defaults(cli.report) | {"quiet": False}
+    with pytest.raises(bench.InputError, match="unknown option 'modles'; did you mean 'models'"):
+        bench.run(modles="tree")
+
+
+def test_a_dict_is_the_suite_that_its_file_would_be(here):
+    iris().to_csv("iris.csv", index=False)
+    text = 'split = { folds = 2 }\n[[models]]\nname = "tree"\ngrid = { max_depth = [1, 2] }'
+    suite = {
+        "data": Path("iris.csv"),
+        "target": "species",
+        "split": {"folds": np.int64(2)},
+        "models": [{"name": "tree", "grid": {"max_depth": range(1, 3)}}],
+    }
+    file = write_suite(text, data='data = "iris.csv"\ntarget = "species"\n')
+    assert resolve_suite(Options(suite=suite)).suite == resolve_suite(Options(suite=file)).suite
+
+
+@pytest.mark.parametrize(
+    ("suite", "message"),
+    [
+        ({}, "in the suite: .*missing required field `data`"),
+        ({"data": "adult", "target": "income", "modles": []}, "did you mean 'models'"),
+        ({"data": "adult", "target": "income", "models": [object()]}, "no fit and predict"),
+        ({"data": "adult", "target": "income", "title": object()}, "title cannot hold"),
+        (pd.DataFrame({"a": [1]}), "not a DataFrame; pass a table as data="),
+    ],
+)
+def test_a_bad_suite_from_python_is_refused(suite, message):
+    with pytest.raises(bench.InputError, match=message):
+        resolve_suite(Options(suite=suite))
+
+
+def test_the_inputs_follow_the_results_and_are_never_written(here):
+    data, model = iris().assign(**{"petal width (cm)": lambda rows: rows.index + 0.123}), SVC(C=2)
+    suite = {"data": data, "target": "species", "models": {"mine": model}, "diagnostics": False}
+    rows = bench.run(suite, out="run", backend="cpu", jobs=1, quiet=True)
+    del data["species"]
+    model.set_params(C=3)
+    name = load_run(Path("run")).model_name("mine")
+    for made in (rows, rows[:1].copy(), pd.concat([rows[:1], rows[1:]]), bench.load(rows)):
+        assert inputs_of(made).data is inputs_of(rows).data
+        assert (inputs_of(made).data.shape, inputs_of(made).estimators[name].C) == ((150, 5), 2)
+    plain = bench.load("run")
+    assert (type(rows), rows.attrs) == (pd.DataFrame, plain.attrs)
+    assert (inputs_of(plain).data, inputs_of("run").estimators) == (None, {})
+    assert b"bench.api" not in (pickled := pickle.dumps(rows))
+    assert b"petal" not in pickled
+    assert rows.drop(columns="pca").to_parquet() == plain.drop(columns="pca").to_parquet()
+
+
+def test_render_asks_a_stored_run_another_question(tmp_path, capsys):
+    folder = MadeUpRun(tmp_path / "run").add("knn").add("svm", fit_s=(5.0,)).save().folder
+    page = bench.render(bench.load(folder), rank_by="accuracy", max_fit=2)
+    assert page == folder / "report.md"
+    for text in (page.read_text("utf-8"), capsys.readouterr().out):
+        assert "Budget: 2" in text
+        assert "Accuracy" in text
+    bench.render(folder, quiet=True)
+    assert ("Budget" in page.read_text("utf-8"), capsys.readouterr().out) == (False, "")
 
 
 def test_a_script_needs_no_main_guard(here):

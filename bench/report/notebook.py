@@ -1,0 +1,124 @@
+"""What a notebook shows: a run's answer or a comparison, as one output and once in a cell."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich.console import Console
+
+from bench.records.ownership import REPORT
+from bench.records.run import Run
+from bench.report import wording
+from bench.report.blocks import Block, Blocks, Chart, Folded, Notice, Section, Text
+from bench.report.comparison import charts
+from bench.report.comparison.page import comparison_summary
+from bench.report.console import print_blocks
+from bench.report.findings import findings_of
+from bench.report.html import fragment
+from bench.report.names import with_short_names
+from bench.report.sections.data import data_summary
+from bench.report.sections.frontier import speed_against_score
+from bench.report.sections.opening import opening, overview
+from bench.report.sections.unfinished import unfinished
+from bench.report.warnings import run_warnings
+from bench.stats.choice import Question
+from bench.stats.comparison.compare import Comparison, compare_runs
+from bench.stats.comparison.gates import Gates
+
+TEXT_WIDTH = 120
+
+
+def runs_view(runs: Sequence[Run], question: Question = Question()) -> "View":
+    """The runs of one call, and their comparison if there are several."""
+    # The working folder may have changed by the time that they are shown.
+    anchored = [replace(run, folder=run.folder.absolute()) for run in runs]
+    return View(lambda: _runs(anchored, question))
+
+
+def comparison_view(comparison: Comparison) -> "View":
+    return View(lambda: _comparison(comparison))
+
+
+def _runs(runs: Sequence[Run], question: Question) -> Blocks:
+    for run in runs:
+        models = (c.config.model for dataset in run.datasets for c in run.cases(dataset))
+        blocks = with_short_names(_run(run, question), set(models))
+        if (page := run.folder / REPORT).is_file():
+            page = page.relative_to(Path.cwd()) if page.is_relative_to(Path.cwd()) else page
+            blocks.append(Text(f"Report: {page}", "quiet"))
+        yield from blocks if len(runs) == 1 else [Section(run.start.requested_backend, blocks)]
+    if len(runs) > 1 and runs[-1].finished:
+        yield from _comparison(compare_runs(runs, Gates()))
+
+
+def _comparison(comparison: Comparison) -> Blocks:
+    summary, contrasts = comparison_summary(comparison), comparison.contrasts
+    plots = [plot for n, each in enumerate(contrasts) for plot in charts.by_model(each, str(n))]
+    models = (pair.config.model for each in contrasts for pair in each.pairs)
+    yield from with_short_names([Section(summary.title, [*summary.blocks, *plots])], models)
+
+
+def _run(run: Run, question: Question) -> Blocks:
+    yield Notice(run_warnings(run))
+    datasets = findings_of(run, question)
+    if len(datasets) != 1:
+        yield from overview(datasets)
+    for found in datasets:
+        blocks = [
+            *opening(found, within_study=len(datasets) > 1),
+            *(block for block in speed_against_score(found) if isinstance(block, Chart)),
+            data_summary(found.info),
+            Folded("Skipped and failed", list(unfinished(found))),
+        ]
+        name = wording.dataset_name(found.dataset)
+        yield from blocks if len(datasets) == 1 else [Folded(name, blocks)]
+
+
+class View:
+    """Blocks that are made and rendered only if they are shown."""
+
+    def __init__(self, blocks: Callable[[], Blocks]) -> None:
+        self._blocks = blocks
+        self._shown_in: object = None
+
+    def show(self) -> None:
+        """Unless this cell has shown it already, as one that ends in `bench.run(...)` has."""
+        cell = import_module("IPython").get_ipython().parent_header.get("msg_id")
+        if cell is None or cell != self._shown_in:
+            self._shown_in = cell
+            display(self._forms, raw=True)
+
+    def stand_for(self, frame: pd.DataFrame) -> None:
+        """Show this in place of that one frame, for as long as it is unchanged.
+
+        It stays a plain DataFrame, so its slices, copies and pickles know nothing of this.
+        """
+        original, reference = frame.copy(), weakref.ref(frame)
+
+        def show() -> None:
+            now: Any = reference()
+            if now.equals(original):
+                self.show()
+            else:
+                display(now.copy(deep=False))
+
+        object.__setattr__(frame, "_ipython_display_", show)
+
+    @cached_property
+    def _forms(self) -> dict[str, str]:
+        blocks: list[Block] = list(self._blocks())
+        text = StringIO()
+        plain = Console(file=text, width=TEXT_WIDTH, force_jupyter=False, color_system=None)
+        print_blocks(blocks, plain)
+        return {"text/html": fragment(blocks), "text/plain": text.getvalue().strip()}
+
+
+def display(shown: object, **options: Any) -> Any:
+    """IPython's, which is there only in a notebook."""
+    return import_module("IPython.display").display(shown, **options)
