@@ -12,7 +12,6 @@ from bench.errors import InputError, describe
 from bench.options import Options, as_list
 from bench.read.names import unique_names
 from bench.read.source import from_frame
-from bench.suite.overrides import FRAME, data_name
 
 
 def with_arrays(options: Options, x: Any, y: Any) -> tuple[Options, "pd.Index | None"]:
@@ -27,13 +26,14 @@ def with_arrays(options: Options, x: Any, y: Any) -> tuple[Options, "pd.Index | 
         arrays, whose = {"y": y} | arrays, "X"
     elif not arrays:
         return options, None
-    elif options.data is None or data_name(options.data) != FRAME:
+    elif not hasattr(options.data, "columns"):
         raise InputError(f"{next(iter(arrays))} takes a column's name, unless the data is a frame")
     else:
         table, whose = _on_host(options.data), "data"
     names = list(from_frame(table[:1], whose).columns)  # as the reader spells them
     _check_indexes({whose: options.data if x is None else x, **arrays}, len(table))
     joined, changes = table.copy(deep=False), dict[str, Any]()
+    joined.columns = table.columns.to_flat_index()
     for role, values in arrays.items():
         column = _column(values, role, whose, len(table))
         name = _name(column, role, names, table)

@@ -87,7 +87,9 @@ def run(
     if in_notebook():
         from bench.report.notebook import runs_view
 
-        (view := runs_view(runs)).stand_for(frame)
+        view = runs_view(runs)
+        if runs[-1].finished:
+            view.stand_for(frame)
         if not quiet:
             view.show()
     if not runs[-1].finished:

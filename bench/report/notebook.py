@@ -14,6 +14,7 @@ from rich.console import Console
 
 from bench.records.ownership import REPORT
 from bench.records.run import Run
+from bench.records.schema import DatasetInfo
 from bench.report import wording
 from bench.report.blocks import Block, Blocks, Chart, Folded, Notice, Section, Text
 from bench.report.comparison import charts
@@ -26,7 +27,7 @@ from bench.report.sections.data import data_summary
 from bench.report.sections.frontier import speed_against_score
 from bench.report.sections.opening import opening, overview
 from bench.report.sections.unfinished import unfinished
-from bench.report.warnings import run_warnings
+from bench.report.warnings import outcomes, run_warnings
 from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison, compare_runs
 from bench.stats.comparison.gates import Gates
@@ -70,14 +71,24 @@ def _run(run: Run, question: Question) -> Blocks:
     if len(datasets) != 1:
         yield from overview(datasets)
     for found in datasets:
+        ended = outcomes(found)
         blocks = [
             *opening(found, within_study=len(datasets) > 1),
             *(block for block in speed_against_score(found) if isinstance(block, Chart)),
-            data_summary(found.info),
-            Folded("Skipped and failed", list(unfinished(found))),
+            _data(found.info),
+            Folded(wording.capital(ended), list(unfinished(found))) if ended else "",
         ]
         name = wording.dataset_name(found.dataset)
         yield from blocks if len(datasets) == 1 else [Folded(name, blocks)]
+
+
+def _data(info: DatasetInfo) -> Folded:
+    """What was left out shows even while it is folded."""
+    folded = data_summary(info)
+    names = wording.listed((column.name for column in info.columns if column.use == "unused"), 4)
+    return replace(
+        folded, summary=wording.joined("; ", folded.summary, names and f"left out {names}")
+    )
 
 
 class View:
@@ -86,13 +97,14 @@ class View:
     def __init__(self, blocks: Callable[[], Blocks]) -> None:
         self._blocks = blocks
         self._shown_in: object = None
+        self._hint = ""
 
     def show(self) -> None:
         """Unless this cell has shown it already, as one that ends in `bench.run(...)` has."""
         cell = import_module("IPython").get_ipython().parent_header.get("msg_id")
         if cell is None or cell != self._shown_in:
             self._shown_in = cell
-            display(self._forms, raw=True)
+            display(self.forms, raw=True)
 
     def stand_for(self, frame: pd.DataFrame) -> None:
         """Show this in place of that one frame, for as long as it is unchanged.
@@ -100,6 +112,8 @@ class View:
         It stays a plain DataFrame, so its slices, copies and pickles know nothing of this.
         """
         original, reference = frame.copy(), weakref.ref(frame)
+        size = f"{wording.counted(len(frame), 'row')} and {frame.shape[1]} columns"
+        self._hint = f"This is a DataFrame of {size}; .head() or a filter shows them."
 
         def show() -> None:
             now: Any = reference()
@@ -111,8 +125,8 @@ class View:
         object.__setattr__(frame, "_ipython_display_", show)
 
     @cached_property
-    def _forms(self) -> dict[str, str]:
-        blocks: list[Block] = list(self._blocks())
+    def forms(self) -> dict[str, str]:
+        blocks: list[Block] = [*self._blocks(), Text(self._hint, "quiet")]
         text = StringIO()
         plain = Console(file=text, width=TEXT_WIDTH, force_jupyter=False, color_system=None)
         print_blocks(blocks, plain)

@@ -19,7 +19,7 @@ NAME = "suite"
 def suite_from_dict(given: Mapping[str, Any], options: Options, objects: dict[str, Any]) -> Suite:
     """Its data, target and models may be left to the options. Fills `objects` by name."""
     written = {"name": NAME} | {key: value for key, value in given.items() if value is not None}
-    if (data := written.get("data", options.data)) is not None:
+    if (data := written.get("data", None if "tables" in written else options.data)) is not None:
         written["data"] = os.path.expanduser(data_name(data))
     if (target := written.get("target", options.target)) is not None:
         written["target"] = target if isinstance(target, str) else list(map(str, as_list(target)))

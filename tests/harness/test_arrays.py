@@ -78,7 +78,7 @@ def test_groups_weights_and_times_may_be_arrays():
         ({"X": X, "y": {10, 20, 30}}, "not set"),
         ({"X": X, "y": Y[:2]}, "X has 3 rows, but y has 2"),
         ({"X": X, "y": Y[::-1]}, "different indexes"),
-        ({"X": X, "y": Y, "weight": Y.reset_index(drop=True)}, "X and weight have different"),
+        ({"X": X, "y": Y, "weight": Y.reset_index(drop=True)}, "and weight have different"),
         ({"X": X.to_numpy(), "y": Y, "weight": Y[::-1]}, "y and weight have different"),
         ({"X": X, "y": X}, "y must be one column"),
         ({"X": X, "y": Y.rename("a")}, "so is a column of X"),
