@@ -1,4 +1,4 @@
-"""What the Python interface adds to a run: joining X and y, keeping them, and drawing the answer."""
+"""What the Python interface adds to a run: joining X and y, keeping them, drawing the answer."""
 
 import numpy as np
 import pytest
