@@ -4,16 +4,20 @@
 # user's own typing.py or random.py would still take the library's place.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from bench.api.models import export, fitted_model, predict
     from bench.api.results import compare, load, render
     from bench.api.running import run
     from bench.errors import InputError
 
-__all__ = ["InputError", "compare", "load", "render", "run"]
+__all__ = ["InputError", "compare", "export", "fitted_model", "load", "predict", "render", "run"]
 __version__ = "0.1.0"
 _MODULES = {
     "InputError": "errors",
     "compare": "api.results",
+    "export": "api.models",
+    "fitted_model": "api.models",
     "load": "api.results",
+    "predict": "api.models",
     "render": "api.results",
     "run": "api.running",
 }

@@ -26,7 +26,7 @@ def folder(tmp_path_factory):
 
 
 def test_joining_x_and_y(benchmark, arrays):
-    options, _ = benchmark.pedantic(with_arrays, [Options(), *arrays], rounds=3)
+    options = benchmark.pedantic(with_arrays, [Options(), *arrays], rounds=3)
     assert options.data.shape[1] == 21
 
 
@@ -35,7 +35,7 @@ def test_filtering_results(benchmark, arrays, folder, keeps_data):
     benchmark.group = "filtering results"
     rows = bench.load(folder)
     if keeps_data:
-        with_inputs(rows, Inputs(with_arrays(Options(), *arrays)[0].data))
+        with_inputs(rows, Inputs(with_arrays(Options(), *arrays).data))
     assert len(benchmark.pedantic(lambda: rows[rows["status"] == "ok"], rounds=50))
 
 

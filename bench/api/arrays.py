@@ -14,18 +14,18 @@ from bench.read.names import unique_names
 from bench.read.source import from_frame
 
 
-def with_arrays(options: Options, x: Any, y: Any) -> tuple[Options, "pd.Index | None"]:
-    """The options with every array made a column of `data`; and the columns of X, if given."""
+def with_arrays(options: Options, x: Any, y: Any) -> Options:
+    """The options with every array made a column of `data`: those of X, then y, then the rest."""
     given = {role: getattr(options, role) for role in ("group", "weight", "time")}
     arrays = {role: each for role, each in given.items() if _is_array(each)}
     if x is not None or y is not None:
         if x is None or y is None or options.data is not None or options.target is not None:
             raise InputError("give either X and y, or data and the name of its target")
-        table, _ = as_frame(x, "X")
+        table, _ = _as_frame(x, "X")
         table = table.rename_axis([None] * table.index.nlevels)  # only columns are features
         arrays, whose = {"y": y} | arrays, "X"
     elif not arrays:
-        return options, None
+        return options
     elif not hasattr(options.data, "columns"):
         raise InputError(f"{next(iter(arrays))} takes a column's name, unless the data is a frame")
     else:
@@ -43,10 +43,10 @@ def with_arrays(options: Options, x: Any, y: Any) -> tuple[Options, "pd.Index | 
             if role == "time":  # a time column is otherwise a feature, which new rows would lack
                 changes["drop"] = [*as_list(options.drop), name]
         changes["target" if role == "y" else role] = name
-    return replace(options, data=joined, **changes), None if x is None else table.columns
+    return replace(options, data=joined, **changes)
 
 
-def as_frame(given: Any, what: str) -> tuple[pd.DataFrame, bool]:
+def _as_frame(given: Any, what: str) -> tuple[pd.DataFrame, bool]:
     """A table of any kind as a pandas frame, and whether it named its columns; else x0, x1..."""
     given = _on_host(given)
     if isinstance(given, pd.DataFrame):
@@ -98,7 +98,7 @@ def _check_indexes(given: Mapping[str, Any], rows: int) -> None:
 
 
 def _column(given: Any, role: str, whose: str, rows: int) -> pd.Series:
-    frame, has_name = as_frame(given, role)
+    frame, has_name = _as_frame(given, role)
     if len(frame) != rows:
         raise InputError(f"{whose} has {rows:,} rows, but {role} has {len(frame):,}")
     if frame.shape[1] != 1:

@@ -6,29 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from bench.api.arrays import as_frame
-from bench.errors import InputError
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Inputs:
     data: Any = None  # the training frame, with its target
     estimators: Mapping[str, Any] = field(default_factory=dict)  # by `Run.model_name`
-    x_columns: "pd.Index | None" = None  # if the run was given X
-
-    def new_rows(self, rows: Any) -> Any:
-        """An array or a list as a frame with the columns of X; a path or a frame as it is."""
-        if isinstance(rows, str) or hasattr(rows, "__fspath__") or hasattr(rows, "columns"):
-            return rows
-        frame, has_names = as_frame(rows, "the new rows")
-        if has_names or self.x_columns is None:
-            return frame
-        if frame.shape[1] != len(self.x_columns):
-            raise InputError(
-                f"X had {len(self.x_columns):,} columns, but the new rows have "
-                f"{frame.shape[1]:,}; give a table, even of one row, such as X[:1]"
-            )
-        return frame.set_axis(self.x_columns, axis=1)
 
 
 class _Folders(list[str]):
@@ -51,7 +33,7 @@ class _Folders(list[str]):
 
 def inputs_of(run: object) -> Inputs:
     """Those of the frame that `bench.run` returned, or of one made from it; otherwise empty."""
-    folders = run.attrs.get("folders") if isinstance(run, pd.DataFrame) else None
+    folders = getattr(run, "attrs", {}).get("folders")
     return folders.inputs if isinstance(folders, _Folders) else Inputs()
 
 

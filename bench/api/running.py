@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
+from copy import deepcopy
 from dataclasses import fields
 from pathlib import Path
 from time import monotonic
@@ -72,13 +73,13 @@ def run(
     given = locals()
     for name in misspelt:
         raise unknown("option", name, [*_OPTIONS, "X", "y", "quiet"])
-    options, x_columns = Options(**{name: given[name] for name in _OPTIONS}), None
+    options = Options(**{name: given[name] for name in _OPTIONS})
     # Without arrays, pandas is imported only once the workers have been started.
     named = all(isinstance(each, str | None) for each in (group, weight, time))
     if X is not None or y is not None or not named:
         from bench.api.arrays import with_arrays
 
-        options, x_columns = with_arrays(options, X, y)
+        options = with_arrays(options, X, y)
     runs = run_and_report(options, messages_console(quiet=quiet), results_console(quiet=quiet))
     from bench.api.inputs import with_inputs
     from bench.report.frames import results_frame
@@ -98,7 +99,7 @@ def run(
         if failure := runs[-1].failure:
             raise WorkersLostError(f"{failure}; {advice}")
         raise KeyboardInterrupt(advice)
-    return with_inputs(frame, _inputs(options, x_columns))
+    return with_inputs(frame, _inputs(options))
 
 
 def run_and_report(options: "Options", messages: "Console", results: "Console") -> "list[Run]":
@@ -127,7 +128,7 @@ def _progress(messages: "Console") -> "TerminalProgress":
     return NotebookProgress()
 
 
-def _inputs(options: Options, x_columns: "pd.Index | None") -> "Inputs":
+def _inputs(options: Options) -> "Inputs":
     """As they are now, whatever the user goes on to do to their own frame and estimators."""
     from bench.api.inputs import Inputs
     from bench.runner.resolve import given_data, given_estimators
@@ -135,10 +136,8 @@ def _inputs(options: Options, x_columns: "pd.Index | None") -> "Inputs":
 
     data, estimators = given_data(options), given_estimators(options)
     for name, estimator in estimators.items():
-        from sklearn.base import clone
-
-        with suppress(Exception):  # a model that cannot be cloned has failed, and its row says so
-            estimators[name] = clone(estimator, safe=False)
+        with suppress(Exception):  # a model that cannot be copied is kept as it is
+            estimators[name] = deepcopy(estimator)
     if data is None or data_name(data) != FRAME:
         return Inputs(None, estimators)
-    return Inputs(data.copy(deep=False) if hasattr(data, "iloc") else data, estimators, x_columns)
+    return Inputs(data.copy(deep=False) if hasattr(data, "iloc") else data, estimators)

@@ -7,7 +7,6 @@ from scipy import sparse
 
 import bench
 from bench.api.arrays import with_arrays
-from bench.api.inputs import Inputs
 from bench.options import Options
 from bench.read.sources import read_source
 
@@ -29,7 +28,7 @@ class OnDevice:
 
 def read(x, y, **given):
     """The options, and each column as the run reads it."""
-    options, _ = with_arrays(Options(**given), x, y)
+    options = with_arrays(Options(**given), x, y)
     source = read_source(options.data)
     assert source.resolve(options.target) == options.target
     return options, {name: list(cells) for name, cells in source.columns.items()}
@@ -94,11 +93,3 @@ def test_groups_weights_and_times_may_be_arrays():
 def test_what_cannot_be_paired_is_refused(given, message):
     with pytest.raises(bench.InputError, match=message):
         bench.run(**given)
-
-
-def test_new_rows_in_an_array_take_the_columns_of_x():
-    inputs = Inputs(x_columns=X.columns)
-    assert inputs.new_rows([[1, 2]]).to_dict("records") == [{"a": 1, "b": 2}]
-    assert list(inputs.new_rows([{"b": 1, "a": 2}])) == ["b", "a"]
-    with pytest.raises(bench.InputError, match="X had 2 columns"):
-        inputs.new_rows(np.array([1, 2]))

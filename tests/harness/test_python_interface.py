@@ -11,6 +11,8 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import bench
@@ -118,6 +120,20 @@ def test_the_inputs_follow_the_results_and_are_never_written(here):
     assert b"bench.api" not in (pickled := pickle.dumps(rows))
     assert b"petal" not in pickled
     assert rows.drop(columns="pca").to_parquet() == plain.drop(columns="pca").to_parquet()
+
+
+def test_a_run_on_arrays_predicts_arrays(here, capsys):
+    x, y = load_iris(return_X_y=True)
+    x = np.c_[np.ones(150), x]  # a column that the run leaves out
+    model = make_pipeline(StandardScaler(), SVC(C=0.05)).fit(x, y)
+    suite = {"models": [model], "scale": "none", "diagnostics": False}
+    groups = np.arange(150) // 2
+    rows = bench.run(suite, X=x, y=y, group=groups, backend="cpu", jobs=1, quiet=True)
+    expected = model.predict(x).tolist()
+    model.set_params(svc__C=100)
+    assert bench.predict(rows, x, quiet=True)["target"].tolist() == expected
+    assert bench.fitted_model(rows, quiet=True).predict(x).tolist() == expected
+    assert capsys.readouterr() == ("", "")
 
 
 def test_render_asks_a_stored_run_another_question(tmp_path, capsys):
