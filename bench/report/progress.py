@@ -32,6 +32,9 @@ class _TimeLeft:
 class TerminalProgress:
     """Must be closed."""
 
+    _began: float
+    _logged_at: float
+
     def __init__(self, console: Console) -> None:
         self._console = console
         self._bar = progress.Progress(
