@@ -1,9 +1,9 @@
 """Refitting a run's model: to predict with it, to have it, or to export it."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bench.api.consoles import messages_console
 from bench.errors import InputError
 
 if TYPE_CHECKING:
@@ -94,8 +94,7 @@ def export(
     stored, given = _stored(run, row, data)
     choice = Choice(experiment, target, best=best, estimator=estimator, **given)
     summary = export_model(stored, out := Path(out).expanduser(), choice, _progress(quiet))
-    if not quiet:
-        print(summary, file=sys.stderr)
+    messages_console(quiet=quiet).print(summary, markup=False, emoji=False, soft_wrap=True)
     return out
 
 
@@ -103,6 +102,7 @@ def _stored(run: Any, row: int | None, data: Any) -> "tuple[Run, dict[str, Any]]
     """The run, and the fields of `Choice` that a frame of results may fill."""
     import pandas as pd
 
+    from bench.api.inputs import inputs_of
     from bench.report.frames import selected
 
     attrs = getattr(run, "attrs", {})
@@ -119,17 +119,15 @@ def _stored(run: Any, row: int | None, data: Any) -> "tuple[Run, dict[str, Any]]
         if sum(kept) > 1:
             raise InputError("give all the rows of the results, or only that of the model you want")
         row = kept.index(True) + 1
-    inputs = attrs.get("inputs") or getattr(attrs.get("folders"), "inputs", None)
-    data = inputs.data if data is None and inputs else data
-    return stored, {"row": row, "data": data, "estimators": inputs.estimators if inputs else {}}
+    inputs = inputs_of(run)
+    data = inputs.data if data is None else data
+    return stored, {"row": row, "data": data, "estimators": inputs.estimators}
 
 
 def _progress(quiet: bool) -> "Progress":
-    from rich.console import Console
-
     from bench.report.progress import TerminalProgress
 
-    return TerminalProgress(Console(stderr=True, quiet=quiet, highlight=False))
+    return TerminalProgress(messages_console(quiet=quiet))
 
 
 def _require_plain_libraries() -> None:

@@ -77,8 +77,10 @@ def locate(source: Source, uses: Sequence[ColumnUse]) -> dict[str, str]:
     if not source.has_header:
         every = [use.name for use in uses]
         unlabelled = [use.name for use in uses if use.use != "target"]
-        for layout in (every, unlabelled, wanted):
-            if len(layout) == len(source.columns):
+        # As X was, in a run on X and y: arrays of groups, weights or times come after y.
+        before = every[: [use.use for use in uses].index("target")]
+        for layout in (every, unlabelled, wanted, before):
+            if len(layout) == len(source.columns) and {*wanted} <= {*layout}:
                 return dict(zip(layout, source.columns, strict=True))
         raise InputError(
             f"{source.name} has no header row and {len(source.columns)} columns; it needs a header "
