@@ -6,20 +6,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bench.api.histories import history
     from bench.api.models import export, fitted_model, predict
-    from bench.api.results import compare, load
+    from bench.api.results import compare, load, render
     from bench.api.running import run
     from bench.errors import InputError
 
-__all__ = ["InputError", "compare", "history", "load", "run"]
+__all__ = [
+    "InputError",
+    "compare",
+    "export",
+    "fitted_model",
+    "history",
+    "load",
+    "predict",
+    "render",
+    "run",
+]
 __version__ = "0.1.0"
 _MODULES = {
     "InputError": "errors",
     "compare": "api.results",
-    "history": "api.histories",
     "export": "api.models",
     "fitted_model": "api.models",
-    "predict": "api.models",
+    "history": "api.histories",
     "load": "api.results",
+    "predict": "api.models",
+    "render": "api.results",
     "run": "api.running",
 }
 
