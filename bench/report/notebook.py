@@ -73,11 +73,11 @@ def _run(run: Run, question: Question) -> Blocks:
     yield Notice(run_warnings(run))
     datasets = findings_of(run, question)
     for many in (every := many_tables(datasets)):
-        blocks = [
+        parts = [
             Folded(part.title, part.blocks) if isinstance(part, Section) else part
             for part in across_tables(many)
         ]
-        yield Section(many.name if every[1:] else "", blocks)
+        yield Section(many.name if every[1:] else "", parts)
     ranked = {many.name for many in every}
     datasets = [found for found in datasets if found.experiment.table_of not in ranked]
     if len(datasets) > 1 or not (datasets or every):

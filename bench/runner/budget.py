@@ -1,13 +1,17 @@
 """The time that a command may take, and how much of it is left for cases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
 from time import monotonic
+from typing import TYPE_CHECKING
 
-from bench.runner.datasets import Dataset
 from bench.suite.grids import settings_of
 from bench.suite.schema import Suite
+
+if TYPE_CHECKING:
+    from bench.runner.datasets import Dataset
 
 # Generous figures for what follows the last case: the report, and recording what was cut.
 REPORT_S = 0.7
@@ -32,17 +36,23 @@ class Budget:
     def left_s(self) -> float:
         return self.ends_at - monotonic()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        began = monotonic()
+        yield
+        self.ends_at += monotonic() - began
+
     def part(self, share: float, less_s: float = 0) -> "Budget":
         """That share of what is left after `less_s`."""
         return Budget(monotonic() + share * (self.left_s - less_s))
 
 
-def report_seconds(datasets: Sequence[Dataset]) -> float:
+def report_seconds(datasets: Sequence["Dataset"]) -> float:
     has_ranks = any(dataset.experiment.table_of for dataset in datasets)
     return REPORT_S + (RANKS_S if has_ranks else 0) + sum(map(_dataset_seconds, datasets))
 
 
-def _dataset_seconds(dataset: Dataset) -> float:
+def _dataset_seconds(dataset: "Dataset") -> float:
     experiment, plots = dataset.experiment, 2 * len(dataset.experiment.plots)
     plots += experiment.diagnostics + bool(experiment.batch_sizes)
     if not experiment.select.race:

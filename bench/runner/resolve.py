@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from os import PathLike
 from typing import Any
 
@@ -17,10 +18,12 @@ from bench.measure.trial import ModelSetup
 from bench.options import Options, as_list
 from bench.read.source import Source
 from bench.read.sources import BUILT_IN, read_source
+from bench.runner.budget import Budget
 from bench.runner.platform import Platform
-from bench.suite.from_dict import model_entries, suite_from_dict
+from bench.runner.time_limit import reading_within
+from bench.suite.from_dict import suite_from_dict
 from bench.suite.load import load_suite
-from bench.suite.overrides import FRAME, apply_options, data_name
+from bench.suite.overrides import FRAME, apply_options, data_name, model_entries
 from bench.suite.schema import Experiment, ModelGrid, Suite
 from bench.suite.tables import with_tables
 
@@ -51,7 +54,8 @@ class ResolvedSuite:
         return ModelSetup(model, engines, gpu, limit_rows, standardise)
 
 
-def resolve_suite(options: Options) -> ResolvedSuite:
+def resolve_suite(options: Options, began: float = inf) -> ResolvedSuite:
+    """The budget counts from `began`, by `time.monotonic`."""
     is_own_data = options.data is not None and data_name(options.data) not in BUILT_IN
     objects: dict[str, Any] = {}
     suite = with_tables(_suite(options, "auto" if is_own_data else "quick", objects), options)
@@ -84,7 +88,8 @@ def resolve_suite(options: Options) -> ResolvedSuite:
     sources, unavailable = {}, {}
     for experiment in (e for e in suite.experiments if not e.table_of):  # see runner/tables.py
         try:
-            sources[experiment.name] = source_of(experiment.data, experiment.max_rows)
+            with reading_within(Budget.of(suite, began).left_s):
+                sources[experiment.name] = source_of(experiment.data, experiment.max_rows)
         except DataUnavailableError as reason:
             if len(suite.experiments) == 1:
                 raise

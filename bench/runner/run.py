@@ -30,6 +30,7 @@ from bench.runner.progress import Progress
 from bench.runner.resolve import ResolvedSuite, resolve_suite
 from bench.runner.scheduler import Scheduler
 from bench.runner.tables import read_tables
+from bench.runner.time_limit import reading_within
 from bench.suite.overrides import FRAME
 from bench.workers.tasks import Executor
 
@@ -40,13 +41,12 @@ def run_suite(options: Options, executor: Executor, progress: Progress, began: f
     All the input is checked, for every backend, before anything is written. The budget counts from
     `began`, by `time.monotonic`.
     """
-    resolved = resolve_suite(options)
+    resolved = resolve_suite(options, began)
     budget = Budget.of(resolved.suite, began)
     models = resolved.suite.model_names.values()
     platforms = [find_platform(backend, executor, models) for backend in options.backends]
     shared_s = monotonic() - began
-    attempts = [_Attempt(resolved, each, executor, progress) for each in platforms]
-    budget.ends_at += sum(attempt.verifying_s for attempt in attempts)
+    attempts = [_Attempt(resolved, each, executor, progress, budget) for each in platforms]
     after_s = sum(report_seconds(attempt.datasets) for attempt in attempts)
     root = Path(options.out) if options.out else new_report_folder(resolved.suite.name)
     folders = [root / name for name in options.backends] if len(attempts) > 1 else [root]
@@ -75,25 +75,31 @@ class _Attempt:
     """The suite on one backend. Making one checks its data and engines, and writes nothing."""
 
     def __init__(
-        self, resolved: ResolvedSuite, platform: Platform, executor: Executor, progress: Progress
+        self,
+        resolved: ResolvedSuite,
+        platform: Platform,
+        executor: Executor,
+        progress: Progress,
+        budget: Budget,
     ) -> None:
         self.resolved, self.executor, self.progress = resolved, executor, progress
         began, sources = monotonic(), resolved.sources
         experiments = [e for e in resolved.suite.experiments if e.name in sources]
         tables = [e for e in resolved.suite.experiments if e.table_of]
-        platform = verified(platform, cleaning_checks(experiments + tables), executor, progress)
+        # A GPU compiles and is checked only once, so that is outside the budget.
+        with budget.paused():
+            platform = verified(platform, cleaning_checks(experiments + tables), executor, progress)
         self.has_tables = len(tables) > 1
-        self.resolved, self.datasets = read_tables(resolved, executor, platform.engines)
-        for e in experiments:
-            self.datasets += make_datasets(e, sources[e.name], executor, platform.engines)
+        with reading_within(budget.left_s):
+            self.resolved, self.datasets = read_tables(resolved, executor, platform.engines)
+            for e in experiments:
+                self.datasets += make_datasets(e, sources[e.name], executor, platform.engines)
         for dataset in self.datasets:
             dataset.threads = dataset.experiment.ranked_threads(platform.machine.cores)
         check_datasets(self.datasets, resolved)
         check_boosters(self.datasets, executor)
-        checking = monotonic()
-        self.platform = verified(platform, sweep_checks(self.datasets), executor, progress)
-        # A GPU compiles and is checked only once, so that is outside the budget.
-        self.verifying_s = monotonic() - checking
+        with budget.paused():
+            self.platform = verified(platform, sweep_checks(self.datasets), executor, progress)
         self.infos = [dataset.table.info for dataset in self.datasets]
         self.setup_s = monotonic() - began
 

@@ -10,7 +10,7 @@ from backends.models import BASELINE
 from bench.errors import InputError
 from bench.options import Options, as_list
 from bench.suite.load import convert
-from bench.suite.overrides import _entry, _plain, data_name
+from bench.suite.overrides import data_name, model_entries, plain
 from bench.suite.schema import Suite
 
 NAME = "suite"
@@ -27,13 +27,8 @@ def suite_from_dict(given: Mapping[str, Any], options: Options, objects: dict[st
         written["models"] = model_entries(written.get("models", BASELINE), objects)
     for key, value in written.items():
         try:
-            written[key] = msgspec.to_builtins(value, enc_hook=_plain, str_keys=True)
+            written[key] = msgspec.to_builtins(value, enc_hook=plain, str_keys=True)
         except (TypeError, AttributeError):
             raise InputError(f"in the suite: {key} cannot hold {value!r:.80}") from None
     experiment = convert(written, "in the suite")
     return Suite(name=NAME, title=experiment.title or experiment.name, experiments=(experiment,))
-
-
-def model_entries(given: Any, objects: dict[str, Any]) -> list[dict[str, Any]]:
-    by_label = isinstance(given, Mapping) and "name" not in given
-    return [_entry(each, objects) for each in (given.items() if by_label else as_list(given))]

@@ -31,9 +31,7 @@ def apply_options(
     suite: Suite, options: Options, takes_data: set[str], objects: dict[str, Any]
 ) -> Suite:
     """`takes_data` names the experiments that options.data is for. Fills `objects` by name."""
-    given = options.models
-    by_label = isinstance(given, Mapping) and "name" not in given
-    wanted = [_entry(each, objects) for each in (given.items() if by_label else as_list(given))]
+    wanted = model_entries(options.models, objects)
     in_suite = {*suite.model_names, *suite.model_names.values()}
     # In a study, a target that some experiments have picks those.
     picked = [e for e in suite.experiments if str(options.target) in e.targets and not e.table_of]
@@ -135,6 +133,12 @@ def _whole_number(given: Any, option: str, word: str | None = None) -> int | str
     return text if text == word else int(text)
 
 
+def model_entries(given: Any, objects: dict[str, Any]) -> list[dict[str, Any]]:
+    """As a suite's [[models]]. Fills `objects` by name."""
+    by_label = isinstance(given, Mapping) and "name" not in given
+    return [_entry(each, objects) for each in (given.items() if by_label else as_list(given))]
+
+
 def _entry(given: Any, objects: dict[str, Any]) -> dict[str, Any]:
     if isinstance(given, str) and "=" in given:
         given = tuple(part.strip() for part in given.rsplit("=", 1))
@@ -144,14 +148,14 @@ def _entry(given: Any, objects: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(entry.get("name", ""), str):
         entry["name"] = name_object(entry["name"], objects)
     try:
-        return msgspec.to_builtins(entry, enc_hook=_plain, str_keys=True)
+        return msgspec.to_builtins(entry, enc_hook=plain, str_keys=True)
     except (TypeError, AttributeError):
         raise InputError(
             f"a grid holds only numbers, text, booleans, None and lists of them: {entry!r}"
         ) from None
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     return list(value) if isinstance(value, range) else value.tolist()
 
 

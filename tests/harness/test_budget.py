@@ -1,9 +1,10 @@
 """A budget cuts cases, and loses nothing by it. The benchmarks check its accuracy."""
 
 import json
+from contextlib import suppress
 from math import inf
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 from types import SimpleNamespace
 
 import pytest
@@ -12,14 +13,18 @@ import bench
 from bench.options import Options
 from bench.records.schema import CUT_FOR_TIME, Fold
 from bench.records.store import load_run
+from bench.report.comparison.gate import verdict
 from bench.runner.budget import Budget
 from bench.runner.costs import Costs
 from bench.runner.fold_cache import FoldKey
 from bench.runner.jobs import Job, ordered
 from bench.runner.scheduler import Scheduler
+from bench.stats.comparison.compare import compare_runs
+from bench.stats.comparison.gates import Gates
 from bench.suite.load import load_suite
 from bench.suite.overrides import apply_options
 from tests.harness.commands import searched, write_suite
+from tests.stats.made_up_runs import MadeUpRun
 
 QUIET = {"backend": "cpu", "quiet": True}
 GRID = """split.folds = 3
@@ -174,3 +179,23 @@ def test_a_named_model_keeps_its_settings_for_each_task_or_has_one_for_both():
     tasks = {(grid.name, grid.when.task) for grid in experiment.models}
     assert {("ridge", "regression"), ("ridge", "classification"), ("logistic", None)} <= tasks
     assert not any(grid.when.without for grid in experiment.models)
+
+
+@pytest.mark.parametrize("step", ["resolve.read_source", "run.make_datasets"])
+def test_reading_that_would_never_end_is_stopped_and_writes_nothing(here, monkeypatch, step):
+    def endless(*_):
+        while True:
+            with suppress(Exception):
+                sleep(0.01)
+
+    monkeypatch.setattr(f"bench.runner.{step}", endless)
+    monkeypatch.setattr("bench.runner.time_limit.MIN_LIMIT_S", 0.2)
+    with pytest.raises(bench.InputError, match="budget ran out while the data"):
+        bench.run(write_suite(GRID), out="run", budget=0.01, **QUIET)
+    assert not Path("run").exists()
+
+
+def test_a_gate_does_not_pass_on_runs_that_finished_no_model(tmp_path):
+    cut = {"status": "skipped", "notes": (CUT_FOR_TIME,)}
+    runs = [MadeUpRun(tmp_path / name).add("dummy").add("tree", **cut).save() for name in "ab"]
+    assert "Gate not tested" in verdict(compare_runs(runs, Gates(slower=1.3))).content.text

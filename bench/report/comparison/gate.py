@@ -7,6 +7,7 @@ from bench.report.wording import counted, listed, pair_label
 from bench.stats.comparison.compare import Comparison
 from bench.stats.comparison.gates import Gates
 from bench.stats.comparison.pairs import Pair
+from bench.stats.summary import BASELINE
 
 _LOSSES = {
     "failed": "failed",
@@ -21,10 +22,14 @@ _LOSSES = {
 def verdict(comparison: Comparison) -> Text:
     """Whether the gate passed; empty if none was set."""
     gates, count = comparison.gates, len(comparison.tripped)
+    pairs = (pair for each in comparison.contrasts for pair in each.pairs)
     limits = [f"at most {gates.slower:g}x as long"] if gates.slower else []
     if gates.worse is not None:
         limits.append(f"a score at most {gates.worse:g} worse")
     outcome = f"Gate failed for {counted(count, 'row')}" if count else "Gate passed"
+    if not count and not any(pair.sides and pair.config.model != BASELINE for pair in pairs):
+        words = "Gate not tested: no model finished in both runs."
+        return Text(Bold(words if limits else ""), "warning")
     words = f"{outcome} (limits: {listed(limits)})." if limits else ""
     return Text(Bold(words), "bad" if count else "good")
 
