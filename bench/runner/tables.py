@@ -1,5 +1,6 @@
 """Reading many tables: one at a time, and so that a bad one stops no other."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from msgspec import structs
 from backends.engines import EngineSpec
 from bench.errors import InputError
 from bench.metrics import METRICS
+from bench.read.source import Source
 from bench.read.sources import read_source
 from bench.resources import usable_memory
 from bench.runner.datasets import BYTES_A_ROW, Dataset, check_dataset, make_datasets
@@ -30,11 +32,11 @@ def read_tables(
     """
     experiments = {experiment.name: experiment for experiment in resolved.suite.experiments}
     tables = [experiment for experiment in experiments.values() if experiment.table_of]
-    datasets, unread = [], {}
+    datasets, unread, shared = [], {}, _SharedColumns(tables)
     room = HELD_SHARE * usable_memory() / len(resolved.options.backends)
     for table in tables:
         try:
-            fitted, dataset = _read(table, resolved, executor, engines)
+            fitted, dataset = _read(table, shared, resolved, executor, engines)
             room -= _held_bytes(dataset, room)
         except InputError as error:
             unread[table.name] = str(error)
@@ -45,12 +47,38 @@ def read_tables(
         name, reason = next(iter(unread.items()))
         raise InputError(f"no table can be used; {name}: {reason}")
     _check_metric_used(tables, datasets, unread)
+    shared.check_found()
     suite = structs.replace(resolved.suite, experiments=tuple(experiments.values()))
     return replace(resolved, suite=suite, unavailable=resolved.unavailable | unread), datasets
 
 
+class _SharedColumns:
+    """Those that several tables drop, keep or give a type. It is enough that one has each."""
+
+    def __init__(self, tables: Sequence[Experiment]) -> None:
+        named = Counter(name for e in tables for name in {*e.drop, *e.keep, *e.types})
+        self._names = {name for name, count in named.items() if count > 1}
+        self._unfound = set(self._names)
+
+    def held(self, table: Experiment, source: Source) -> Experiment:
+        """The table without those that its source lacks."""
+        lacked = {name for name in self._names if not source.matches(name)}
+        self._unfound &= lacked
+        return structs.replace(
+            table,
+            drop=tuple(name for name in table.drop if name not in lacked),
+            keep=tuple(name for name in table.keep if name not in lacked),
+            types={name: kind for name, kind in table.types.items() if name not in lacked},
+        )
+
+    def check_found(self) -> None:
+        for name in sorted(self._unfound):
+            raise InputError(f"no table has a column {name!r} to drop, keep or give a type")
+
+
 def _read(
     experiment: Experiment,
+    shared: _SharedColumns,
     resolved: ResolvedSuite,
     executor: Executor,
     engines: Sequence[EngineSpec],
@@ -60,7 +88,7 @@ def _read(
         source = read_source(named_data(resolved.options.data)[name])
     else:
         source = read_source(experiment.data, experiment.max_rows)
-    experiment = with_frames(experiment, resolved.user_estimators, source)
+    experiment = with_frames(shared.held(experiment, source), resolved.user_estimators, source)
     [dataset] = make_datasets(experiment, source, executor, engines)
     metric = experiment.select.metric
     if metric and METRICS[metric].task != dataset.table.info.task:  # it was meant for the others

@@ -18,3 +18,15 @@ def test_it_is_counted_and_can_be_rebuilt(monkeypatch):
     assert (info.rows, info.sampled_from) == (50, (frame["y"] >= -2).sum())
     assert [step.count for step in info.dropped][1:] == [info.sampled_from - 200, 150]
     assert build_table(source, experiment, "y", 50, like=info).info.digest == info.digest
+
+
+def test_it_is_rebuilt_with_subjects_and_with_classes_that_were_not_sampled(monkeypatch):
+    monkeypatch.setattr("bench.dataset.build.MAX_EXAMINED_ROWS", 500)
+    x = np.random.default_rng(0).normal(size=2000)
+    frame = pd.DataFrame({"patient_id": np.arange(2000) // 40, "x": x})
+    frame["y"] = [*"cdefgh", *np.where(x[6:] > 0, "a", "b")]
+    source, models = read_source(frame), (ModelGrid(name="tree"),)
+    experiment = Experiment(data="", target="y", models=models, split=Split(auto=True))
+    info = build_table(source, experiment, "y", 300).info
+    assert info.split.group_column == "patient_id" and len(info.classes) < 8
+    assert build_table(source, experiment, "y", 300, like=info).info.digest == info.digest

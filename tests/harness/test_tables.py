@@ -109,6 +109,18 @@ def test_parquet_files_are_parts_only_if_their_columns_agree(here):
     assert list(experiments(data="data", target="y")) == ["a", "b", "c"]
 
 
+def test_a_column_named_for_all_applies_where_it_is_and_one_table_s_own_must_exist(folder):
+    def read(**options):
+        return tables.read_tables(resolve_suite(Options(**options)), InlineExecutor(1), [])
+
+    frame(0).assign(leak=np.arange(120) % 7).to_csv("data/one.csv", index=False)
+    _, datasets = read(data="data", target="y", models="tree", drop="leak")
+    assert [list(dataset.table.features) for dataset in datasets] == [["a", "b"]] * 2
+    lines = 'tables = ["data/one.csv", { data = "data/two.csv.gz", drop = ["leak"] }]\n'
+    resolved, _ = read(suite=write_suite(lines + MODELS, data=""), target="y")
+    assert "unknown column to drop 'leak'" in resolved.unavailable["two"]
+
+
 def test_tables_past_the_memory_are_not_run(folder, monkeypatch):
     monkeypatch.setattr(tables, "usable_memory", lambda: 40_000)
     resolved = resolve_suite(Options(data="data", target="y", models="tree"))
@@ -124,6 +136,7 @@ def test_tables_past_the_memory_are_not_run(folder, monkeypatch):
         ({"target": ["a", "y"]}, "takes one target"),
         ({"target": "z"}, "no table can be used; one: unknown target 'z'"),
         ({"data": "data/*.csv", "metric": "mae"}, "mae is a metric for regression"),
+        ({"drop": "c"}, "no table has a column 'c'"),
         ({"data": "data/*.arff"}, "found no table"),
         ({"data": ["data/one.csv", "data/one.csv"]}, "two tables are called 'one'"),
         ({"out": "data"}, "--out is the folder of the tables"),
