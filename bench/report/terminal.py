@@ -56,7 +56,7 @@ def show_results(run: Run, console: Console, question: Question = Question()) ->
     for found in (found for found in datasets if found.experiment.table_of not in ranked):
         top = top_results(found, MAX_MODELS_IN_A_STUDY if study else MAX_MODELS)
         blocks: list[Block] = [leaderboard(found, top, _COLUMNS), *latency_summary(found, top)]
-        blocks += [*thread_summary(found, len(top)), *answer(found)]
+        blocks += [*thread_summary([found], len(top)), *answer(found)]
         blocks += [Notice(dataset_warnings(found)), *(Text(r, "quiet") for r in _reasons(found))]
         title = wording.dataset_name(found.dataset) if study else ""
         models = (result.config.model for result in found.results)

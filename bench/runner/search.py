@@ -23,15 +23,23 @@ from bench.stats.choice import choose
 # Of the time left, where the winner has yet to be scored on a final hold-out.
 SEARCH_SHARE = 0.85
 SHARE_BEFORE_LATENCY = 0.7
+# Of a race's time, for each further thread count: only each model's best is timed again.
+RACE_RETIMING = 1 / 3
 
 
 def search_budget(datasets: Sequence[Dataset], budget: Budget) -> Budget:
     """For all the stages together, so that each cannot take a share of what the last one left."""
     experiments = [dataset.experiment for dataset in datasets]
-    counts = max(len(e.threads) or 1 for e in experiments)
-    share = SEARCH_SHARE if counts > 1 or any(e.select.holdout for e in experiments) else 1
+    retiming = max(map(_retiming, datasets))
+    share = SEARCH_SHARE if retiming or any(e.select.holdout for e in experiments) else 1
     share = SHARE_BEFORE_LATENCY if any(e.batch_sizes for e in experiments) else share
-    return budget.part(share / counts) if share < 1 else budget
+    return budget.part(share / (1 + retiming)) if share < 1 else budget
+
+
+def _retiming(dataset: Dataset) -> float:
+    """The work at the other thread counts that fit the machine, as a multiple of the search's."""
+    counts = {count for count in dataset.experiment.threads if count < dataset.threads}
+    return len(counts) * (RACE_RETIMING if dataset.experiment.select.race else 1)
 
 
 def stages(dataset: Dataset, run: Run, costs: Costs, budget: Budget, among: int) -> Iterator[Stage]:
@@ -51,10 +59,11 @@ def last_stages(
 ) -> Iterator[Stage]:
     """Once the search is over. Final hold-outs go alone, so as to wait for no other's data."""
     yield Stage.of(_finals(dataset, run), in_order=True)
-    yield Stage.of(_other_thread_counts(dataset, run))
     wanted, left_s = list(_follow_ups(dataset, run)), budget.left_s / among
     cut = [each for each in wanted if _is_too_long(dataset, *each, costs, left_s)]
     yield Stage.of((each for each in wanted if each not in cut), in_order=True, cut=cut)
+    share = SHARE_BEFORE_LATENCY if dataset.experiment.batch_sizes else 1
+    yield Stage.of(_other_thread_counts(dataset, run), share=share)
     yield Stage.of(latency_cases(dataset, run), in_order=True)
 
 

@@ -267,11 +267,12 @@ def diagnostics(run: Run, dataset: DatasetKey) -> Mapping[Hashable, Case]:
 
 
 def has_failures(run: Run) -> bool:
-    """Whether the last attempt had any, or ran out of time before any model finished.
+    """Whether the last attempt had any, or had too little time or too few cores for any model.
 
     A timeout in a sweep over row counts is not one.
     """
-    if run.unread_tables:
+    cores = run.start.machine.cores
+    if run.unread_tables or any(run.ranked_threads(dataset) > cores for dataset in run.datasets):
         return True
     if run.has_cuts and not all(_has_model(rivals(run, dataset)) for dataset in run.datasets):
         return True

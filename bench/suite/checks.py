@@ -10,7 +10,7 @@ from backends.binned_boosting import BoosterModel
 from backends.interface import Task
 from backends.model_spec import Model
 from bench.errors import InputError, unknown
-from bench.suite.grids import as_arguments, expand
+from bench.suite.grids import as_arguments, expand, settings_of
 from bench.suite.schema import ModelGrid
 
 
@@ -36,6 +36,20 @@ def check_grid(grid: ModelGrid, model: Model, task: Task, labels: Collection[str
         if not _storable(value):
             raise InputError(f"{grid.name}'s {name} = {value} is not a finite number, text or list")
         _check_value(grid.name, name, value, rules.get(name, "no_validation"))
+
+
+def check_threads_unset(grid: ModelGrid, model: Model, task: Task) -> None:
+    """A model with a thread count of its own would use that at every count of a sweep."""
+    template: Any = model.template(task) if model.is_users else None
+    is_object = hasattr(template, "get_params") and not isinstance(template, type)
+    own = template.get_params() if is_object else {}
+    for params in settings_of(grid):
+        for name, value in (own | model.changed_settings(task, params)).items():
+            if name.rpartition("__")[2] in ("n_jobs", "thread_count") and value is not None:
+                raise InputError(
+                    f"{grid.title[:60]} sets {name} = {value}, so it would use the same threads at "
+                    "each count of --threads; leave it out, or make it None"
+                )
 
 
 def parameter_names(template: Any) -> tuple[set[str], bool]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bench.report import wording
 from bench.report.blocks import Block, Blocks, Bold, Bullets, Cell, Chart, Notice, Section, Table
 from bench.report.charts import CriticalDifference, Curve, LinePanel, Lines
+from bench.report.sections.threads import thread_scaling
 from bench.report.tables import answer
 from bench.report.values import Value
 from bench.report.wording import counted, listed
@@ -38,6 +39,7 @@ def across_tables(many: ManyTables) -> Blocks:
     for ranks in many.by_task:
         blocks: list[Block] = [answer.headline(ranks), answer.rank_table(ranks.ranked)]
         yield Section(ranks.task.capitalize(), [*blocks, *_charts(ranks)], file_tag=ranks.task)
+    yield Section("Threads", list(thread_scaling([table.found for table in many.tables])))
     rows = [_row(many, table) for table in many.tables]
     rows += [[name, "", "", "not run", why, "", "", ""] for name, why in many.unread.items()]
     others = listed(many.run.suite.passed_over, 30)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bench.records.schema import DatasetInfo
 from bench.report.blocks import Block, Bold, Notice, Text
+from bench.report.sections.threads import thread_counts
 from bench.report.tables import answer
 from bench.report.values import number
 from bench.report.wording import counted, first_few, joined, listed, shortened
@@ -40,7 +41,12 @@ def after(many: ManyTables, models: int) -> list[Block]:
     blocks.append(Text(f"and {hidden:,} more" if hidden else "", "quiet"))
     blocks.append(Text(_KEY if shown else "", "quiet"))
     blocks += map(_task_line, many.by_task)
-    return [*blocks, *_counting(ranks), Notice(list(_notes(many)))]
+    return [
+        *blocks,
+        *_counting(ranks),
+        thread_counts(many.tables[0].found),
+        Notice(list(_notes(many))),
+    ]
 
 
 def _task_line(ranks: Ranks) -> str:

@@ -50,6 +50,14 @@ def waiting_share(
     return waited / max(wall, min_s) if wall else 0
 
 
+def lacked_cores(results: Iterable[Result]) -> bool:
+    """Whether the caller waited for longer than its own threads explain, in all this work."""
+    steps = [(r, step) for r in results for step in STEPS if _accounted(r, step)]
+    walls = [sum(result.samples[step]) for result, step in steps]
+    waited = sum(wall * _caller_wait(*each) for wall, each in zip(walls, steps, strict=True))
+    return waited > CROWDED_THREADS * max(sum(walls), MIN_JUDGED_S)
+
+
 def fair_basis(sides: Sequence[Result], step: Step, *, crowded: bool) -> Basis:
     """Wall time, unless the case or its run was kept waiting."""
     if not all(_accounted(side, step) for side in sides):
