@@ -60,7 +60,7 @@ class Costs:
     def is_threaded(self, dataset: Dataset, config: Config) -> bool:
         """Whether it runs alone. So does one thread, if a speed-up is measured from it."""
         if config.threads:
-            return max(dataset.experiment.threads) > 1
+            return dataset.threads > 1
         model = self._model(config.model, config.engine)
         shape = dataset.shape(config.rows, config.pca)
         always = self._platform.allowed_engines(model)[0].threads_every_model

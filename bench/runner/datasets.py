@@ -30,7 +30,7 @@ from bench.runner.conditions import applies
 from bench.runner.fallback import after_failed_step
 from bench.runner.inputs import check_input, model_input, pca_sizes
 from bench.runner.resolve import ResolvedSuite
-from bench.suite.checks import check_grid
+from bench.suite.checks import check_grid, check_threads_unset
 from bench.suite.grids import check_size, settings_of
 from bench.suite.schema import Experiment, ModelGrid, Preprocessing
 from bench.workers.tasks import Ended, Executor, Task
@@ -188,6 +188,8 @@ def check_dataset(dataset: Dataset, resolved: ResolvedSuite) -> None:
         raise unknown("metric", experiment.select.metric, metrics, f"for {info.dataset.target}")
     for grid in experiment.models:
         check_grid(grid, resolved.model(grid.name), info.task, info.classes)
+        if len(set(experiment.threads)) > 1 and resolved.model(grid.name).suits(info.task):
+            check_threads_unset(grid, resolved.model(grid.name), info.task)
         check_input(experiment, grid, resolved.model(grid.name))
         _check_selected_columns(grid, resolved.model(grid.name), info)
     if not any(resolved.model(grid.name).suits(info.task) for grid in experiment.models):

@@ -80,7 +80,10 @@ class Race:
         if longer and rows == self._all_rows:
             added = self._affordable([standing[0].config, *longer.values()], splits)
             later = self._later_s(favoured, rows, splits) / (self._seconds(added) or 1)
-            yield Stage.of(product(added, self._folds[:1]), later=later, share=MIDDLE_SHARE)
+            cut = [(config, self._folds[0]) for config in longer.values() if config not in added]
+            yield Stage.of(
+                product(added, self._folds[:1]), later=later, share=MIDDLE_SHARE, cut=cut
+            )
             standing, longer = self._standing([*entrants, *longer.values()], splits), {}
         while standing and not self._is_over(rows, splits):
             grows = rows < self._all_rows
