@@ -11,27 +11,32 @@ from pathlib import Path
 
 from bench.errors import InputError
 from bench.records.store import PREDICTIONS, RECORDS
+from bench.suite.schema import Suite
 
 REPORT, RESULTS = "report.md", "results.csv"
 COMPARISON, SUMMARY, COMPARISON_TABLE = "comparison.md", "summary.md", "comparison.csv"
-RANK_FILES = RANKS, RANKS_BY_TABLE = "ranks.csv", "ranks-by-table.csv"
+RANKS, RANKS_BY_TABLE = "ranks.csv", "ranks-by-table.csv"
 LATENCY, IMPORTANCES = "latency.csv", "importances.csv"
-RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS, LATENCY, IMPORTANCES)
+RUN_FILES = (REPORT, RESULTS, RECORDS, PREDICTIONS)
 COMPARISON_FILES = (COMPARISON, SUMMARY, COMPARISON_TABLE)
 HTML_OPENING = (
     '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
     '<meta name="generator" content="fitbench">'
 )
 
+# The CSV files that only some runs have: the suite key that asks for each, and how each begins.
+FURTHER_FILES = {
+    LATENCY: ("batch_sizes", rb"experiment,target,model,params,pca,.*,batch_size,median_s,p99_s,"),
+    IMPORTANCES: ("permutations", rb"experiment,target,model,params,pca,.*,column,metric,loss,"),
+    RANKS: ("table_of", rb"suite,task,model,mean_rank,"),
+    RANKS_BY_TABLE: ("table_of", rb"suite,experiment,target,task,model,outcome,"),
+}
 # How each begins, even after a kill.
 _BEGINNINGS = {
     RECORDS: rb'{\s*"record":\s*"start",\s*"format_version":',
     PREDICTIONS: rb'\["[0-9a-f]{24}",\s*"[<>|][a-z]\d+",',
     RESULTS: rb"experiment,target,model,params,pca,rows,backend,engine,threads,status,note,",
-    RANKS: rb"suite,task,model,mean_rank,",
-    RANKS_BY_TABLE: rb"suite,experiment,target,task,model,outcome,",
-    LATENCY: rb"experiment,target,model,params,pca,.*,batch_size,median_s,p99_s,",
-    IMPORTANCES: rb"experiment,target,model,params,pca,.*,column,metric,loss,",
+    **{name: beginning for name, (_, beginning) in FURTHER_FILES.items()},
     COMPARISON_TABLE: rb"baseline,run,experiment,target,model,params,",
 }
 _MAX_LINE_BYTES = 1 << 16
@@ -40,6 +45,18 @@ _LANDMARKS = {
     REPORT: rb"(?m)^## Hardware and software\s+(- \*\*|\|)",
     COMPARISON: rb"\[comparison\.csv\]\(comparison\.csv\) has every figure",
 }
+
+
+def further_files(suite: Suite) -> list[str]:
+    """Those that a run of it may write."""
+    keys = ((name, key) for name, (key, _) in FURTHER_FILES.items())
+    return [name for name, key in keys if any(getattr(e, key) for e in suite.experiments)]
+
+
+def further_files_in(folder: Path) -> list[str]:
+    """Those that fitbench wrote there."""
+    readable = (name for name in FURTHER_FILES if os.access(folder / name, os.R_OK))
+    return [name for name in readable if _is_ours(folder / name)]
 
 
 def check_replaceable(folder: Path, names: Iterable[str]) -> None:

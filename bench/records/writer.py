@@ -10,7 +10,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from bench.errors import InputError
-from bench.records.ownership import RUN_FILES, check_replaceable, check_unused
+from bench.records.ownership import RUN_FILES, check_replaceable, check_unused, further_files_in
 from bench.records.run import Run
 from bench.records.schema import AnyRecord
 from bench.records.store import PREDICTIONS, RECORDS, StoredArray, load_run, whole_lines
@@ -62,7 +62,8 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
         records = folder / RECORDS
         resumes = records.is_file() and _whole_length(records)
         if not resumes:  # such as a report whose records are gone
-            check_unused(folder, [name for name in RUN_FILES if name != RECORDS])
+            names = (*RUN_FILES, *further_files_in(folder))
+            check_unused(folder, [name for name in names if name != RECORDS])
         yield RunWriter(load_run(folder) if resumes else Run(folder), closing)
 
 

@@ -9,28 +9,21 @@ from bench.errors import InputError
 from bench.records.ownership import (
     COMPARISON,
     COMPARISON_FILES,
-    IMPORTANCES,
-    LATENCY,
     REPORT,
     RESULTS,
     SUMMARY,
     check_replaceable,
+    further_files_in,
     html_twin,
 )
 from bench.records.run import Run
 from bench.report.blocks import Table
 from bench.report.comparison.page import CSV, comparison_page, comparison_summary
-from bench.report.csv_tables import (
-    RESULT_COLUMNS,
-    comparison_rows,
-    importance_rows,
-    latency_rows,
-    result_rows,
-)
+from bench.report.csv_tables import RESULT_COLUMNS, comparison_rows, result_rows
 from bench.report.files import replacing
+from bench.report.further_tables import further_tables
 from bench.report.page import page
 from bench.report.progress import TerminalProgress
-from bench.report.tables.csv_rows import rank_tables
 from bench.report.terminal import show_comparison, show_results
 from bench.resources import new_report_folder
 from bench.stats.choice import Question
@@ -72,12 +65,11 @@ def name_page(what: str, page: Path, console: Console) -> None:
 
 def write_report(run: Run, question: Question = Question()) -> Path:
     """Writes the pages, their pictures and the CSV files, in place of any earlier ones."""
-    further = {LATENCY: latency_rows(run), IMPORTANCES: importance_rows(run)}
-    tables = {name: Table.of(rows) for name, rows in further.items() if rows}
     rows = [list(row.values()) for row in result_rows(run, question)]
-    tables |= {RESULTS: Table(RESULT_COLUMNS, rows), **rank_tables(run, question)}
+    tables = {RESULTS: Table(RESULT_COLUMNS, rows), **further_tables(run, question)}
     check_replaceable(run.folder, [REPORT, *tables])
     with replacing(run.folder) as files:
+        files.superseded |= {run.folder / name for name in further_files_in(run.folder)}
         for name, table in tables.items():
             files.add_table(name, table)
     with replacing(run.folder) as files:  # apart, so that Ctrl-C while drawing leaves the table
