@@ -13,9 +13,9 @@ from bench.report.markdown import Markdown
 from bench.report.sections.errors import errors
 from bench.report.sections.importance import importances
 from bench.stats.choice import Question
-from bench.stats.importance import TIME_SHARE, ranked_columns
+from bench.stats.importance import TIME_SHARE, permuted_splits, pooled, ranked_columns
 from benchmarks.processes import TINY, fitbench, size
-from tests.harness.test_importance import overfitted, permuted
+from tests.harness.test_importance import cross_fitted, overfitted, permuted
 
 TRIALS = size(400, 3)
 CPU = ("--backend", "cpu", *size((), ("--rows", 300, "--models", "logistic")))
@@ -27,7 +27,7 @@ def test_share_of_a_suites_time(benchmark, tmp_path, suite):
     benchmark.pedantic(fitbench, ("run", "--suite", suite, *CPU, "--out", tmp_path / "run"))
     whole_s, run = perf_counter() - began, load_run(tmp_path / "run")
     (found,) = findings_of(run, Question())
-    (record,) = run.importances[found.dataset].values()
+    record = pooled(permuted_splits(run, found.dataset, found.chosen.config))
     for _ in range(2):  # a report has loaded Matplotlib by then
         began = perf_counter()
         for block in (*errors(found), *importances(found)):
@@ -71,3 +71,15 @@ def test_error_rates(metric, rows, groups):
         f"{np.mean(['c0' in names for names in shown]):.1%}; standard error over spread {ratio:.2f}"
     )
     assert TINY or false <= 0.05
+
+
+def test_error_rates_over_folds():
+    rng = np.random.default_rng(1)
+    trials = [cross_fitted(rng) for _ in range(TRIALS)]
+    for folds in 1, 5:
+        ranked = (ranked_columns(pooled(each[:folds])) for each in trials)
+        shown = [{each.column for each in columns if each.matters} for columns in ranked]
+        false = np.mean([bool(names - {"c0"}) for names in shown])
+        real = np.mean(["c0" in names for names in shown])
+        print(f"\n{folds} of 5 folds of 150 rows: noise shown {false:.1%}, the signal {real:.1%}")
+        assert TINY or false <= 0.05

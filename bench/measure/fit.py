@@ -147,7 +147,7 @@ def _scored_pass(
         )
         predictor = Predictor(trial, estimator, fold.positive, thresholds[len(cases)])
         with warnings.catch_warnings(action="ignore"):
-            with_y_score = job.scoring.y_score or job.fold.phase == "diagnostics"
+            with_y_score = job.scoring.y_score or job.fold.phase in ("diagnostics", "latency")
             outcome = outcome_on_test_rows(predictor, predicted, fold, with_y_score=with_y_score)
             case = yield from scored(case, predictor, outcome, fold, job.scoring)
             if job.follow_ups:

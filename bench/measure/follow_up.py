@@ -73,6 +73,7 @@ def follow_up(
         yield Importances(
             dataset=case.dataset,
             config=wanted.permuted,
+            split=case.fold.index,
             metric=permuting.metric,
             asked=permuting.permutations,
             found=found,

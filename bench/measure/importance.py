@@ -27,6 +27,8 @@ class Permuting:
     metric: str
     permutations: int | None  # None for as many as `seconds` buys
     seconds: float
+    # Of those seconds, within which it may use a row again. Another fold's rows tell more.
+    repeat_share: float = 1
 
 
 @dataclass
@@ -56,7 +58,8 @@ class Permuter:
         found, rows = Permuted(), len(self.frame)
         answers: dict[str, list[Array]] = {name: [] for name in self._columns()}
         done, step = 0, min(FIRST_ROWS, rows)
-        while rows > 1 and step >= min(FIRST_ROWS, rows, self._total - done) > 0:
+        # A round of a few rows is worth its fixed cost only if it ends a permutation.
+        while rows > 1 and step >= min(FIRST_ROWS, rows - done % rows, self._total - done) > 0:
             began = self.now()
             new = self._round(list(answers), slice(done, done + step))
             if not new or (done and len(new) < len(answers)):
@@ -65,9 +68,15 @@ class Permuter:
             done += step
             found = self._estimate(answers, done)
             self.row_s = max(self.now() - began, 1e-9) / step / len(answers)
-            affordable = MARGIN * (self._ends_at - self.now()) / self.row_s / len(answers)
-            step = int(min(affordable, rows, self._total - done))
+            step = self._next_step(done, self.row_s * len(answers))
         return found
+
+    def _next_step(self, done: int, row_s: float) -> int:
+        rows, left_s = len(self.frame), self._ends_at - self.now()
+        repeating_s = left_s - (1 - self.wanted.repeat_share) * self.wanted.seconds
+        affordable = max(min(MARGIN * left_s / row_s, rows - done), MARGIN * repeating_s / row_s)
+        # A round has a fixed cost, so a few rows get several permutations in one.
+        return int(min(affordable, max(rows, ENOUGH_ROWS), self._total - done))
 
     def _columns(self) -> list[str]:
         """As many as there is time for: those that the predictions follow most closely first."""

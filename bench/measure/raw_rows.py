@@ -22,9 +22,8 @@ class RawRows:
     positions: Rows  # among the test rows
     clusters: Clusters | None
     features: Mapping[str, list[str]]  # of each of the user's columns; a date has several
-    pickled: NDArray[
-        np.uint8
-    ]  # workers map an array, so a case that does not use it never reads it
+    # Workers map an array, so a case that does not use it never reads it.
+    pickled: NDArray[np.uint8]
 
     @classmethod
     def of(

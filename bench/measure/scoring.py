@@ -15,6 +15,9 @@ from bench.metrics import Array, Outcome, score
 from bench.records.schema import Case
 from bench.records.store import StoredArray
 
+# Of the y_score of a case of latency, which gives the curves of a model that a limit chooses.
+MAX_LATENCY_SCORES = 10_000
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -42,17 +45,18 @@ def scored(
     case = replace(case, scores=scores, confusion=cells, threshold=predictor.threshold)
     if wanted.train_score or phase in ("diagnostics", "curve"):
         case = replace(case, train_scores=diagnostics.train_scores(predictor))
-    if phase in ("curve", "latency"):
+    if phase in ("curve", "importance") or (phase == "latency" and y_score is None):
         return case
     arrays, keys = {}, fold.array_keys
-    if phase == "diagnostics":
-        case = _with_tree(case, predictor, fold) if wanted.draw_tree else case
-        if y_score is not None and y_score.size > wanted.max_stored_scores:  # enough for its curves
-            count = int(wanted.max_stored_scores // outcome.classes)
-            outcome = rows_of(outcome, np.random.default_rng(0).permutation(len(y_score))[:count])
-            arrays, keys = {"truth": outcome.truth, "weights": outcome.weights}, {}
+    if phase == "diagnostics" and wanted.draw_tree:
+        case = _with_tree(case, predictor, fold)
+    most = MAX_LATENCY_SCORES if phase == "latency" else wanted.max_stored_scores
+    if phase in ("diagnostics", "latency") and y_score is not None and y_score.size > most:
+        count = int(most // outcome.classes)  # enough for its curves
+        outcome = rows_of(outcome, np.random.default_rng(0).permutation(len(y_score))[:count])
+        arrays, keys = {"truth": outcome.truth, "weights": outcome.weights}, {}
     arrays["predicted"], y_score = outcome.predicted, outcome.y_score
-    if y_score is not None and y_score.size <= wanted.max_stored_scores:
+    if y_score is not None and y_score.size <= most:
         name = "probabilities" if outcome.is_probability else "decision"
         arrays[name] = y_score.astype(np.float32)
     stored = {name: StoredArray.of(array) for name, array in arrays.items() if array is not None}

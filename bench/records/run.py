@@ -39,9 +39,11 @@ class Run:
     datasets: dict[DatasetKey, DatasetInfo] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # experiment: reason
     fresh_failures: list[Case] = field(default_factory=list)  # of its last attempt, timeouts too
-    # By Config.key, and latencies then by batch size.
+    # By Config.key, and then by batch size or by split.
     latencies: dict[DatasetKey, dict[Hashable, dict[int, Latency]]] = field(default_factory=dict)
-    importances: dict[DatasetKey, dict[Hashable, Importances]] = field(default_factory=dict)
+    importances: dict[DatasetKey, dict[Hashable, dict[int, Importances]]] = field(
+        default_factory=dict
+    )
     _prepared: dict[DatasetKey, dict[Hashable, Prepared]] = field(default_factory=dict)
     _cases: dict[DatasetKey, dict[Hashable, Case]] = field(default_factory=dict)
 
@@ -59,7 +61,8 @@ class Run:
                 timed = self.latencies.setdefault(record.dataset, {})
                 timed.setdefault(record.config.key, {})[record.rows] = record
             case Importances():
-                self.importances.setdefault(record.dataset, {})[record.config.key] = record
+                permuted = self.importances.setdefault(record.dataset, {})
+                permuted.setdefault(record.config.key, {})[record.split] = record
             case Prepared():
                 key = record.fold, record.rows, record.scale, record.encoding, record.missing
                 self._prepared.setdefault(record.dataset, {})[key] = record

@@ -12,10 +12,12 @@ from bench.suite.schema import Scale
 
 FORMAT_VERSION = 2
 CUT_FOR_TIME = "cut for time; a larger --budget runs it"
+# A fold with fewer test rows shows little of which columns matter, so further folds add theirs.
+ENOUGH_TEST_ROWS = 1_500
 
 Status: TypeAlias = Literal["ok", "skipped", "failed", "timeout"]
 Phase: TypeAlias = Literal[
-    "search", "final", "curve", "diagnostics", "by_group", "by_time", "latency"
+    "search", "final", "curve", "diagnostics", "by_group", "by_time", "latency", "importance"
 ]
 
 
@@ -171,6 +173,7 @@ class Fold(Part, frozen=True):
     curve: a point of a learning curve. diagnostics: a top model again, for its costly measures.
     by_group, by_time: the best model again, on a split that the data may have called for.
     latency: a configuration again, to time its batches.
+    importance: the chosen one again, to permute the columns of a further fold of a small table.
     """
 
     phase: Phase = "search"
@@ -311,10 +314,11 @@ class Permuted(Part, frozen=True):
 
 
 class Importances(Record, frozen=True, kw_only=True, tag="importances"):
-    """Of the user's columns to one configuration, on its first split."""
+    """Of the user's columns to one configuration, on one split."""
 
     dataset: DatasetKey
     config: Config
+    split: int = 0  # its fold's index
     metric: str
     asked: int | None  # the suite's `permutations`; None for "auto"
     found: Permuted

@@ -41,6 +41,7 @@ class LinePanel:
     x_ticks: Mapping[float, str] | None = None
     mark: tuple[float, str] | None = None  # a vertical line, and its label
     levels: Mapping[float, str] = field(default_factory=dict)  # horizontal ones
+    of_shares: bool = False  # both axes run from 0 to 1, wherever the curves lie
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison, Contrast
 from bench.stats.comparison.gates import Gates
 from bench.stats.comparison.pairs import Pair
-from bench.stats.importance import ranked_columns
+from bench.stats.importance import permuted_splits, pooled, ranked_columns
 from bench.stats.latency import one_row, p99, timings
 from bench.stats.summary import STEPS, Result, ResultKey
 
@@ -69,8 +69,13 @@ def latency_rows(run: Run) -> list[dict[str, Any]]:
 
 def importance_rows(run: Run) -> list[dict[str, Any]]:
     """A row for each column that was measured, the most important first."""
+    permuted = (
+        permuted_splits(run, dataset, splits[0].config)
+        for dataset in run.datasets
+        for splits in run.importances.get(dataset, {}).values()
+    )
     return [
-        _config_cells(dataset, record.config)
+        _config_cells(record.dataset, record.config)
         | {"column": each.column, "metric": record.metric, "loss": each.loss}
         | dict(zip(("loss_low", "loss_high"), each.interval or (None, None), strict=True))
         | {
@@ -78,8 +83,7 @@ def importance_rows(run: Run) -> list[dict[str, Any]]:
             "test_rows": record.found.rows,
             "permutations": record.found.permutations,
         }
-        for dataset in run.datasets
-        for record in run.importances.get(dataset, {}).values()
+        for record in map(pooled, permuted)
         for each in ranked_columns(record)
     ]
 

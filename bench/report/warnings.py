@@ -65,7 +65,9 @@ def dataset_warnings(found: Findings) -> list[str]:
 
 
 def _waiting(found: Findings) -> list[str]:
-    ran = [result for result in found.results if result.status == "ok"]
+    ran = [
+        result for result in (*found.results, *found.other_thread_counts) if result.status == "ok"
+    ]
     if waiting_share(ran, min_s=MIN_BUSY_S) <= BUSY_SHARE:
         return []
     cause, cure = "The machine was busy", "when it is idle"

@@ -1,5 +1,6 @@
 """A model's answers on its test rows, and their precision-recall and calibration curves."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,16 +34,23 @@ class Calibration:
     gap: float  # between the two, on average over the rows
 
 
-def answers_of(run: Run, result: Result, diagnosed: Case | None) -> Answers | None:
-    """The search's or, if it kept no y_score, the diagnostics'. None if the run has neither."""
+def refitted(run: Run, result: Result) -> Iterator[Case]:
+    """Its cases on the first split that keep a y_score, if it gives one."""
+    cases = (c for c in run.cases(result.key[0]) if c.config.key == result.config.key)
+    return (c for c in cases if c.status == "ok" and c.fold.phase in ("diagnostics", "latency"))
+
+
+def answers_of(run: Run, result: Result) -> Answers | None:
+    """The search's or, if it kept no y_score, a refit's. None if the run has neither."""
     needs = "roc_auc" if run.datasets[result.key[0]].classes else ""
     outcomes: list[Outcome] = []
     for case in result.cases:
         is_wanted = sum(len(each.truth) for each in outcomes) < ENOUGH_ROWS
         if is_wanted and (outcome := outcome_of(run, case, needs, by_row=True)):
             outcomes.append(outcome)
-    if not outcomes and diagnosed and (outcome := outcome_of(run, diagnosed, needs, by_row=True)):
-        outcomes.append(outcome)
+    for case in refitted(run, result):
+        if not outcomes and (outcome := outcome_of(run, case, needs, by_row=True)):
+            outcomes.append(outcome)
     if not outcomes:
         return None
     first, overlap = outcomes[0], overlap_of(run, result.cases[0])

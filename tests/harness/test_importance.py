@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 import bench
 from bench.measure.importance import Permuter, Permuting
@@ -10,7 +11,7 @@ from bench.metrics import METRICS, Outcome
 from bench.records.schema import Config, DatasetKey, Importances
 from bench.records.store import load_run
 from bench.stats import summary
-from bench.stats.importance import ranked_columns
+from bench.stats.importance import pooled, ranked_columns
 from tests.harness.commands import write_suite
 
 
@@ -96,6 +97,65 @@ def test_it_takes_fewer_rows_or_columns_to_keep_its_time(noise, seconds, columns
     assert len(record.found.columns) == columns and not record.is_whole
     assert clock[0] <= seconds and (not columns or clock[0] > 0.7 * seconds)
     assert not columns or record.found.columns[0].name == "c0"
+
+
+def cross_fitted(rng, rows=150, folds=5):
+    """Each fold's model has learnt from the others' rows, chance correlations and all."""
+    frame = pd.DataFrame(rng.normal(size=(rows, 5))).add_prefix("c")
+    truth, records = 0.6 * frame["c0"].to_numpy() + rng.normal(size=rows), []
+    for test in (np.arange(rows) % folds == fold for fold in range(folds)):
+        slopes = np.linalg.lstsq(frame[~test], truth[~test])[0]
+
+        def answer(rows, slopes=slopes):
+            return rows.to_numpy() @ slopes
+
+        own = frame[test].reset_index(drop=True)
+        records.append(permuted(own, Outcome(truth[test], answer(own), 0, None), answer, "r2"))
+    return records
+
+
+def test_folds_together_show_what_one_cannot_and_seldom_noise():
+    rng = np.random.default_rng(0)
+    trials = [cross_fitted(rng) for _ in range(15)]
+    alone, together = (
+        [{c.column for c in ranked_columns(pooled(each[:n])) if c.matters} for each in trials]
+        for n in (1, 5)
+    )
+    assert sum("c0" in names for names in alone) <= 11  # about half of the time
+    assert all("c0" in names for names in together)
+    assert sum(bool(names - {"c0"}) for names in together) <= 2
+
+
+def test_further_permutations_leave_time_for_other_folds():
+    frame, outcome, answer = overfitted(np.random.default_rng(0), "r2", 60)
+    clock, features = [0.0], {name: [name] for name in frame}
+
+    def slow(rows):
+        clock[0] += 1e-3 * len(rows)
+        return answer(rows)
+
+    wanted = Permuting("r2", None, 2, repeat_share=0.1)
+    found = Permuter(slow, frame, features, outcome, wanted, 1e-3, lambda: clock[0]).run()
+    assert (found.rows, found.permutations) == (60, 1)
+
+
+@pytest.mark.parametrize("permutations", [2, "auto"])
+def test_a_small_table_is_permuted_on_every_fold_once(here, monkeypatch, permutations):
+    monkeypatch.setattr("bench.stats.importance.MIN_REPORT_S", 1e4)  # so that time is not short
+    load_iris(as_frame=True).frame.to_csv("t.csv", index=False)
+    suite = write_suite(
+        '[[models]]\nname = "logistic"\n', data='data = "t.csv"\ntarget = "target"\n'
+    )
+    options = {"backend": "cpu", "out": "run", "quiet": True, "jobs": 1, "folds": 3}
+    rows = bench.run(suite, permutations=permutations, **options).attrs["importances"]
+    assert [(r["column"][:5], r["matters"], r["test_rows"]) for r in rows[:2]] == [
+        ("petal", True, 150)
+    ] * 2
+    assert "among 3 folds' 150 test rows" in (here / "run/report.md").read_text("utf-8")
+    lines = (here / "run/records.jsonl").read_text("utf-8")
+    bench.run(suite, permutations=permutations, **options)
+    added = (here / "run/records.jsonl").read_text("utf-8").removeprefix(lines)
+    assert '"record":"case"' not in added
 
 
 def test_a_run_permutes_whole_columns_and_reuses_its_threshold(here):

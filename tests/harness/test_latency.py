@@ -8,10 +8,15 @@ import pytest
 
 import bench
 from backends.engines import REFERENCE, load_engine
+from bench.errors import InputError
 from bench.measure.clock import Clock
 from bench.measure.latency import Batches, time_batches
 from bench.measure.raw_rows import preprocessing_for
+from bench.records.machine import usable_cores
 from bench.records.store import load_run
+from bench.report.publish import write_report
+from bench.stats import summary
+from bench.stats.curves import answers_of
 from tests.harness.commands import write_suite
 from tests.harness.inputs import adult_inputs
 
@@ -68,3 +73,39 @@ def test_adding_sizes_to_a_run_measures_only_what_is_missing(here):
     bench.run(suite, batch_sizes=1, **options)
     added = Path("run/records.jsonl").read_text("utf-8").removeprefix(lines)
     assert '"record":"case"' not in added and load_run(Path("run")).finished
+
+
+def test_a_model_that_a_limit_chooses_has_its_curves(here):
+    suite = write_suite('[[models]]\nname = "tree"\n[[models]]\nname = "logistic"\n')
+    options = {"backend": "cpu", "out": "run", "quiet": True, "jobs": 1, "permutations": 0}
+    bench.run(suite, batch_sizes=10**13, **options)
+    run = load_run(Path("run"))
+    (dataset,) = run.datasets
+    assert all(answers_of(run, result) for result in summary.results(run, dataset))
+
+
+def test_each_count_of_threads_has_its_latency(here):
+    if usable_cores() < 2:
+        pytest.skip("it needs two cores")
+    suite = write_suite('permutations = 0\n[[models]]\nname = "tree"\n')
+    options = {"backend": "cpu", "out": "run", "quiet": True, "jobs": 1}
+    timed = bench.run(suite, batch_sizes=1, threads=[1, 2], **options).attrs["latency"]
+    assert sorted(row["threads"] for row in timed if row["model"] == "tree") == [1, 2]
+    assert "Those are on 2 threads. At each count:" in Path("run/report.md").read_text("utf-8")
+
+
+def test_a_users_own_latency_file_is_kept_and_a_stale_one_of_ours_is_not(here):
+    suite = write_suite('permutations = 0\n[[models]]\nname = "tree"\n')
+    options = {"backend": "cpu", "out": "run", "quiet": True, "jobs": 1}
+    Path("run").mkdir()
+    for name in "latency", "importances":
+        Path(f"run/{name}.csv").write_text("mine\n", "utf-8")
+    bench.run(suite, **options)
+    Path("run/ranks.csv").write_text("suite,task,model,mean_rank,wins\n", "utf-8")
+    write_report(load_run(Path("run")))
+    assert not Path("run/ranks.csv").exists()
+    for name, asked in ("latency", {"batch_sizes": 1}), ("importances", {"permutations": 1}):
+        with pytest.raises(InputError, match=f"already has a {name}.csv"):
+            bench.run(suite, **asked, **options)
+        assert Path(f"run/{name}.csv").read_text("utf-8") == "mine\n"
+    assert len(load_run(Path("run")).starts) == 1

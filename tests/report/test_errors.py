@@ -49,3 +49,12 @@ def test_a_number_has_its_residuals(tmp_path):
     assert "does not hold the test predictions" in shown(errors, made.save(predictions=False))[0]
     text, figures = shown(errors, made.save())
     assert set(figures["errors"].axes[0].lines[0].get_ydata()) == {2} and "a mean of 2." in text
+
+
+def test_a_model_that_is_always_sure_still_has_whole_curves(tmp_path):
+    truth, chances = answers(3)
+    sure = np.eye(3, dtype=np.float32)[chances.argmax(1)]
+    made = MadeUpRun(tmp_path, classes=3).add("tree", chances.argmax(1), truth, probabilities=sure)
+    for ax in shown(errors, made.save())[1]["errors"].axes:
+        assert list(ax.lines[0].get_xdata()[[0, -1]]) == [0, 1]
+        assert ax.get_xlim() == ax.get_ylim() and ax.get_ylim()[0] < 0

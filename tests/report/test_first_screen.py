@@ -88,3 +88,12 @@ def test_a_busy_machine_is_named_only_when_it_was(tmp_path, wall_s, usage_s, job
     made.add("tree", fit_s=(wall_s,), fit_usage=(Usage(*(round(s * 1e6) for s in usage_s)),))
     warnings = dataset_warnings(found_in(made.save()))
     assert [words[: len(opening)] for words in warnings] == ([opening] if opening else [])
+
+
+def test_a_sweep_over_threads_tells_a_busy_machine_by_its_one_thread_cases(tmp_path):
+    made = MadeUpRun(tmp_path, threads=(1, 2))
+    for count in 1, 2:
+        made.add("tree", fit_s=(4,), fit_usage=(Usage(count * 2_000_000, 2_000_000, 2_000_000),))
+        case = made.records[-1]
+        made.records[-1] = replace(case, config=replace(case.config, threads=count))
+    assert "The machine was busy" in dataset_warnings(found_in(made.save()))[0]

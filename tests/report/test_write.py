@@ -33,7 +33,8 @@ def test_users_text_stays_text_in_every_section(full_run):
     assert [HOSTILE, "number", ""] in table_rows(page)
     assert f"The positive class is {HOSTILE}." in visible(page)
     absent = {title for title in EVIDENCE if f"## {title}\n" not in page}
-    assert absent == {"Stages and finalists", "Final hold-out", "Time against rows", "The race"}
+    searches = {"Stages and finalists", "Final hold-out", "The race"}
+    assert absent == {*searches, "Time against rows", "Threads"}
 
 
 def test_every_picture_is_linked_and_small(full_run):

@@ -63,6 +63,8 @@ def _look(curve: Curve, names: list[str], *, joined: bool) -> dict[str, Any]:
 
 def _scales(ax: Axes, chart: LinePanel, width: int) -> None:
     xs = [x for curve in chart.curves for x in curve.x]
+    if chart.of_shares:
+        ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     if chart.log_y:
         ys = [*chart.levels, *(y for curve in chart.curves for y in curve.y if y)]
         name = seconds if chart.log_y == "seconds" else canvas.ratio_tick

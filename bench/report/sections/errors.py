@@ -8,12 +8,13 @@ from bench.report.charts import Curve, LinePanel, Lines
 from bench.report.findings import Findings
 from bench.report.values import Value, number
 from bench.report.wording import counted, one_line
-from bench.stats import summary
-from bench.stats.curves import Answers, answers_of, calibration, precision_recall
+from bench.stats.curves import Answers, answers_of, calibration, precision_recall, refitted
 from bench.stats.importance import TIME_SHARE, affords_figure
+from bench.stats.summary import Result
 
 MAX_CLASSES = 8
 MAX_DOTS = 2_000
+Y_SCORES = {"probabilities", "decision"}
 HOW_TO_ASK = "run again with --permutations 5 and the same --out"
 
 
@@ -22,24 +23,29 @@ def errors(found: Findings) -> Blocks:
     if result is None or not found.experiment.diagnostics:
         return
     label = found.label(result)
-    diagnosed = summary.diagnostics(found.run, found.dataset).get(result.config.key)
-    if (answers := answers_of(found.run, result, diagnosed)) is None:
-        kept = diagnosed.arrays.keys() if diagnosed and found.info.classes else set()
-        if kept and not kept & {"probabilities", "decision"}:
-            yield f"{label} gives neither probabilities nor scores, so it has no curves."
-        else:
-            yield f"This run does not hold the test predictions that the curves of {label} need."
+    if (answers := answers_of(found.run, result)) is None:
+        yield _why_none(found, result)
         return
     outcome = answers.outcome
     splits = "one split" if answers.splits == 1 else f"{answers.splits} splits together"
     yield f"{label}, on {counted(len(outcome.truth), 'test row')} from {splits}."
     panels, words = _classes(found, answers) if outcome.classes else _residuals(outcome)
-    if affords_figure(found.run, found.dataset):
+    if affords_figure(found.run, found.dataset) or found.experiment.table_of:  # which drops it
         what = "Precision-recall and calibration" if outcome.classes else "Residuals"
         yield Chart("errors", what, Lines(panels))
     else:
         words.append(f"A figure would take over {TIME_SHARE:.0%} of so short a run; {HOW_TO_ASK}.")
     yield tuple(words)
+
+
+def _why_none(found: Findings, result: Result) -> str:
+    label, again = found.label(result), list(refitted(found.run, result))
+    has_classes = bool(found.info.classes)
+    if has_classes and again and not any(c.arrays.keys() & Y_SCORES for c in again):
+        return f"{label} gives neither probabilities nor scores, so it has no curves."
+    words = f"This run does not hold the test predictions that the curves of {label} need."
+    remedy = " For every model's, run again with --batch-sizes 1 and the same --out."
+    return words + (remedy if has_classes and not again else "")
 
 
 def _classes(found: Findings, answers: Answers) -> tuple[list[LinePanel], list[str]]:
@@ -61,18 +67,18 @@ def _classes(found: Findings, answers: Answers) -> tuple[list[LinePanel], list[s
     )
     if answers.independent:
         chance = np.sqrt(bins.predicted * (1 - bins.predicted) / (bins.rows * answers.independent))
-        band = (2 * chance).tolist()
+        band = [0, *(2 * chance).tolist(), 0]
     own = Curve("", bins.predicted.tolist(), bins.observed.tolist())
-    perfect = Curve(
-        "calibrated, within chance" if band else "calibrated", own.x, own.x, band, False
-    )
-    title = f"Calibration of {one_line(event)}"
-    return [panel, LinePanel([perfect, own], "Probability given", "Observed share", title)], words
+    name, diagonal = "calibrated, within chance" if band else "calibrated", [0, *own.x, 1]
+    curves = [Curve(name, diagonal, diagonal, band, False), own]
+    labels = "Probability given", "Observed share", f"Calibration of {one_line(event)}"
+    return [panel, LinePanel(curves, *labels, of_shares=True)], words
 
 
 def _curve(outcome: Outcome, code: int, name: str) -> Curve:
     recall, precision = precision_recall(outcome, code)
-    return Curve(name, recall.tolist(), precision.tolist(), marked=len(recall) < 10)
+    # Rows that tie for the highest score have that precision at any lesser recall.
+    return Curve(name, [0, *recall.tolist()], [precision[0], *precision.tolist()], marked=False)
 
 
 def _one_class(outcome: Outcome, code: int, name: str) -> LinePanel:
@@ -81,7 +87,7 @@ def _one_class(outcome: Outcome, code: int, name: str) -> LinePanel:
     if actual and predicted:
         curves.append(Curve("as it predicts", [hits / actual], [hits / predicted]))
     title, levels = f"Precision and recall of {one_line(name)}", {actual / outcome.rows: "guessing"}
-    return LinePanel(curves, "Recall", "Precision", title, levels=levels)
+    return LinePanel(curves, "Recall", "Precision", title, levels=levels, of_shares=True)
 
 
 def _each_class(outcome: Outcome, classes: tuple[str, ...]) -> LinePanel:
@@ -89,7 +95,7 @@ def _each_class(outcome: Outcome, classes: tuple[str, ...]) -> LinePanel:
     codes = [code for code in np.argsort(-counts, kind="stable") if counts[code]]
     curves = [_curve(outcome, code, classes[code]) for code in codes[:MAX_CLASSES]]
     which = "Each class" if len(curves) == len(codes) else f"The {MAX_CLASSES} commonest classes"
-    return LinePanel(curves, "Recall", "Precision", f"{which} against the rest")
+    return LinePanel(curves, "Recall", "Precision", f"{which} against the rest", of_shares=True)
 
 
 def _residuals(outcome: Outcome) -> tuple[list[LinePanel], list[str]]:

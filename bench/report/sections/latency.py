@@ -1,10 +1,11 @@
 """The time to predict a batch of each size, from raw rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
 
+from bench.records.ownership import LATENCY
 from bench.records.schema import Latency
-from bench.report.blocks import Blocks, Bullets, Cell, Chart, Folded, Inline, Notice, Table
+from bench.report.blocks import Blocks, Bullets, Cell, Chart, Folded, Inline, Link, Notice, Table
 from bench.report.charts import Curve, LinePanel, Lines
 from bench.report.findings import Findings, short_labels
 from bench.report.values import Value, compact, seconds
@@ -31,13 +32,24 @@ def latency(found: Findings) -> Blocks:
         "Each cell is the median / the 99th percentile of the time for a whole batch, from typed "
         "rows to the answer on the host, with preprocessing and any transfer. The dummy's is "
         f"preprocessing alone. A 99th percentile needs {P99_SAMPLES} samples, which a slow batch "
-        "does not get, so it has only the median. "
-        "Each model's best is shown; latency.csv has every figure."
+        "does not get, so it has only the median. Each model's best is shown;",
+        Link(LATENCY, LATENCY),
+        "has every figure.",
     )
     notes = {(t.rows, t.note) for sizes in timed.values() for t in sizes.values() if t.note}
     yield Bullets([f"{counted(rows, 'row')} were not timed: {why}." for rows, why in sorted(notes)])
+    yield from _by_threads(found, shown)
     if len(timed) > len(shown):
         yield Folded("Every configuration", [_table(found, list(timed), timed)])
+
+
+def _by_threads(found: Findings, shown: list[Result]) -> Blocks:
+    swept = {r.key: sweep for sweep in found.thread_sweeps for r in sweep.results.values()}
+    counts = [r for result in shown if (s := swept.get(result.key)) for r in s.results.values()]
+    if timed := _timings(found, counts):
+        ranked = counted(found.run.ranked_threads(found.dataset), "thread")
+        yield f"Those are on {ranked}. At each count:"
+        yield _table(found, list(timed), timed, threads=True)
 
 
 def latency_summary(found: Findings, results: Sequence[Result]) -> Blocks:
@@ -84,6 +96,10 @@ def _timed(found: Findings) -> dict[Result, dict[int, Latency]]:
     results = dict.fromkeys(
         [*ranked, *(r for r in (*found.ordered, *found.results) if r.key not in keys)]
     )
+    return _timings(found, results)
+
+
+def _timings(found: Findings, results: Iterable[Result]) -> dict[Result, dict[int, Latency]]:
     return {r: t for r in results if (t := timings(found.run, found.dataset, r.config, asked=True))}
 
 
@@ -114,10 +130,17 @@ def _panel(results: list[Result], timed: dict[Result, dict[int, Latency]], title
 
 
 def _table(
-    found: Findings, results: list[Result], timed: dict[Result, dict[int, Latency]]
+    found: Findings,
+    results: list[Result],
+    timed: dict[Result, dict[int, Latency]],
+    *,
+    threads: bool = False,
 ) -> Table:
     sizes = sorted({size for result in results for size in timed[result]})
-    rows = [[found.label(r), *(_cell(timed[r].get(size)) for size in sizes)] for r in results]
+    rows = [
+        [found.label(r, threads=threads), *(_cell(timed[r].get(size)) for size in sizes)]
+        for r in results
+    ]
     return Table(["Model", *(unbroken(counted(size, "row")) for size in sizes)], rows)
 
 
