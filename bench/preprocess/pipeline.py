@@ -25,7 +25,7 @@ from bench.preprocess.encoding import Encoder
 from bench.preprocess.frames import FrameEncoder
 from bench.preprocess.imputing import CategoryImputer
 from bench.preprocess.pca import Projection
-from bench.records.schema import ColumnUse, DatasetInfo, Fold, Prepared, Timed
+from bench.records.schema import ENOUGH_TEST_ROWS, ColumnUse, DatasetInfo, Fold, Prepared, Timed
 from bench.records.store import StoredArray
 from bench.splits import Rows
 from bench.suite.schema import FRAME_ENCODINGS, Experiment, Preprocessing
@@ -89,6 +89,7 @@ def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object
     stored = {name: StoredArray.of(array) for name, array in arrays.items() if array is not None}
     columns = {name: use.name for name, (use, _) in feature_names(table.info.columns).items()}
     is_first = job.fold == search_folds(job.experiment, job.experiment.holdout_seeds[0], 0)[0]
+    keeps_raw_rows = is_first or len(test) < ENOUGH_TEST_ROWS
     yield Keep(
         replace(
             prepared,
@@ -96,7 +97,7 @@ def prepare_fold(table: Table, job: PrepareJob, threads: int) -> Iterator[object
             array_keys={name: array.key for name, array in stored.items()},
             test_weights=weights,
             validation=_validation(table, job, train, matrices),
-            raw_rows=RawRows.of(x, test, clusters, columns) if is_first else None,
+            raw_rows=RawRows.of(x, test, clusters, columns) if keeps_raw_rows else None,
         )
     )
     yield from stored.values()

@@ -13,8 +13,8 @@ import pandas as pd
 from bench.errors import InputError
 from bench.records.run import Run
 from bench.records.store import load_run
-from bench.report.csv_tables import importance_rows, latency_rows, result_rows
-from bench.report.tables.csv_rows import rank_rows
+from bench.report.csv_tables import result_rows
+from bench.report.further_tables import frame_attributes
 from bench.stats import summary
 from bench.stats.summary import ResultKey
 
@@ -42,10 +42,7 @@ class Selection:
 def results_frame(runs: Sequence[Run]) -> pd.DataFrame:
     frame = pd.DataFrame([row for run in runs for row in result_rows(run)])
     frame.attrs["folders"] = [str(run.folder.resolve()) for run in runs]
-    if ranks := [row for run in runs for row in rank_rows(run)]:
-        frame.attrs["ranks"] = ranks
-    frame.attrs["latency"] = [row for run in runs for row in latency_rows(run)]
-    frame.attrs["importances"] = [row for run in runs for row in importance_rows(run)]
+    frame.attrs |= frame_attributes(runs)
     return frame
 
 

@@ -15,7 +15,7 @@ from bench.options import Options
 from bench.read.paths import path_text, real_path
 from bench.read.sources import BUILT_IN
 from bench.records import machine
-from bench.records.ownership import COMPARISON_FILES, RANK_FILES, check_replaceable
+from bench.records.ownership import COMPARISON_FILES, check_replaceable, further_files
 from bench.records.resume import check_resumable
 from bench.records.run import FAILED, OUT_OF_TIME, Run
 from bench.records.schema import FORMAT_VERSION, End, SkippedExperiment, Start
@@ -100,7 +100,7 @@ class _Attempt:
     def check(self, run: Run) -> None:
         """Refuses a folder that holds a run which this attempt must not join."""
         check_resumable(run, self._start(run), self.resolved.suite, self.infos)
-        check_replaceable(run.folder, RANK_FILES if self.has_tables else ())
+        check_replaceable(run.folder, further_files(self.resolved.suite))
 
     def _start(self, run: Run) -> Start:
         platform, resolved = self.platform, self.resolved

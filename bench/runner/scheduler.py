@@ -74,6 +74,10 @@ class Scheduler:
             each = [step(dataset, run, self._costs, budget, len(datasets)) for dataset in datasets]
             for wanted in zip_longest(*each, fillvalue=Stage()):
                 self._run_stage(datasets, wanted, budget, cache)
+        for wanted in zip_longest(
+            *map(self._follow_ups.further_folds, datasets), fillvalue=Stage()
+        ):
+            self._run_stage(datasets, wanted, self.budget, cache)
         cache.evict(cache.handles)
 
     def _run_stage(

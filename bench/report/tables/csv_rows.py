@@ -30,10 +30,6 @@ def rank_tables(run: Run, question: Question = Question()) -> dict[str, Table]:
     return tables if every else {}
 
 
-def rank_rows(run: Run) -> list[dict[str, Any]]:
-    return [row for many in _many_tables(run, Question()) for row in _rank_rows(many)]
-
-
 def _many_tables(run: Run, question: Question) -> list[ManyTables]:
     keys = (dataset for dataset in run.datasets if run.experiment(dataset).table_of)
     return many_tables([Analysis(run, dataset, question) for dataset in keys])
