@@ -31,6 +31,8 @@ SMALLEST_BATCH_S, BATCH_S = 8.0, 2.0
 USUAL_BATCH_S = 0.5  # for the time left
 # Of the budget that is left: the rest is for fitting, and for samples that run over.
 BUDGET_SHARE = 0.5
+# The best models come first, and equal shares would leave none of them a 99th percentile.
+MAX_SHARING = 5
 # Of the time for importances, since it is planned from a guess at the pace.
 PLANNED_SHARE = 0.9
 REFIT_S = 0.008  # of a case, besides its fit and prediction
@@ -104,7 +106,8 @@ class FollowUps:
             searched = self.run.case(dataset.key, checkpoint[0], job.key.fold)
             wanted = FollowUp(searched.threshold if searched else None)
             if job.fold.phase == "latency":
-                spare_s = self._spare_seconds(0) / jobs_left / len(job.checkpoints)
+                among = min(jobs_left * len(job.checkpoints), MAX_SHARING)
+                spare_s = self._spare_seconds(0) / among
                 planned.append(replace(wanted, batches=self._batches(dataset, checkpoint, spare_s)))
             else:
                 planned.append(self._diagnostics(wanted, job, checkpoint))
@@ -135,10 +138,8 @@ class FollowUps:
         config = next((c for c in configs if self._is_to_permute(dataset, c, fold)), None)
         if config is None:
             return wanted
-        metric, spare_s = (
-            summary.ranking(self.run, dataset.key).metric,
-            self._spare_seconds(job.seconds),
-        )
+        metric = summary.ranking(self.run, dataset.key).metric
+        spare_s = self._spare_seconds(job.seconds)
         if (count := dataset.experiment.permutations) != "auto":
             permuting = Permuting(metric, count, min(dataset.experiment.timeout, spare_s))
             return replace(wanted, permuting=permuting, permuted=config)
