@@ -14,7 +14,7 @@ from bench.dataset.features import feature_frame, reading_of
 from bench.dataset.sentinels import MAX_AT_AN_END, is_usual_code, sentinels_among
 from bench.dataset.table import FEATURE_USES, Table
 from bench.errors import InputError
-from bench.read.cells import Cells
+from bench.read.cells import NULL_LEVELS, Cells
 from bench.read.columns import Column, read_as, read_category
 from bench.read.phrases import counted, listed, spelt
 from bench.read.source import Source
@@ -88,7 +88,11 @@ def locate(source: Source, uses: Sequence[ColumnUse]) -> dict[str, str]:
         )
     if absent := [repr(name) for name in wanted if not source.matches(name)]:
         noun = "columns" if len(absent) > 1 else "column"
-        raise InputError(f"{source.name} lacks the {noun} {listed(absent, 10)}, used in training")
+        is_numbered = all(re.fullmatch(r"column \d+", name) for name in wanted)
+        hint = ", which had no header row (header=None in pandas)" if is_numbered else ""
+        raise InputError(
+            f"{source.name} lacks the {noun} {listed(absent, 10)}, used in training{hint}"
+        )
     return {name: source.resolve(name) for name in wanted}
 
 
@@ -152,7 +156,13 @@ class _NewLevels(_NewColumn):
         self.new_rows, self.new = 0, Counter[str]()
 
     def _parsed(self, cells: Cells) -> Column:
-        return read_category(cells, tuple(self.trained.levels))
+        """A new level such as NA is missing, as it is in the frame that pandas reads."""
+        column, old = read_category(cells, tuple(self.trained.levels)), self.trained.levels
+        values = pd.Categorical(column.values)
+        if nulls := [word for word in NULL_LEVELS if word in values.categories and word not in old]:
+            values = values.remove_categories(nulls)
+            return replace(column, values=values, missing=values.codes < 0)
+        return column
 
     def _note(self, column: Column) -> None:
         values = pd.Categorical(column.values)

@@ -16,6 +16,9 @@ MISSING_MARKS = frozenset(
     {"", "?", "nan", "n/a", "null", "<na>", "\\n", "#n/a", "#na"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+# pandas reads all of these as missing values. To us, the first may be levels of a category.
+NULL_LEVELS = ("NA", "None", "1.#IND", "1.#QNAN", "-1.#IND", "-1.#QNAN", "#N/A N/A", "-NaN", "-nan")
+PANDAS_NULLS = (*NULL_LEVELS, "", "#N/A", "#NA", "<NA>", "N/A", "n/a", "NULL", "null", "NaN", "nan")
 # Missing among numbers and dates, but possible levels of a category.
 MISSING_WORDS = MISSING_MARKS | {
     *("na", "n.a.", "none", "nil", "nat", "missing", "unknown", "-", "--", "\u2013", "\u2014"),

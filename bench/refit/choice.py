@@ -1,5 +1,6 @@
 """Which model of a stored run to refit."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,8 @@ from bench.stats import summary
 from bench.stats.analysis import Analysis
 from bench.stats.choice import Question
 from bench.stats.summary import Result
+
+MAX_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,12 @@ def chosen(run: Run, choice: Choice, *, best: bool = False) -> tuple[DatasetKey,
         result = listed[choice.row - 1]
         if result.status != "ok":
             raise InputError(f"row {choice.row} has the status {result.status}; choose an ok one")
-        return result.key[0], result, f"row {choice.row}"
+        key = result.key[0]
+        if key not in _named(run, choice):
+            raise InputError(
+                f"row {choice.row} is of {_options(key)}; --row counts all of results.csv"
+            )
+        return key, result, f"row {choice.row}"
     key, role = _dataset(run, choice), "the best model"
     if not (best or choice.best):
         if recommended := Analysis(run, key, Question()).recommended:
@@ -63,6 +71,15 @@ def _dataset(run: Run, choice: Choice) -> DatasetKey:
         raise InputError(
             f"{run.folder} was cut short, so it has no winner; resume it, or use --row"
         )
+    if len(datasets := _named(run, choice)) != 1:
+        ways = "; ".join(map(_options, datasets[:MAX_LISTED]))
+        more = "; ..." if datasets[MAX_LISTED:] else ""
+        raise InputError(f"this run has {len(datasets)} winners, so choose one: {ways}{more}")
+    return datasets[0]
+
+
+def _named(run: Run, choice: Choice) -> list[DatasetKey]:
+    """The data sets that the choice's experiment and target leave."""
     datasets = list(run.datasets)
     for kind, wanted in (("experiment", choice.experiment), ("target", choice.target)):
         names = list(dict.fromkeys(getattr(dataset, kind) for dataset in datasets))
@@ -70,7 +87,8 @@ def _dataset(run: Run, choice: Choice) -> DatasetKey:
             datasets = [p for p in datasets if loosen(getattr(p, kind)) == loosen(wanted)]
             if not datasets:
                 raise unknown(kind, wanted, names)
-    if len(datasets) != 1:
-        ways = "; ".join(f"--experiment {p.experiment} --target {p.target}" for p in datasets)
-        raise InputError(f"this run has {len(datasets)} winners, so choose one: {ways}")
-    return datasets[0]
+    return datasets
+
+
+def _options(key: DatasetKey) -> str:
+    return shlex.join(["--experiment", key.experiment, "--target", key.target])

@@ -53,6 +53,10 @@ class Writer:
     def call(self, start: str, function: str, *arguments: Any, **keywords: Any) -> str:
         return _wrapped(start, self._call(function, arguments, keywords), "")
 
+    def flat(self, function: str, *arguments: Any, **keywords: Any) -> str:
+        """A call on one line, however long."""
+        return str(self._call(function, arguments, keywords))
+
     def import_lines(self) -> list[str]:
         modules = sorted(set(self.imports.values()), key=lambda m: (m == OUR_MODULE, m))
         lines = []
@@ -142,5 +146,17 @@ def _wrapped(start: str, parts: _Group | str, indent: str, end: str = "") -> str
     if isinstance(parts, str) or len(flat) <= WIDTH:
         return flat
     lines = [_wrapped(key, item, indent + _INDENT, ",") for key, item in parts.items]
+    if all(not key and isinstance(item, str) for key, item in parts.items):
+        lines = _filled(lines)  # such as a category's levels, of which there may be hundreds
     closing = indent + parts.closing.removeprefix(",") + end
     return "\n".join([f"{indent}{start}{parts.opening}", *lines, closing])
+
+
+def _filled(lines: list[str]) -> list[str]:
+    filled = lines[:1]
+    for line in lines[1:]:
+        if len(joined := f"{filled[-1]} {line.lstrip()}") <= WIDTH:
+            filled[-1] = joined
+        else:
+            filled.append(line)
+    return filled

@@ -3,13 +3,16 @@
 import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import joblib
+from sklearn.pipeline import Pipeline
 
 from backends.user_code import sent_by_value
 from bench.read.phrases import counted, listed
 from bench.records.run import Run
 from bench.refit.choice import Choice
+from bench.refit.code import Variable, Writer
 from bench.refit.fitting import failing_as
 from bench.refit.folder import check_free, write_files
 from bench.refit.on_cpu import FittedModel, refit_on_cpu
@@ -46,23 +49,31 @@ def _summary(
     out: Path, fitted: FittedModel, file: TrainingFile, names: Iterable[str]
 ) -> Iterable[str]:
     model, script, *others = names
-    method = "predict(frame)" + (" or .predict_proba" * hasattr(fitted.model, "predict_proba"))
+    frame = "frame"
+    if file.path:
+        frame = Writer().flat(f"pd.{file.function}", Variable("FILE"), **file.least_arguments)
+    also = ", or .predict_proba" if hasattr(fitted.model, "predict_proba") else ""
     yield f"Wrote {out / model}, fitted on {counted(len(fitted.rows), 'row')}."
-    yield f"  Use:     joblib.load({str(out / model)!r}).{method}"
+    yield f"  Use:     joblib.load({str(out / model)!r}).predict({frame}){also}"
     yield f"  Needs:   {' '.join(requirements(fitted, file))}"
     yield f"  Rebuild: python {out / script}  (it reads {listed(others)})"
     if file.needs_arguments:
-        yield (
-            f"Left to itself, pandas changes cells of {listed(map(repr, file.needs_arguments))}. "
-            f"Read new rows as {script} does, with dtype and keep_default_na."
-        )
+        changed = listed(map(repr, file.needs_arguments))
+        yield f"Without dtype and keep_default_na, pandas changes cells of {changed}."
     if file.copy is not None:
-        why = (
-            "pandas does not read the same rows from" if fitted.refit.data.path else "no file holds"
-        )
+        data = fitted.refit.data
+        why = f"pandas does not read the same rows from {data.source.name}"
         yield (
-            f"{TABLE} is a copy of the training rows, since {why} {fitted.refit.data.source.name}. "
-            f"Only {script} needs it: leave it out if the data must not travel."
+            f"{TABLE} is a copy of the training rows, since "
+            f"{why if data.path else 'they came from no file'}. {model} works without it."
         )
+    if _keeps_rows(fitted.model.estimator_):
+        yield f"{model} holds training rows, encoded, since this kind of model predicts from them."
     if ESTIMATOR in others:
         yield "Any code of your own is saved as bytecode, which needs this version of Python."
+
+
+def _keeps_rows(estimator: Any) -> bool:
+    """As nearest neighbours and kernel methods do, alone or at the end of a pipeline."""
+    estimator = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return any(hasattr(estimator, name) for name in ("_fit_X", "X_fit_", "support_vectors_"))

@@ -109,7 +109,8 @@ class Refit:
             self.model, platform.allowed_engines(self.model), platform.general_gpu_engine
         )
         config = replace(self.config, pca=None)  # an earlier step has done that
-        trial = Trial(matrices, config, seed, setup, platform.machine.cores)
+        cores = platform.machine.cores
+        trial = Trial(matrices, config, seed, setup, min(config.threads or cores, cores))
         if trial.device.name != REFERENCE.name:
             estimator: Any = _OnEngine(trial)
         elif isinstance(estimator := trial.estimator(), Booster):

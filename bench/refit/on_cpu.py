@@ -1,6 +1,5 @@
 """A run's model refitted on scikit-learn, so that it can be kept, and how that one scores."""
 
-import sys
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -35,10 +34,11 @@ class FittedModel:
 def refit_on_cpu(run: Run, choice: Choice, progress: Progress) -> FittedModel:
     key, result, role = chosen(run, choice)
     # A user's own GPU model has no counterpart, and stays as it is.
-    entry = stored_model(run, result.config, choice)
+    entry = stored_model(run, result.config, choice, progress.note)
     entry = replace(entry, needs_gpu=False) if entry.needs_gpu else entry
     platform = find_platform("cpu", InlineExecutor(usable_cores()))
-    refit = Refit(training_data(run, key, choice.data, platform), result.config, entry, platform)
+    data = training_data(run, key, choice.data, platform, progress.note)
+    refit = Refit(data, result.config, entry, platform)
     progress.refitting(result, role)
     model, rows, finish = refit.final(run.experiment(key).holdout_seeds[0], result.threshold)
     finish()
@@ -52,11 +52,13 @@ def refit_on_cpu(run: Run, choice: Choice, progress: Progress) -> FittedModel:
             model, refit, rows, f"Its {label} was {then:.4g} in the run, on {splits}."
         )
     where = f"{result.ran_on('engine')} ({result.ran_on('backend').upper()})"
-    print(f"It was chosen on {where}, and is refitted on {own} (CPU).", file=sys.stderr)
+    progress.note(
+        f"It was chosen on {where}, and is refitted on {own} (CPU), as by `predict --backend cpu`."
+    )
     with failing_as(f"{result.config.model} cannot be scored on the CPU"):
         now = fmean(s[metric] for case in result.cases if metric in (s := cpu_scores(refit, case)))
     sentence = f"Its {label} on the run's splits is {now:.4g}; it was {then:.4g} on {where}."
-    print(sentence, file=sys.stderr)
+    progress.note(sentence)
     return FittedModel(model, refit, rows, sentence)
 
 

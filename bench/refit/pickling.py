@@ -21,8 +21,10 @@ if name not in sys.modules:
     module.SOURCE = source
     try:
         exec(compile(source, f"<{name}>", "exec"), vars(module))
-    except BaseException:
+    except BaseException as error:
         del sys.modules[name]
+        if isinstance(error, ImportError):
+            error.add_note("The model needs pandas, pyarrow and scikit-learn; see train.py")
         raise
 model = sys.modules[name].restored(state, home)
 """

@@ -1,6 +1,5 @@
 """Refitting a run's recommended model and applying it to new rows."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from bench.errors import InputError
 from bench.options import Options
 from bench.read.names import unique_names
 from bench.read.pieces import read_pieces
+from bench.read.spool import Spool
 from bench.records.machine import usable_cores
 from bench.records.run import Run
 from bench.records.schema import Config, DatasetInfo
@@ -55,7 +55,8 @@ def predicted_rows(
 ) -> Iterator[Iterable[Any]]:
     """As `predict`, a header and then a row at a time, with labels as the data spells them."""
     models, new, info = _prepared(run, file, options, progress)
-    for place, frame in enumerate(_answers(models, new, info, options, info.classes)):
+    # Nothing is given until all is predicted, so that a late failure leaves no partial output.
+    for place, frame in enumerate(Spool(_answers(models, new, info, options, info.classes))):
         if not place:
             yield frame.columns
         yield from frame.itertuples(index=False, name=None)
@@ -73,7 +74,9 @@ def _prepared(
     results = {first: result}
     if options.spread:
         results |= {h: result if options.row else winner(run, key, h) for h in others}
-    models = {h: stored_model(run, each.config, options) for h, each in results.items()}
+    models = {
+        h: stored_model(run, each.config, options, progress.note) for h, each in results.items()
+    }
     if options.proba:
         _require_probabilities(run, result, models[first], options)
     is_file = isinstance(rows, str | Path)
@@ -88,7 +91,7 @@ def _prepared(
             backend, InlineExecutor(usable_cores()), map(run.model_name, names)
         )
         platform = verified(platform, cleaning_checks([experiment]), workers, progress)
-        data = training_data(run, key, options.data, platform)
+        data = training_data(run, key, options.data, platform, progress.note)
         platform = verified(platform, sweep_checks([data.dataset], names), workers, progress)
 
     new, fitted = None, []
@@ -98,7 +101,7 @@ def _prepared(
         if new is None:
             new = model.new_rows(pieces if is_file else rows)
             for note in (*source.notes, *new.notes):  # such as skipped rows, with no prediction
-                print(f"{source.name}: {note}", file=sys.stderr)
+                progress.note(f"{source.name}: {note}")
             progress.refitting(result, role)
         finish()
         fitted.append(model)
@@ -153,7 +156,7 @@ def _require_probabilities(run: Run, result: Result, model: Model, choice: Choic
     remedy = "no model of this run does, so run one such as logistic"
     for other in summary.ranking(run, key).order(summary.results(run, key)):
         with suppress(InputError):  # a user's model that is not at hand
-            model = stored_model(run, other.config, replace(choice, estimator=None))
+            model = stored_model(run, other.config, replace(choice, estimator=None), lambda _: None)
             if not other.is_baseline and _has_probabilities(model, other.config, classes):
                 remedy = f"the best that does is {other.config.model}: use --row {rows[other.key]}"
                 break

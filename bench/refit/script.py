@@ -4,6 +4,7 @@ import sys
 import textwrap
 from collections.abc import Iterable
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -87,8 +88,17 @@ def _header(fitted: FittedModel, file: TrainingFile) -> str:
 def _loading(file: TrainingFile, writer: Writer) -> str:
     """The lines that read the rows, fit the model and save it."""
     literal = Writer().line
-    default = literal("", str(file.path)) if file.path else f'HERE / "{TABLE}"'
-    lines = [f"data = Path(sys.argv[1] if sys.argv[1:] else {default})"]
+    default, ending = f'HERE / "{TABLE}"', ""
+    if file.path and file.path.is_relative_to(home := Path.home().resolve()):  # names no user
+        default = literal("", f"~/{file.path.relative_to(home).as_posix()}")
+        ending = ".expanduser()"
+    elif file.path:
+        default = literal("", str(file.path))
+    lines = [
+        f"data = Path(sys.argv[1] if sys.argv[1:] else {default}){ending}",
+        "if not data.exists():",
+        f'    sys.exit(f"{{data}} is not there; give its place: python {SCRIPT} FILE")',
+    ]
     if file.sha256:
         lines += [
             f'sha256 = "{file.sha256}"',

@@ -1,7 +1,7 @@
 """What a stored run trained with, found again: its rows and its models."""
 
 import re
-import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from io import StringIO
@@ -19,7 +19,7 @@ from backends.user_code import UserModelError, version_of
 from backends.user_models import import_estimator, name_object, user_model
 from bench.dataset.table import FEATURE_USES
 from bench.errors import InputError
-from bench.read.cells import Cells, Strings, as_strings
+from bench.read.cells import NULL_LEVELS, PANDAS_NULLS, Cells, Strings, as_strings
 from bench.read.paths import real_path
 from bench.read.source import Source
 from bench.read.sources import BUILT_IN, file_path, read_source
@@ -35,8 +35,7 @@ from bench.splits import Rows
 from bench.suite.overrides import FRAME
 from bench.workers.inline import InlineExecutor
 
-# Those of pandas' words for a missing value that are levels to us.
-_NULL_WORDS = ("NA", "None", "1.#IND", "1.#QNAN", "-1.#IND", "-1.#QNAN", "#N/A N/A", "-NaN", "-nan")
+Tell = Callable[[str], None]  # gives the user a note
 
 
 @dataclass(frozen=True)
@@ -71,15 +70,14 @@ class TrainingData:
 
     @cached_property
     def null_levels(self) -> dict[str, str]:
-        """By column with no blank cell, the level that pandas reads as one from the file."""
-        found = {}
-        for use in () if self.source.types else self.dataset.table.info.columns:
-            if use.use in ("category", "target") and isinstance(
-                c := self._column(use.name), Strings
-            ):
-                levels = use.values or self.dataset.table.info.classes
-                words = [word for word in _NULL_WORDS if word in levels]
-                if len(words) == 1 and not use.missing and c.spellings.index("").as_py() < 0:
+        """By column, a level that is all that pandas reads as missing from the file."""
+        found, info = {}, self.dataset.table.info
+        for use in () if self.source.types else info.columns:
+            if use.use in ("category", "target"):
+                spellings = as_strings(self._column(use.name)).spellings
+                words = [word for word in PANDAS_NULLS if spellings.index(word).as_py() >= 0]
+                levels = NULL_LEVELS if use.use == "category" else info.classes
+                if len(words) == 1 and words[0] in levels:
                     found[use.name] = words[0]
         return found
 
@@ -94,7 +92,9 @@ def _taken(cells: Cells, rows: Any) -> Any:
     return pd.Categorical.from_codes(codes, cells.spellings.take(used).to_pandas())
 
 
-def training_data(run: Run, key: DatasetKey, data: Any, platform: Platform) -> TrainingData:
+def training_data(
+    run: Run, key: DatasetKey, data: Any, platform: Platform, tell: Tell
+) -> TrainingData:
     """The data set that the run trained on, typed as it recorded."""
     experiment = run.experiment(key)
     if data is None:
@@ -115,11 +115,11 @@ def training_data(run: Run, key: DatasetKey, data: Any, platform: Platform) -> T
         raise InputError(f"{source.name} does not give the run's training rows: {error}") from None
     dataset = next(dataset for dataset in datasets if dataset.key == key)
     if warning := check_rebuilt(run.datasets[key], dataset.table.info):
-        print(warning, file=sys.stderr)
+        tell(warning)
     return TrainingData(dataset, source, file_path(data))
 
 
-def stored_model(run: Run, config: Config, choice: Choice) -> Model:
+def stored_model(run: Run, config: Config, choice: Choice, tell: Tell) -> Model:
     """The catalogue's entry, or the user's estimator if it is as it was in the run."""
     if (name := run.model_name(config.model)) in MODELS:
         return MODELS[name]
@@ -138,9 +138,7 @@ def stored_model(run: Run, config: Config, choice: Choice) -> Model:
                 raise InputError(
                     f"this model was {name} in the run, not {name_object(estimator, {})}"
                 )
-            print(
-                f"{name} may have changed since the run, though its name has not", file=sys.stderr
-            )
+            tell(f"{name} may have changed since the run, though its name has not")
         elif now != then:
             raise InputError(f"{name} has changed since the run (version {now}, not {then})")
     except UserModelError as error:

@@ -38,6 +38,11 @@ class TrainingFile:
     feature_labels: NDArray[Any] | None = None  # pandas' own
     needs_arguments: Sequence[str] = ()  # columns that pandas changes unless it is told not to
 
+    @property
+    def least_arguments(self) -> Mapping[str, Any]:
+        """Those that new rows of the same form must be read with."""
+        return self.arguments if self.needs_arguments else _plain(self.arguments)
+
 
 def training_file(fitted: FittedModel) -> TrainingFile:
     """The file is used only if pandas is seen to give the very rows that were fitted."""
@@ -70,8 +75,7 @@ def _by_pandas(
     features, *rest = model.read(frame, *(frame[label] for label in outcomes))
     if not features.equals(expected[0]) or not all(map(np.array_equal, rest, expected[1:])):
         return None
-    plain = {k: v for k, v in arguments.items() if k not in ("dtype", "keep_default_na")}
-    changed = []
+    plain, changed = _plain(arguments), []
     if plain != arguments:
         guessed = getattr(pd, function)(data.path, **plain).iloc[positions]
         others = clone(model).read(guessed, frame[outcomes[0]])[0]
@@ -87,6 +91,10 @@ def _by_pandas(
         feature_labels=model.feature_names_in_,
         needs_arguments=list(dict.fromkeys(changed)),
     )
+
+
+def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in arguments.items() if k not in ("dtype", "keep_default_na")}
 
 
 def _alike(first: pd.Series, second: pd.Series) -> bool:

@@ -51,7 +51,7 @@ def slow(*values):
 
 SUITES = {
     "inputs": ("churn", CLASSES + INPUTS),
-    "logarithm": ("bill", LOGARITHM + entries(["svm"])),
+    "logarithm": slow("bill", LOGARITHM + entries(["svm"])),
     "classes": slow("churn", CLASSES + entries(INSTALLED) + BOOSTERS),
     "numbers": slow("bill", 'weight = "weight"\n' + entries(REGRESSORS) + BOOSTERS),
     "logarithms": slow("bill", LOGARITHM + entries(["linear", "hist_gradient_boosting"])),
@@ -94,7 +94,7 @@ def test_they_agree(tmp_path, target, suite):
     assert not list(tmp_path.glob("*/*.parquet"))
     answers = elsewhere(ANSWERS.replace("FOLDERS", repr(folders)), tmp_path)
     platform = find_platform("cpu", InlineExecutor(usable_cores()))
-    data = training_data(stored, *stored.datasets, None, platform)
+    data = training_data(stored, *stored.datasets, None, platform, print)
 
     for row, result, (exported, rebuilt, alone) in zip(
         rows, listed_results(stored), answers, strict=True

@@ -4,9 +4,9 @@ import ast
 import io
 import json
 import pickle
+import runpy
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -23,6 +23,8 @@ from typer.testing import CliRunner
 
 import bench
 from bench.cli import app
+from bench.records.machine import usable_cores
+from bench.refit import predict
 from bench.refit.bundle import bundled_source
 from bench.refit.code import Writer
 from bench.refit.folder import write_files
@@ -170,6 +172,7 @@ def test_each_form_of_file_is_rebuilt_and_keeps_its_labels_type(tmp_path, name):
         assert repr(predicted.tolist()) == repr([labels[high] for high in IS_HIGH])
 
 
+@pytest.mark.slow
 def test_a_frame_and_an_estimator_object(tmp_path, capsys):
     def own():
         columns = (OneHotEncoder(), ["town"]), (FunctionTransformer(lambda x: 9 * x), ["x"])
@@ -187,8 +190,6 @@ def test_a_frame_and_an_estimator_object(tmp_path, capsys):
     expected = bench.predict(tmp_path / "run", X, row=row, data=table, estimator=estimator)["y"]
     assert expected.dtype == bool and (expected == IS_HIGH).mean() > 0.9
 
-    estimators = {results["model"][row - 1]: estimator}
-    results.attrs["inputs"] = SimpleNamespace(data=table, estimators=estimators)
     bench.export(results, tmp_path / "out", row=row)
     assert "a copy of the training rows" in capsys.readouterr().err
     code = REBUILT.format(table="pd.read_parquet('out/training_rows.parquet')")
@@ -213,6 +214,86 @@ def test_a_model_from_a_gpu_is_refitted_and_scored_on_the_cpu(plant, monkeypatch
         bench.predict("gpu", X, row=2, proba=True, backend=b).iloc[:, 1:] for b in ("cpu", None)
     )
     assert np.array_equal(exported, on_cpu) and not np.array_equal(exported, on_gpu)
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """Two targets, in a file in the user's home whose cells pandas takes for missing."""
+    home, row = tmp_path_factory.mktemp("home"), np.arange(90)
+    TABLE.assign(
+        town=X["town"].mask(row < 4, "NA"),  # only in rows that have no target
+        shed=np.where(IS_HIGH, "None", np.where(row % 5, "Wood", "?")),
+        y=TABLE["y"].astype(str).mask(row < 4, ""),
+        z=row % 2,
+    ).to_csv(home / "train.csv", index=False, sep=";")
+    suite = 'models = [{ name = "logistic" }, { name = "knn" }]'
+    run(home, suite, data=home / "train.csv", target=["y", "z"])
+    return home
+
+
+@pytest.mark.filterwarnings("ignore:in the column")
+def test_cells_that_pandas_takes_for_missing_change_no_prediction(awkward):
+    file, folder = awkward / "train.csv", awkward / "run"
+    expected = bench.predict(folder, file, row=3, proba=True, quiet=True).iloc[:, 1:]
+    model, frame = bench.fitted_model(folder, row=3, quiet=True), pd.read_csv(file, sep=";")
+    np.testing.assert_array_equal(model.predict_proba(frame), expected)
+
+
+def test_a_level_such_as_na_that_training_lacked_is_missing(trained, tmp_path):
+    (file := tmp_path / "new.csv").write_text("x,town\n0.5,NA\n0.5,None\n0.5,\n0.5,Ely\n")
+    chances = bench.predict(trained, file, row=2, proba=True, quiet=True)["proba_2"]
+    assert chances[:3].nunique() == 1
+
+
+def test_a_row_of_another_data_set_is_refused(awkward):
+    with pytest.raises(bench.InputError, match=r"row 2 is of --experiment \S+ --target y"):
+        bench.fitted_model(awkward / "run", row=2, target="z")
+
+
+def test_an_export_names_no_home_and_says_what_it_holds(awkward, tmp_path, monkeypatch, capsys):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(awkward))
+    bench.export(awkward / "run", tmp_path, row=2)
+    told = capsys.readouterr().err
+    assert "holds training rows" in told and '.predict(pd.read_csv(FILE, sep=";"))' in told
+    assert not any(str(awkward).encode() in path.read_bytes() for path in tmp_path.iterdir())
+
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["train.py"])
+    try:
+        rebuilt = runpy.run_path(str(tmp_path / "train.py"), run_name="__main__")["model"]
+        assert rebuilt.estimator_.n_samples_fit_ == 86
+        sys.argv.append("moved.csv")
+        with pytest.raises(SystemExit, match=r"moved\.csv is not there"):
+            runpy.run_path(str(tmp_path / "train.py"), run_name="__main__")
+    finally:
+        del sys.modules["columns"], sys.modules["table_model"]
+
+
+def test_quiet_prints_no_note(trained, capsys):
+    new = X[:1].assign(town="Hull")
+    bench.predict(trained, new, row=2, quiet=True)
+    assert capsys.readouterr() == ("", "")
+    bench.predict(trained, new, row=2)
+    assert "not seen in training" in capsys.readouterr().err
+
+
+def test_a_late_failure_leaves_no_output(trained, monkeypatch):
+    answers = [np.zeros(10, int)]  # for the first batch only
+    monkeypatch.setattr(predict, "BATCH_CELLS", 20)
+    monkeypatch.setattr(LogisticRegression, "predict", lambda *_: answers.pop())
+    result = command("predict", trained, trained.parent / "train.csv", "--row", 2)
+    assert not answers
+    assert "cannot predict these rows" in str(result.exception) and result.stdout == ""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+def test_a_row_keeps_its_count_of_threads(tmp_path):
+    suite = 'models = [{ name = "random_forest", grid = { n_estimators = 2 } }]'
+    results = run(tmp_path, suite, data=TABLE, target="y", threads=[1, 2])
+    for _, row in results[1:].iterrows():
+        assert (bench.fitted_model(row, quiet=True).estimator.n_jobs or 1) == row["threads"]
 
 
 def test_text_stays_text_in_code():
