@@ -48,6 +48,13 @@ def test_one_row_is_typed_as_in_training(tmp_path, trained):
     assert features.iloc[0, 1:].tolist() == [1.5, "Köln", 19782, 2, 29, 3, 1]
 
 
+def test_a_level_that_pandas_takes_for_missing_is_so_unless_training_had_it():
+    table = table_of(with_target(area=["NA", "EU", "AS"] * 4))
+    frame = pd.DataFrame({"area": ["NA", "None", "OC"], "other": 0})
+    features, _ = features_for(read_source(frame), table)
+    assert features["area"].isna().tolist() == [False, True, False]
+
+
 def test_categories_and_text_stay_so_whatever_they_look_like():
     posts = [f"post number {number} of many" for number in range(12)]
     table = table_of(with_target(kids=["1", "2", "3+"] * 4, post=posts))

@@ -239,12 +239,6 @@ def test_cells_that_pandas_takes_for_missing_change_no_prediction(awkward):
     np.testing.assert_array_equal(model.predict_proba(frame), expected)
 
 
-def test_a_level_such_as_na_that_training_lacked_is_missing(trained, tmp_path):
-    (file := tmp_path / "new.csv").write_text("x,town\n0.5,NA\n0.5,None\n0.5,\n0.5,Ely\n")
-    chances = bench.predict(trained, file, row=2, proba=True, quiet=True)["proba_2"]
-    assert chances[:3].nunique() == 1
-
-
 def test_a_row_of_another_data_set_is_refused(awkward):
     with pytest.raises(bench.InputError, match=r"row 2 is of --experiment \S+ --target y"):
         bench.fitted_model(awkward / "run", row=2, target="z")
