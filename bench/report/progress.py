@@ -106,6 +106,9 @@ class TerminalProgress:
         text = f"Using {role}: {wording.label(result.config)}{cut}"
         self._console.print(wording.one_line(text), markup=False, soft_wrap=True)
 
+    def note(self, text: str) -> None:
+        self._console.print(text, markup=False, emoji=False, soft_wrap=True)
+
     def close(self) -> None:
         self._remove_bar()
 

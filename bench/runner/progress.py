@@ -36,3 +36,6 @@ class Progress(Protocol):
 
     def refitting(self, result: Result, role: str) -> None:
         """`role` is such as "the best model"."""
+
+    def note(self, text: str) -> None:
+        """Something that the user should know of a refitted model, or of its rows."""
