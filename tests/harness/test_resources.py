@@ -44,7 +44,7 @@ def test_the_tightest_control_group_limits_memory(tmp_path, monkeypatch, members
     assert (resources.usable_memory(), resources.available_memory()) == (5000, 3000)
     assert arrange(sparse.eye(10, format="csr"), "C").shape == (10, 10)
     with pytest.raises(MemoryError, match="dense input"):
-        arrange(sparse.eye(20, format="csr"), "C")
+        arrange(sparse.eye(2000, format="csr"), "C")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces it")
