@@ -100,7 +100,7 @@ def _own(
     kept = []
     for change in detector.changes(relative):
         spells = max(min(change.at - change.start, change.stop - change.at) / SPELL_RUNS, 1)
-        min_size = np.clip(SPELL * noise_of(measured(relative)) / sqrt(spells), *least)
+        min_size = np.clip(SPELL * detector.noise(relative) / sqrt(spells), *least)
         if abs(size := change.size(relative)) >= min_size and change.size(plain) / size > 1 / 3:
             kept.append(change)
     return kept

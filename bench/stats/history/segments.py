@@ -24,14 +24,21 @@ Kind: TypeAlias = Literal["step", "drift", "unconfirmed"]
 # A level must hold for this many runs; fewer may be outliers.
 MIN_RUNS = 3
 # A run this many deviations from its neighbours is an outlier.
-OUTLIER = 3
+OUTLIER = 4
 # Losses are in squared deviations. A place for a step within this of the best is as plausible.
-PLAUSIBLE = 4
-# A step must fit better than a straight line by the first. A shorter ramp, which noise can make of
-# any step, must fit better than the step by the second.
-LINE_MARGIN, RAMP_MARGIN = 2, 6
+PLAUSIBLE = 6
+# A ramp shorter than a straight line, which noise can make of any step, must fit better by this.
+RAMP_MARGIN = 6
 # Before any are seen, outliers are taken to be one in this many runs.
 PRIOR_RUNS = 50
+# Outliers scatter widely, so it is this many times rarer for one to fall at a given level.
+SCATTER = 5
+# Neighbouring places for a step give much the same test, so a series has this many for each run.
+TESTS_PER_RUN = 0.5
+# The last runs stand apart if they are this many times as far out as any outlier has been.
+BEYOND_OUTLIERS = 1.5
+# A series that looks quieter than the others counts their noise as at least this many runs.
+MIN_BORROWED = 2 * BORROWED_SAMPLES
 # The last few runs are set against this many.
 RECENT_RUNS = 25
 
@@ -74,13 +81,16 @@ class Detector:
         known = [values for values in map(measured, series) if len(values) > 1]
         noises = list(map(noise_of, known))
         self.typical = middle(np.array(noises)) if known else 0
-        above = below = 0
-        for values, noise in zip(known, noises, strict=True):
-            off = (values - _smoothed(values)) / self._pooled(noise, len(values))
-            above += int(np.sum(off > OUTLIER))
-            below += int(np.sum(off < -OUTLIER))
+        self.borrowed = _borrowed(np.maximum(noises, min_size / 4), list(map(len, known)))
+        offs = [
+            (values - _smoothed(values)) / self._pooled(noise, len(values))
+            for values, noise in zip(known, noises, strict=True)
+        ]
+        outliers = max(sum(np.sum(way * off > OUTLIER) for off in offs) for way in (1, -1))
         # No run is stronger evidence than the chance that it is just one more outlier.
-        self.cap = -2 * log((max(above, below) + 1) / (sum(map(len, known)) + PRIOR_RUNS))
+        self.cap = -2 * log((outliers + 1) / (sum(map(len, known)) + PRIOR_RUNS) / SCATTER)
+        # The furthest that a run has strayed and come back.
+        self.strayed = max((np.abs(off[2:-2]).max(initial=0) for off in offs), default=0)
 
     def noise(self, series: Values) -> float:
         values = measured(series)
@@ -92,9 +102,10 @@ class Detector:
         if count < 2 or np.ptp(values) < self.min_size:
             return []
         noise = self.noise(values)
-        needed, caution = _threshold(self.alpha / count, count)
+        dof = count + max(self.borrowed, MIN_BORROWED)
+        needed, caution = _threshold(self.alpha / count / TESTS_PER_RUN, dof)
         # Steps swell a first estimate of the noise and slow wander escapes it, so fit twice.
-        if cuts := _Levels(values / noise, self.cap).cuts(needed / 2):
+        if cuts := _Levels(values / noise, self.cap).cuts(needed / 3):
             noise = self._pooled(_residual_noise(values, cuts), count)
             cuts = (levels := _Levels(values / noise / caution, self.cap)).cuts(needed)
         scaled, edges = values / noise, [0, *cuts, count]
@@ -102,7 +113,8 @@ class Detector:
             _drift(scaled, *three) or Change("step", three[1], *levels.span(*three), *three[::2])
             for three in zip(edges, edges[1:], edges[2:], strict=False)
         ]
-        found = [*_joined(found, scaled), *_unconfirmed(scaled / caution, edges, needed)]
+        apart = max(needed * caution**2, (BEYOND_OUTLIERS * self.strayed) ** 2)
+        found = [*_joined(found, scaled), *_unconfirmed(scaled, edges, apart)]
         place = [*runs.tolist(), len(series)]
         return [
             Change(c.kind, *(place[i] for i in (c.at, c.first, c.last, c.start, c.stop)))
@@ -110,11 +122,12 @@ class Detector:
         ]
 
     def _pooled(self, noise: float, count: int) -> float:
-        """A series that looks quieter than its like may just have been lucky."""
-        share = 2 * BORROWED_SAMPLES / (2 * BORROWED_SAMPLES + count)
+        """Drawn toward the typical noise; always if it is less, which may have been luck."""
+        borrowed = max(self.borrowed, MIN_BORROWED) if noise < self.typical else self.borrowed
+        share = borrowed / (borrowed + max(count, 1))
         # The floor lets the least change be found, but not on the word of a few runs that agree.
         floor = self.min_size * max(1 / 4, 2 / max(count, 1))
-        return max(noise, sqrt((1 - share) * noise**2 + share * self.typical**2), floor)
+        return max(sqrt((1 - share) * noise**2 + share * self.typical**2), floor)
 
 
 def measured(values: Values) -> Values:
@@ -132,17 +145,29 @@ def noise_of(values: Values) -> float:
     return sqrt(moves.sum() / (len(moves) or 1) / 2 / 0.438)  # what is left of a normal variance
 
 
+def _borrowed(noises: Values, counts: Sequence[int]) -> int:
+    """How many runs the typical noise is worth: more, the more alike the series (Smyth, 2004)."""
+    if len(noises) < 2:
+        return 0
+    by_luck = 1.1 / median(counts)  # the variance of the logarithm of `noise_of`
+    # What is left is their true difference, which a few series may hide.
+    return int(0.5 / (max(np.var(np.log(noises), ddof=1) - by_luck, 0) + 0.01 + 0.1 / len(noises)))
+
+
 def _residual_noise(values: Values, cuts: Sequence[int]) -> float:
-    off = np.concatenate([part - middle(part) for part in np.split(values, cuts)]) ** 2
-    limit = OUTLIER**2 * max(middle(off) / 0.455, noise_of(values) ** 2)  # a normal's median square
-    return sqrt(np.minimum(off, limit).sum() / (len(values) - 2 * len(cuts) - 1))
+    """The deviation about each level, without the outliers."""
+    parts = [part - middle(part) for part in np.split(values, cuts)]
+    usual = middle(np.abs(np.concatenate(parts))) / 0.674  # a normal's median size
+    kept = [part[np.abs(part) <= OUTLIER * max(usual, noise_of(values))] for part in parts]
+    squares = sum(np.var(part) * len(part) for part in kept if len(part))
+    return sqrt(squares / max(sum(map(len, kept)) - len(parts), 1))
 
 
 @cache
-def _threshold(alpha: float, runs: int) -> tuple[float, float]:
-    """The loss that a step must save, and the factor for a noise that so few runs estimate."""
+def _threshold(alpha: float, dof: int) -> tuple[float, float]:
+    """The loss that a step must save, and the factor for a noise that is only an estimate."""
     normal = Estimate(0, 1).quantile(alpha / 2)
-    return normal**2, Estimate(0, 1, runs + 2 * BORROWED_SAMPLES).quantile(alpha / 2) / normal
+    return normal**2, Estimate(0, 1, dof).quantile(alpha / 2) / normal
 
 
 def _smoothed(values: Values) -> Values:
@@ -221,7 +246,7 @@ def _drift(values: Values, start: int, at: int, stop: int) -> Change | None:
     shapes -= shapes.mean(1, keepdims=True)
     explained = (shapes @ own) ** 2 / (shapes**2).sum(1)
     is_line = halves >= max(at - start, stop - at)
-    best = int((explained + np.where(is_line, LINE_MARGIN, -RAMP_MARGIN) * (halves > 0)).argmax())
+    best = int((explained - RAMP_MARGIN * ((halves > 0) & ~is_line)).argmax())
     half = ceil(halves[best])
     span = max(at - half, start), min(at + half, stop - 1)
     return Change("drift", at, *span, start, stop) if half else None

@@ -17,13 +17,14 @@ QUICK = (6, 6, 6, 2, 2, 3, 6, 6, 6, 6, 1, 1, 3, 3, 6, 6)
 
 @dataclass(frozen=True)
 class Noise:
-    """Deviations of log time. Series differ in theirs, by 30%."""
+    """Deviations of log time."""
 
     own: float
     shared: float  # by every model of a run
     tails: float = np.inf  # Student's degrees of freedom
     spikes: float = 0  # the share of values, and of whole runs, that are 1.3 to 3 times slower
     memory: float = 0  # the correlation of each run's noise with the last's
+    spread: float = 0  # how much the configurations differ in their noise
     sizes: tuple[int, ...] = QUICK
     jitter_s = QUIET_JITTER_S
 
@@ -49,7 +50,7 @@ class Noise:
         count = sum(self.sizes)
         # A model's configurations run at about the same moment, and so share a part too.
         of_model = np.repeat(rng.normal(size=(2, len(self.sizes), runs)), self.sizes, axis=1)
-        own = noise(self.own * rng.lognormal(0, 0.3, (2, count, 1)), 2, count, runs)
+        own = noise(self.own * rng.lognormal(0, self.spread, (2, count, 1)), 2, count, runs)
         return own + of_model * self.own / 3 + noise(self.shared, runs)
 
     def scores(self, rng):
@@ -83,12 +84,15 @@ class Resampled:
 
 NOISES = {
     "5%, 5% shared": Noise(0.05, 0.05),
-    "5%, 15% shared": Noise(0.05, 0.15),
-    "5%, 5% shared, heavy tails": Noise(0.05, 0.05, tails=3),
-    "5%, 5% shared, 5% spikes": Noise(0.05, 0.05, spikes=0.05),
-    "5%, 5% shared, slow spells": Noise(0.05, 0.05, memory=0.5),
     "10%, 5% shared": Noise(0.1, 0.05),
-    "one configuration, 8%": Noise(0.08, 0, sizes=(1,)),
+    "5%, 10% shared": Noise(0.05, 0.1),
+    "10%, 5% shared, seven configurations": Noise(0.1, 0.05, sizes=(1,) * 7),
+    "10%, one configuration": Noise(0.1, 0, sizes=(1,)),
+    "10% but uneven, 5% shared": Noise(0.1, 0.05, spread=0.3),
+    "5% but uneven, 15% shared": Noise(0.05, 0.15, spread=0.3),
+    "5% but uneven, 5% shared, heavy tails": Noise(0.05, 0.05, tails=3, spread=0.3),
+    "5% but uneven, 5% shared, spikes": Noise(0.05, 0.05, spikes=0.05, spread=0.3),
+    "5% but uneven, 5% shared, slow spells": Noise(0.05, 0.05, memory=0.5, spread=0.3),
 }
 
 
