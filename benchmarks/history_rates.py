@@ -1,6 +1,6 @@
 """How often `history` finds a planted 1.5x step among 20 runs, and how often it invents one.
 
-python benchmarks/history_rates.py [--trials 100] [--real DIR]
+python benchmarks/history_rates.py [--trials 200] [--real DIR]
 
 Each trial is a whole history, of every configuration's fit time, predict time and score. With
 --real, the noise is drawn from the runs in DIR, where 50 runs of the gate's suite are made first if
@@ -33,7 +33,7 @@ def real_noise(folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--real", type=Path, help="a folder of runs of unchanged code")
     options = parser.parse_args()
     for name, noise in (real_noise(options.real.resolve()) if options.real else NOISES).items():

@@ -58,6 +58,7 @@ def _tracks(history: History) -> Blocks:
         facts = {
             "Data": f"{info.source}, {counted(info.rows, 'row')}, target {info.dataset.target}",
             "Hardware": wording.hardware(start.machine),
+            "By CPU time, as the machine was busy": listed(_by_cpu_time(track), 8),
             "Came and went": "; ".join(wording.first_few(list(_comings(history, track)), 8)),
         }
         blocks = [Facts({key: fact for key, fact in facts.items() if fact})]
@@ -65,12 +66,23 @@ def _tracks(history: History) -> Blocks:
             models = [model for own, model in changed[:MAX_CHARTED_MODELS] if own is track]
             drawn: list[Block] = [
                 *charts.overview(history, track),
-                "Each model's best configuration. Dotted lines mark new library versions.",
+                (
+                    "Each model's best configuration.",
+                    "Upright dotted lines mark new library versions."
+                    if len(charts.new_versions(track)) > 1
+                    else "",
+                ),
                 *(Section(model, [charts.of_model(history, track, model)]) for model in models),
             ]
         else:
             drawn = ["Not drawn, since there are so many." if len(track.runs) > 1 else "One run."]
         yield Section(name or "Times and scores", [*blocks, *drawn], str(number) if name else "")
+
+
+def _by_cpu_time(track: Track) -> list[str]:
+    """The models in which a loss of parallelism, or a new wait, would not show."""
+    models = (s.config.model for s in track.series if "CPU time" in s.bases.values())
+    return list(dict.fromkeys(models))
 
 
 def _comings(history: History, track: Track) -> Iterator[str]:

@@ -29,10 +29,8 @@ OUTLIER = 4
 PLAUSIBLE = 6
 # A ramp shorter than a straight line, which noise can make of any step, must fit better by this.
 RAMP_MARGIN = 6
-# Before any are seen, outliers are taken to be one in this many runs.
+# Before any are seen, outliers are taken to be one in this many runs, and the noise to be even.
 PRIOR_RUNS = 50
-# Outliers scatter widely, so it is this many times rarer for one to fall at a given level.
-SCATTER = 5
 # Neighbouring places for a step give much the same test, so a series has this many for each run.
 TESTS_PER_RUN = 0.5
 # The last runs stand apart if they are this many times as far out as any outlier has been.
@@ -86,9 +84,14 @@ class Detector:
             (values - _smoothed(values)) / self._pooled(noise, len(values))
             for values, noise in zip(known, noises, strict=True)
         ]
-        outliers = max(sum(np.sum(way * off > OUTLIER) for off in offs) for way in (1, -1))
+        every = np.concatenate([[], *offs])
+        outliers = max(np.sum(every > OUTLIER), np.sum(every < -OUTLIER))
         # No run is stronger evidence than the chance that it is just one more outlier.
-        self.cap = -2 * log((outliers + 1) / (sum(map(len, known)) + PRIOR_RUNS) / SCATTER)
+        self.cap = -2 * log((outliers + 1) / (len(every) + PRIOR_RUNS))
+        # Times have a floor and a long side, so the noise is taken from its wider half.
+        usual = every[np.abs(every) <= OUTLIER]
+        halves = [np.sum(half**2) + PRIOR_RUNS for half in (usual[usual > 0], usual[usual < 0])]
+        self.skew = sqrt(2 * max(halves) / sum(halves))
         # The furthest that a run has strayed and come back.
         self.strayed = max((np.abs(off[2:-2]).max(initial=0) for off in offs), default=0)
 
@@ -104,9 +107,10 @@ class Detector:
         noise = self.noise(values)
         dof = count + max(self.borrowed, MIN_BORROWED)
         needed, caution = _threshold(self.alpha / count / TESTS_PER_RUN, dof)
+        caution *= self.skew
         # Steps swell a first estimate of the noise and slow wander escapes it, so fit twice.
         if cuts := _Levels(values / noise, self.cap).cuts(needed / 3):
-            noise = self._pooled(_residual_noise(values, cuts), count)
+            noise = self._pooled(_residual_noise(values, cuts, noise), count)
             cuts = (levels := _Levels(values / noise / caution, self.cap)).cuts(needed)
         scaled, edges = values / noise, [0, *cuts, count]
         found = [
@@ -154,11 +158,11 @@ def _borrowed(noises: Values, counts: Sequence[int]) -> int:
     return int(0.5 / (max(np.var(np.log(noises), ddof=1) - by_luck, 0) + 0.01 + 0.1 / len(noises)))
 
 
-def _residual_noise(values: Values, cuts: Sequence[int]) -> float:
+def _residual_noise(values: Values, cuts: Sequence[int], first_estimate: float) -> float:
     """The deviation about each level, without the outliers."""
     parts = [part - middle(part) for part in np.split(values, cuts)]
     usual = middle(np.abs(np.concatenate(parts))) / 0.674  # a normal's median size
-    kept = [part[np.abs(part) <= OUTLIER * max(usual, noise_of(values))] for part in parts]
+    kept = [part[np.abs(part) <= OUTLIER * max(usual, first_estimate)] for part in parts]
     squares = sum(np.var(part) * len(part) for part in kept if len(part))
     return sqrt(squares / max(sum(map(len, kept)) - len(parts), 1))
 

@@ -24,6 +24,7 @@ class Noise:
     tails: float = np.inf  # Student's degrees of freedom
     spikes: float = 0  # the share of values, and of whole runs, that are 1.3 to 3 times slower
     memory: float = 0  # the correlation of each run's noise with the last's
+    one_sided: bool = False  # half of the times are the least possible
     spread: float = 0  # how much the configurations differ in their noise
     sizes: tuple[int, ...] = QUICK
     jitter_s = QUIET_JITTER_S
@@ -44,6 +45,7 @@ class Noise:
             for run in range(1, runs) if self.memory else ():
                 fresh = plain[..., run] * sqrt(1 - self.memory**2)
                 plain[..., run] = self.memory * plain[..., run - 1] + fresh
+            plain = np.maximum(plain, 0) if self.one_sided else plain
             spiked = rng.random(shape) < self.spikes
             return deviation * plain + spiked * rng.uniform(log(1.3), log(3), shape)
 
@@ -89,6 +91,7 @@ NOISES = {
     "10%, 5% shared, seven configurations": Noise(0.1, 0.05, sizes=(1,) * 7),
     "10%, one configuration": Noise(0.1, 0, sizes=(1,)),
     "10% but uneven, 5% shared": Noise(0.1, 0.05, spread=0.3),
+    "One-sided 10% but uneven, 5% shared": Noise(0.1, 0.05, one_sided=True, spread=0.3),
     "5% but uneven, 15% shared": Noise(0.05, 0.15, spread=0.3),
     "5% but uneven, 5% shared, heavy tails": Noise(0.05, 0.05, tails=3, spread=0.3),
     "5% but uneven, 5% shared, spikes": Noise(0.05, 0.05, spikes=0.05, spread=0.3),

@@ -76,7 +76,18 @@ def test_a_lasting_change_of_a_few_per_cent_is_not_reported():
     assert found(raised(250, runs=500) / 8) == {}
 
 
-def test_the_promised_rates():
-    measured = rates(Noise(0.05, 0.05, tails=4, sizes=(3, 2, 1, 1, 1)), trials=60)
+def test_the_promised_rates_at_ten_per_cent_noise():
+    measured = rates(Noise(0.1, 0.05, sizes=(1,) * 7), trials=80)
+    assert measured["invented"] <= 0.05
+    assert min(measured[planted] for planted in ("model", "configuration", "all")) >= 0.95
+
+
+def test_the_last_run_must_stand_out_further_than_earlier_outliers():
+    assert found(raised(5, 6) + raised(19)) == {}
+    assert found(raised(5, 6) + 3 * raised(19)) == {row: [("unconfirmed", 19)] for row in (0, 1)}
+
+
+def test_the_promised_rates_with_heavy_tails():
+    measured = rates(Noise(0.05, 0.05, tails=4, spread=0.3, sizes=(3, 2, 1, 1, 1)), trials=60)
     assert measured["invented"] <= 0.05
     assert min(measured[planted] for planted in ("model", "configuration", "all")) >= 0.95
