@@ -37,6 +37,8 @@ TESTS_PER_RUN = 0.5
 BEYOND_OUTLIERS = 1.5
 # A series that looks quieter than the others counts their noise as at least this many runs.
 MIN_BORROWED = 2 * BORROWED_SAMPLES
+# Beyond this, a likeness between neighbouring runs is a change of level, not noise.
+MAX_CORRELATION = 0.5
 # The last few runs are set against this many.
 RECENT_RUNS = 25
 
@@ -91,7 +93,7 @@ class Detector:
         # Times have a floor and a long side, so the noise is taken from its wider half.
         usual = every[np.abs(every) <= OUTLIER]
         halves = [np.sum(half**2) + PRIOR_RUNS for half in (usual[usual > 0], usual[usual < 0])]
-        self.skew = sqrt(2 * max(halves) / sum(halves))
+        self.widening = sqrt(2 * max(halves) / sum(halves)) * _wander(known, noises)
         # The furthest that a run has strayed and come back.
         self.strayed = max((np.abs(off[2:-2]).max(initial=0) for off in offs), default=0)
 
@@ -107,7 +109,7 @@ class Detector:
         noise = self.noise(values)
         dof = count + max(self.borrowed, MIN_BORROWED)
         needed, caution = _threshold(self.alpha / count / TESTS_PER_RUN, dof)
-        caution *= self.skew
+        caution *= self.widening
         # Steps swell a first estimate of the noise and slow wander escapes it, so fit twice.
         if cuts := _Levels(values / noise, self.cap).cuts(needed / 3):
             noise = self._pooled(_residual_noise(values, cuts, noise), count)
@@ -156,6 +158,19 @@ def _borrowed(noises: Values, counts: Sequence[int]) -> int:
     by_luck = 1.1 / median(counts)  # the variance of the logarithm of `noise_of`
     # What is left is their true difference, which a few series may hide.
     return int(0.5 / (max(np.var(np.log(noises), ddof=1) - by_luck, 0) + 0.01 + 0.1 / len(noises)))
+
+
+def _wander(series: Sequence[Values], noises: Sequence[float]) -> float:
+    """The factor by which a mean of runs is less sure, if each run's noise follows the last's."""
+    # Over two runs, the variance of a move grows by the correlation.
+    growths = [
+        (noise_of(np.concatenate([values[::2], values[1::2][::-1]])) / noise) ** 2 - 1
+        for values, noise in zip(series, noises, strict=True)
+        if noise
+    ]
+    by_luck = 6 / sqrt(sum(map(len, series)) or 1)
+    correlation = min(max(median(growths or [0]) - by_luck, 0), MAX_CORRELATION)
+    return sqrt((1 + correlation) / (1 - correlation))
 
 
 def _residual_noise(values: Values, cuts: Sequence[int], first_estimate: float) -> float:
