@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bench.api.consoles import in_notebook
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -19,6 +21,7 @@ def history(
     """
     import pandas as pd
 
+    from bench.api.inputs import with_shared_rows
     from bench.records.run import Run
     from bench.report.frames import runs_to_compare
     from bench.report.history.publish import write_history
@@ -40,4 +43,8 @@ def history(
         write_history(found, Path(out))
     frame = pd.DataFrame(history_rows(found))
     frame.attrs |= {"changes": list(change_rows(found)), "left_out": found.left_out}
-    return frame
+    if in_notebook():
+        from bench.report.notebook import history_view
+
+        history_view(found).stand_for(frame)
+    return with_shared_rows(frame)

@@ -68,6 +68,7 @@ def compare(
     """
     import pandas as pd
 
+    from bench.api.inputs import with_shared_rows
     from bench.report.comparison.engines import engine_rows
     from bench.report.comparison.gate import tripped_lines
     from bench.report.csv_tables import comparison_rows
@@ -87,4 +88,4 @@ def compare(
         from bench.report.notebook import comparison_view
 
         comparison_view(comparison).stand_for(frame)
-    return frame
+    return with_shared_rows(frame)

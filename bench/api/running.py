@@ -134,6 +134,7 @@ def _inputs(options: Options) -> "Inputs":
     from bench.api.inputs import Inputs
     from bench.runner.resolve import given_data, given_estimators
     from bench.suite.overrides import FRAME, data_name
+    from bench.suite.tables import named_data
 
     data, estimators = given_data(options), given_estimators(options)
     for name, estimator in estimators.items():
@@ -141,4 +142,9 @@ def _inputs(options: Options) -> "Inputs":
             estimators[name] = deepcopy(estimator)
     if data is None or data_name(data) != FRAME:
         return Inputs(None, estimators)
-    return Inputs(data.copy(deep=False) if hasattr(data, "iloc") else data, estimators)
+    tables = {name: _as_it_is(each) for name, each in named_data(data).items()}
+    return Inputs(tables or _as_it_is(data), estimators)
+
+
+def _as_it_is(data: Any) -> Any:
+    return data.copy(deep=False) if hasattr(data, "iloc") else data

@@ -1,4 +1,4 @@
-"""What a notebook shows: a run's answer or a comparison, as one output and once in a cell."""
+"""What a notebook shows: a run, a comparison or a history, as one output and once in a cell."""
 
 import weakref
 from collections.abc import Callable, Sequence
@@ -21,6 +21,10 @@ from bench.report.comparison import charts
 from bench.report.comparison.page import comparison_summary
 from bench.report.console import print_blocks
 from bench.report.findings import findings_of
+from bench.report.history import charts as history_charts
+from bench.report.history.answer import answer as history_answer
+from bench.report.history.labels import track_names
+from bench.report.history.page import MAX_CHARTED_TRACKS
 from bench.report.html import fragment
 from bench.report.leaderboard import top_results
 from bench.report.names import with_short_names
@@ -34,6 +38,7 @@ from bench.report.warnings import outcomes, run_warnings
 from bench.stats.choice import Question
 from bench.stats.comparison.compare import Comparison, compare_runs
 from bench.stats.comparison.gates import Gates
+from bench.stats.history.history import History
 from bench.stats.tables.ranks import many_tables
 
 TEXT_WIDTH = 120
@@ -48,6 +53,20 @@ def runs_view(runs: Sequence[Run], question: Question = Question()) -> "View":
 
 def comparison_view(comparison: Comparison) -> "View":
     return View(lambda: _comparison(comparison))
+
+
+def history_view(history: History) -> "View":
+    return View(lambda: _history(history))
+
+
+def _history(history: History) -> Blocks:
+    blocks = list(history_answer(history))
+    tracks = [(track, name) for track, name in track_names(history).items() if track.runs[1:]]
+    for track, name in tracks[:MAX_CHARTED_TRACKS]:
+        plots = list(history_charts.overview(history, track))
+        blocks += [Folded(name, plots)] if tracks[1:] else plots
+    models = (series.config.model for track in history.tracks for series in track.series)
+    yield from with_short_names(blocks, models)
 
 
 def _runs(runs: Sequence[Run], question: Question) -> Blocks:

@@ -21,11 +21,11 @@ from bench.read.sources import BUILT_IN, read_source
 from bench.runner.budget import Budget
 from bench.runner.platform import Platform
 from bench.runner.time_limit import reading_within
-from bench.suite.from_dict import suite_from_dict
+from bench.suite.from_dict import listed_tables, suite_from_dict
 from bench.suite.load import load_suite
 from bench.suite.overrides import FRAME, apply_options, data_name, model_entries
 from bench.suite.schema import Experiment, ModelGrid, Suite
-from bench.suite.tables import with_tables
+from bench.suite.tables import named_data, with_tables
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,23 @@ def resolve_suite(options: Options, began: float = inf) -> ResolvedSuite:
 
 
 def given_data(options: Options) -> Any:
-    """The options' data or else, for a suite that is a dict, its own."""
-    if options.data is None and isinstance(options.suite, Mapping):
+    """The options' data or else, for a suite that is a dict, its own; of its tables, the frames."""
+    if options.data is not None or not isinstance(options.suite, Mapping):
+        return options.data
+    if options.suite.get("tables") is None:
         return options.suite.get("data")
-    return options.data
+    tables = listed_tables(options.suite)
+    return {
+        each["name"]: each["data"] for each in tables if data_name(each["data"]) == FRAME
+    } or None
+
+
+def frame_of(data: Any, experiment: Experiment) -> Any:
+    """Out of a list or dict of tables, the experiment's if it was a frame. Other data as it is."""
+    if not (named := named_data(data)):
+        return data
+    name = experiment.name.removeprefix(f"{experiment.table_of}/")
+    return named.get(name) if experiment.data == FRAME else None
 
 
 def given_estimators(options: Options) -> dict[str, Any]:

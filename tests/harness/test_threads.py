@@ -43,6 +43,8 @@ def test_each_count_is_a_row_and_only_one_is_ranked(here):
     }
     assert rows.query("status == 'skipped'")["note"].str.contains("usable cores").all()
     assert set(rows.dropna(subset="verdict")["threads"]) == {2}
+    history = bench.history("run").query("model != 'dummy'")
+    assert (sorted(history.threads), history.series.nunique()) == (sorted(rows.threads), 6)
     assert set(Path("seen.txt").read_text().split()) == {"1", "2"}
     assert "(plot-threads.png)" in Path("run/report.md").read_text("utf-8")
     assert len(bench.load(bench.load("run").query("threads == 2"))) == 3

@@ -126,6 +126,15 @@ def test_other_hardware_data_engines_and_threads_are_separate_series(run, case):
     assert len(frame[["setup", "series"]].drop_duplicates()) == 2 * len(MODELS)
 
 
+def test_a_frames_changes_are_shared_with_its_slices_and_can_be_stored():
+    make(case=slower(6, "svm"))
+    frame = bench.history("runs")
+    (change,) = frame.attrs["changes"]
+    assert pd.concat([frame[:2], frame[2:]]).attrs["changes"][0] is change
+    frame.to_parquet("history.parquet")
+    assert pd.read_parquet("history.parquet").attrs["changes"] == [change]
+
+
 def test_waiting_for_a_core_is_no_step():
     waited = {"slower": 2, "fit_usage": (Usage(10**6, 10**6, 10**6),)}
     make(case=lambda number, model: dict(waited) if number >= 6 else {})
@@ -141,6 +150,17 @@ def test_on_a_busy_machine_a_short_call_must_change_by_more(waited_us, steps):
 
     make(case=case)
     assert len(changes()) == steps
+
+
+def test_the_page_names_the_models_that_go_by_cpu_time():
+    def case(number, model):
+        own_cpu_us = 10**5 if model == "svm" else 10**6
+        return {"fit_s": (2,), "fit_usage": (Usage(10**6, own_cpu_us, 10**6),)}
+
+    make(2, case=case)
+    bench.history("runs", out="out")
+    (line,) = [x for x in Path("out/history.md").read_text("utf-8").splitlines() if "By CPU" in x]
+    assert "svm" in line and "knn" not in line
 
 
 def test_an_old_commit_that_was_measured_late_takes_its_place():
