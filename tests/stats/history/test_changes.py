@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bench.stats.history.segments import Detector
 from tests.stats.history.simulation import RUNS, STEP, Noise, changes, rates
 
 SMALL = Noise(0.04, 0.04, sizes=(2, 1, 1, 1, 2))
@@ -80,6 +81,14 @@ def test_the_promised_rates_at_ten_per_cent_noise():
     measured = rates(Noise(0.1, 0.05, sizes=(1,) * 7), trials=80)
     assert measured["invented"] <= 0.05
     assert min(measured[planted] for planted in ("model", "configuration", "all")) >= 0.95
+
+
+def test_slow_spells_raise_the_threshold():
+    def widening(memory):
+        values = Noise(0.05, 0, memory=memory).draw(np.random.default_rng(0))[0]
+        return Detector(list(values), 0.1, 0.05).widening
+
+    assert widening(0) < 1.05 < 1.15 < widening(0.5)
 
 
 def test_the_last_run_must_stand_out_further_than_earlier_outliers():
