@@ -30,7 +30,7 @@ from bench.records.schema import Config, DatasetKey
 from bench.refit.choice import Choice
 from bench.runner.datasets import Dataset, make_datasets
 from bench.runner.platform import Platform
-from bench.runner.resolve import as_input_error
+from bench.runner.resolve import as_input_error, frame_of
 from bench.splits import Rows
 from bench.suite.overrides import FRAME
 from bench.workers.inline import InlineExecutor
@@ -97,7 +97,7 @@ def _taken(cells: Cells, rows: Any) -> Any:
 def training_data(run: Run, key: DatasetKey, data: Any, platform: Platform) -> TrainingData:
     """The data set that the run trained on, typed as it recorded."""
     experiment = run.experiment(key)
-    if data is None:
+    if (data := frame_of(data, experiment)) is None:
         if experiment.data == FRAME:
             raise InputError(
                 "this run's data was a data frame, which a run does not store; give it again "

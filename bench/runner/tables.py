@@ -11,10 +11,9 @@ from bench.metrics import METRICS
 from bench.read.sources import read_source
 from bench.resources import usable_memory
 from bench.runner.datasets import BYTES_A_ROW, Dataset, check_dataset, make_datasets
-from bench.runner.resolve import ResolvedSuite, with_frames
+from bench.runner.resolve import ResolvedSuite, frame_of, given_data, with_frames
 from bench.suite.overrides import FRAME
 from bench.suite.schema import Experiment
-from bench.suite.tables import named_data
 from bench.workers.tasks import Executor
 
 # Of the machine's memory, for the typed rows of all the tables. The rest is for the models.
@@ -56,8 +55,7 @@ def _read(
     engines: Sequence[EngineSpec],
 ) -> tuple[Experiment, Dataset]:
     if experiment.data == FRAME:
-        name = experiment.name.removeprefix(f"{experiment.table_of}/")
-        source = read_source(named_data(resolved.options.data)[name])
+        source = read_source(frame_of(given_data(resolved.options), experiment))
     else:
         source = read_source(experiment.data, experiment.max_rows)
     experiment = with_frames(experiment, resolved.user_estimators, source)

@@ -122,6 +122,20 @@ def test_the_inputs_follow_the_results_and_are_never_written(here):
     assert rows.drop(columns="pca").to_parquet() == plain.drop(columns="pca").to_parquet()
 
 
+def test_a_dicts_tables_may_be_frames_or_paths_and_each_is_refitted(here):
+    iris = load_iris(as_frame=True).frame
+    iris.to_csv("file.csv", index=False)
+    tables = [Path("file.csv"), iris.assign(target=iris.target + 10), {"data": iris, "name": "a"}]
+    suite = {"tables": tables, "target": "target", "models": ["tree"], "diagnostics": False}
+    found = bench.run(suite, backend="cpu", jobs=1, out="run", quiet=True)
+    for name, label in {"file": 0, "table 2": 10, "a": 0}.items():
+        model = bench.fitted_model(found, experiment=name, quiet=True)
+        assert model.predict(iris[:1]).tolist() == [label]
+    assert found[:1].attrs["ranks"][0] is found.attrs["ranks"][0]  # a copy would slow each step
+    with pytest.raises(bench.InputError, match="table 1 has no data"):
+        bench.run({"tables": [{"target": "y"}]})
+
+
 def test_a_run_on_arrays_predicts_arrays(here, capsys):
     x, y = load_iris(return_X_y=True)
     x = np.c_[np.ones(150), x]  # a column that the run leaves out
