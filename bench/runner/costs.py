@@ -18,6 +18,7 @@ SLOWER_GROWTH = -0.25
 THREAD_GAIN = 0.6  # a power of the number of cores
 # Splitting, copying and storing a fold, as a multiple of the encoding, which alone is timed.
 PREPARING_FACTOR = 2
+PREPARING_GROWTH = 0.9  # a power of the rows
 
 
 class Costs:
@@ -51,7 +52,7 @@ class Costs:
     def preparing_seconds(self, dataset: Dataset, config: Config) -> float:
         """Of its input on one fold; nothing until one has been measured."""
         rows, seconds = self._prepared.get((dataset.key, config.input), (1, 0))
-        return PREPARING_FACTOR * seconds * (config.rows / rows) ** (1 + SLOWER_GROWTH)
+        return PREPARING_FACTOR * seconds * (config.rows / rows) ** PREPARING_GROWTH
 
     def place(self, dataset: Dataset, config: Config) -> tuple[Hashable, int]:
         model, task = self._model(config.model, config.engine), dataset.table.info.task

@@ -29,6 +29,7 @@ PHASES = ("diagnostics", "latency", "importance")
 # For the samples of one size. The smallest is the one whose tail a service is judged by.
 SMALLEST_BATCH_S, BATCH_S = 8.0, 2.0
 USUAL_BATCH_S = 0.5  # for the time left
+USUAL_TRAIN_TO_TEST = 4  # in rows; diagnostics predict the training rows too
 # Of the budget that is left: the rest is for fitting, and for samples that run over.
 BUDGET_SHARE = 0.5
 # The best models come first, and equal shares would leave none of them a 99th percentile.
@@ -94,6 +95,9 @@ class FollowUps:
 
     def seconds(self, dataset: Dataset, path: Sequence[Sequence[Config]], fold: Fold) -> float:
         """Roughly, beyond the fit."""
+        if fold.phase == "diagnostics":
+            case = self.run.case(dataset.key, path[-1][0], structs.replace(fold, phase="search"))
+            return USUAL_TRAIN_TO_TEST * sum(case.predict_s[:1] if case else ())
         sizes = len(dataset.experiment.batch_sizes) if fold.phase == "latency" else 0
         return USUAL_BATCH_S * sizes * len(path)
 

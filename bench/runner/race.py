@@ -68,7 +68,7 @@ class Race:
         long_paths = self._long_paths(every)
         held_back = {path[-1].key for path in long_paths}
         entrants = [config for config in every if config.key not in held_back]
-        favoured = [c for c in entrants if self._is_favoured(c)]
+        favoured = [c for c in every if self._is_favoured(c)]
         later = self._later_s(favoured, rows, splits) / self._seconds(entrants)
         later *= (self._all_rows / rows) ** SLOWER_GROWTH  # nothing has been measured yet
         cases = product(entrants, self._folds[:1])
@@ -105,7 +105,7 @@ class Race:
             beside = [replace(config, rows=rows) for config in baseline if going]
             yield Stage.of(
                 product([*going, *beside], [fold]),
-                later=self._later_s(going, rows, splits) / (self._seconds(going) or 1),
+                later=self._later_s(going, rows, splits, first) / (self._seconds(going) or 1),
                 in_order=True,
                 cut=[(config, fold) for config in wanted if config.key not in staying],
             )
@@ -209,8 +209,10 @@ class Race:
         sized = [replace(config, rows=rows or config.rows) for config in configs]
         return Workload(self.costs, self.dataset, sized).seconds
 
-    def _later_s(self, configs: Sequence[Config], rows: int, splits: int) -> float:
-        """The rounds to come if the usual share stays in each, and the winner's further fits."""
+    def _later_s(
+        self, configs: Sequence[Config], rows: int, splits: int, first: Sequence[Result] = ()
+    ) -> float:
+        """The rounds to come if the usual share stays in each, and the fits that follow them."""
         if not configs:
             return 0
         total_s, share = 0.0, 1.0
@@ -219,6 +221,8 @@ class Race:
             splits, rows = splits + is_full, next_rows(rows, self._all_rows)
             share = max(share * (USUAL_SHARE if is_full else USUAL_GROWING_SHARE), 1 / len(configs))
             total_s += share * self._seconds(configs, rows)
+        cheap = list(self._cheap_rivals(first, replace(configs[0], rows=rows)))
+        total_s += splits * self._seconds(cheap)
         experiment = self.dataset.experiment
         refits = experiment.diagnostics + len(check_folds(experiment))
         return total_s + refits * self._seconds(configs, rows) / sqrt(len(configs))

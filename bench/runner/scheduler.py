@@ -115,6 +115,9 @@ class Scheduler:
     def _run_planned(self, planned: list[Job], cache: FoldCache, by_rank: bool) -> None:
         jobs, budget = grouped(planned, lambda job: job.key), self._stage_budget
         for batch in batches(jobs):
+            missing = (jobs[key][0] for key in batch if key not in cache.handles)
+            each_s = (self._costs.preparing_seconds(j.key.dataset, j.configs[0]) for j in missing)
+            self._show_time_left(sum(each_s) / self._costs.workers)
             failures = cache.fill(batch, self._record_fold, budget.ends_at)
             for key, failure in failures.items():
                 for job in jobs[key]:
@@ -282,10 +285,9 @@ class Scheduler:
         self._show_time_left()
         self.progress.cases_done(len(job.configs))
 
-    def _show_time_left(self) -> None:
-        self.progress.time_left(
-            max(min(self._forecast.left_s, self.budget.left_s), 0) + self.after_s
-        )
+    def _show_time_left(self, preparing_s: float = 0) -> None:
+        left_s = min(self._forecast.left_s + preparing_s, self.budget.left_s)
+        self.progress.time_left(max(left_s, 0) + self.after_s)
 
     def _record_failure(
         self, dataset: Dataset, config: Config, fold: Fold, placed: Case | None, failure: Failure

@@ -8,7 +8,7 @@ from threading import TIMEOUT_MAX, Timer, get_ident
 from bench.errors import InputError
 
 # A run whose data are read this soon records what it could not run, and may be resumed.
-MIN_LIMIT_S = 2.0
+MIN_LIMIT_S = 1.0
 
 
 class _TimeIsUp(BaseException):
