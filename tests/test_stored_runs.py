@@ -139,6 +139,7 @@ def test_new_type_inference_changes_no_prediction(name, retype, monkeypatch):
 
 
 @pytest.mark.parametrize("retype", RETYPINGS)
+@pytest.mark.slow
 def test_new_type_inference_gives_the_same_data_and_names_the_column(retype, monkeypatch):
     retype(monkeypatch)
     new = sweep("houses.toml", "new", models="tree")

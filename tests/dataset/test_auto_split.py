@@ -217,6 +217,7 @@ def test_flights_train_on_the_past_though_their_months_are_out_of_turn():
     assert (split.time, split.test, split.group) == ("time_hour", 0.2, None)
 
 
+@pytest.mark.slow
 def test_a_suite_runs_resumes_and_predicts_without_the_subject(tmp_path):
     frame = patients()
     frame.to_csv(tmp_path / "visits.csv", index=False)

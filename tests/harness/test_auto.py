@@ -84,6 +84,7 @@ def test_a_threshold_is_learnt_without_the_test_rows(here):
     assert first == second and not np.isnan(first).any() and scores != other_scores
 
 
+@pytest.mark.slow
 def test_a_skewed_target_is_tried_in_its_logarithm(here):
     rng = np.random.default_rng(0)
     x = pd.DataFrame(rng.normal(size=(4000, 2)), columns=["a", "b"])
@@ -118,6 +119,7 @@ def test_weights_count_in_fits_scores_and_predictions(here):
     assert predicted("run", pd.DataFrame({"x": [2.0]}))[0][0] == pytest.approx(2, abs=0.15)
 
 
+@pytest.mark.slow
 def test_subjects_that_repeat_earn_no_recommendation(here):
     rng = np.random.default_rng(0)
     patients = pd.DataFrame(rng.normal(size=(60, 3)), columns=["age", "height", "weight"])
@@ -147,6 +149,7 @@ def test_a_date_that_matters_gives_a_second_headline_figure(here):
 
 
 @pytest.mark.parametrize(("noise", "longest"), [(0, 150), (5, 40)])
+@pytest.mark.slow
 def test_a_race_tries_many_more_rounds_only_where_more_rounds_did_no_harm(here, noise, longest):
     rng = np.random.default_rng(0)
     x = pd.DataFrame(rng.normal(size=(400, 3)), columns=["a", "b", "c"])

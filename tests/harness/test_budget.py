@@ -124,6 +124,7 @@ def test_a_budget_is_seconds_or_none(here, budget):
 
 
 @pytest.mark.parametrize("select", ["race = true", "stages = [{ keep = 1, seeds = [1] }]"])
+@pytest.mark.slow
 def test_all_of_a_search_leaves_time_for_the_final_hold_out(here, monkeypatch, select):
     """By this clock, the search takes all that it is given once a few cases have ended."""
     now, fit_job, left_s = [monotonic()], Scheduler._fit_job, []

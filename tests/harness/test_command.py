@@ -50,6 +50,7 @@ def starting_with(code, **variables):
     return {**ENVIRONMENT, "PYTHONPATH": path, **variables}
 
 
+@pytest.mark.slow
 def test_python_m_works_beside_a_user_s_files_and_a_noisy_start(here):
     Path("backends").mkdir()
     for name in ("backends/__init__", "random", "typing", "dataclasses", "numpy", "typer"):

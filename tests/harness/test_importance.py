@@ -140,6 +140,7 @@ def test_further_permutations_leave_time_for_other_folds():
 
 
 @pytest.mark.parametrize("permutations", [2, "auto"])
+@pytest.mark.slow
 def test_a_small_table_is_permuted_on_every_fold_once(here, monkeypatch, permutations):
     monkeypatch.setattr("bench.stats.importance.MIN_REPORT_S", 1e4)  # so that time is not short
     load_iris(as_frame=True).frame.to_csv("t.csv", index=False)

@@ -55,6 +55,7 @@ def test_raw_rows_give_the_matrix_that_was_scored(pca):
     np.testing.assert_allclose(np.vstack(singly), scored, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_adding_sizes_to_a_run_measures_only_what_is_missing(here):
     suite = write_suite('permutations = 0\n[[models]]\nname = "tree"\n')
     options = {"backend": "cpu", "out": "run", "quiet": True, "jobs": 1}
@@ -84,6 +85,7 @@ def test_a_model_that_a_limit_chooses_has_its_curves(here):
     assert all(answers_of(run, result) for result in summary.results(run, dataset))
 
 
+@pytest.mark.slow
 def test_each_count_of_threads_has_its_latency(here):
     if usable_cores() < 2:
         pytest.skip("it needs two cores")
@@ -94,6 +96,7 @@ def test_each_count_of_threads_has_its_latency(here):
     assert "Those are on 2 threads. At each count:" in Path("run/report.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_users_own_latency_file_is_kept_and_a_stale_one_of_ours_is_not(here):
     suite = write_suite('permutations = 0\n[[models]]\nname = "tree"\n')
     options = {"backend": "cpu", "out": "run", "quiet": True, "jobs": 1}

@@ -55,6 +55,7 @@ def kind(output):
     return next((name for mark, name in kinds.items() if mark in html), output.data["text/plain"])
 
 
+@pytest.mark.slow
 def test_a_cell_shows_one_bar_and_the_answer_once(here):
     shown = dict(zip(CELLS, executed(notebook_of(*CELLS.values()), allow_errors=True), strict=True))
     assert {name: list(map(kind, outputs)) for name, outputs in shown.items()} == {

@@ -161,6 +161,7 @@ def test_render_asks_a_stored_run_another_question(tmp_path, capsys):
     assert ("Budget" in page.read_text("utf-8"), capsys.readouterr().out) == (False, "")
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(here):
     Path("script.py").write_text(SCRIPT)
     done = subprocess.run([sys.executable, "script.py"], env=ENVIRONMENT, capture_output=True)

@@ -38,6 +38,7 @@ def experiments(**options):
     return {e.name: e for e in resolve_suite(Options(**options)).suite.experiments}
 
 
+@pytest.mark.slow
 def test_a_race_over_a_folder_survives_a_bad_table_and_resumes_with_it_mended(folder):
     (folder / "three.parquet").write_text("junk")
     run = "run", "--data", folder, "--target", "y", "--out", "run", "--jobs", 1, "--folds", 2

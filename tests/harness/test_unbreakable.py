@@ -75,6 +75,7 @@ def test_the_timeout_leaves_out_start_up(here):
     assert set(rerun(unruly_suite("depth = 2"), timeout=0.5)["status"]) == {"ok"}
 
 
+@pytest.mark.slow
 def test_a_folder_in_use_is_refused_and_no_process_outlives_a_killed_run(here):
     suite = unruly_suite("deed = 'breed'")
     with start(*RUN, suite) as parent:

@@ -197,6 +197,7 @@ def test_a_frame_and_an_estimator_object(tmp_path, capsys):
         np.testing.assert_array_equal(predicted, expected)
 
 
+@pytest.mark.slow
 def test_a_model_from_a_gpu_is_refitted_and_scored_on_the_cpu(plant, monkeypatch):  # noqa: F811
     plant(cupy={})
     TABLE.assign(y=RNG.choice(2, 90)).to_csv("train.csv", index=False)
