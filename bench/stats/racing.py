@@ -14,6 +14,8 @@ KEPT_SHARE, MIN_KEPT, MIN_KEPT_GROWING = 0.6, 3, 30
 # One drops out this many standard errors behind the leader. More rows may change the order, so
 # before the last size it takes more, and a difference that matters.
 STDERRS, GROWING_STDERRS = 1.5, 2.0
+# On few rows, the luck of the training rows adds much that a standard error leaves out.
+FEW_TESTED_ROWS, FEW_ROWS_STDERRS = 800, 2.5
 GROWING_MARGIN = 1.5  # over the root of the rows: 0.04 at 1,500, and 0.01 at 20,000
 NEAR = 0.005
 # With fewer test rows than this outside the commonest class, a standard error means little.
@@ -50,17 +52,20 @@ def survivors(
             pairs = zip(ahead, behind, strict=True)
             ahead = [r for r, d in pairs if is_telling and d and -d.value > d.stderr]
         standing = ahead + [r for r in standing if is_favoured(r.config)]
-    leader, *rest = standing
-    stderrs = GROWING_STDERRS if grows else STDERRS
+    leader, stderrs = standing[0], GROWING_STDERRS if grows else STDERRS
+    if not grows and _tested_rows(run, leader) < FEW_TESTED_ROWS:
+        # The best of the many others is then often just lucky.
+        leader, stderrs = favourite or leader, FEW_ROWS_STDERRS
+    place = standing.index(leader) + 1
     margin = ranking.in_units(GROWING_MARGIN / sqrt(leader.config.rows), leader) if grows else 0
-    behind = paired_differences(run, leader, rest, ranking.metric)
+    behind = paired_differences(run, leader, standing[place:], ranking.metric)
     kept = [
         result
-        for result, d in zip(rest, behind, strict=True)
+        for result, d in zip(standing[place:], behind, strict=True)
         if not (is_telling and d and d.value > max(stderrs * d.stderr, margin))
     ]
     least = MIN_KEPT_GROWING if grows else MIN_KEPT
-    return [leader, *kept][: max(least, ceil(KEPT_SHARE * len(standing)))]
+    return [*standing[:place], *kept][: max(least, place, ceil(KEPT_SHARE * len(standing)))]
 
 
 def is_behind(run: Run, result: Result, other: Result, ranking: Ranking) -> bool:
@@ -72,6 +77,11 @@ def is_behind(run: Run, result: Result, other: Result, ranking: Ranking) -> bool
 def near_leader(standing: Sequence[Result], ranking: Ranking) -> list[Result]:
     least = ranking.score(standing[0]) - ranking.in_units(NEAR, standing[0])
     return [result for result in standing if ranking.score(result) >= least]
+
+
+def _tested_rows(run: Run, result: Result) -> float:
+    outcome = outcome_of(run, result.cases[0])
+    return outcome.rows * len(result.cases) if outcome else 0
 
 
 def _has_rare_rows(run: Run, result: Result) -> bool:

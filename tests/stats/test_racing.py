@@ -77,3 +77,9 @@ def test_one_huge_value_puts_nobody_out(tmp_path):
     standing = ranking.order(summary.results(run, DATASET))
     assert ranking.score(standing[0]) - ranking.score(standing[1]) > 0.2
     assert survivors(run, standing, ranking, lambda _: True, grows=True) == standing
+
+
+def test_on_few_rows_a_lucky_other_puts_no_favourite_out(tmp_path):
+    wrong = {"lucky": range(10), "favourite": range(20), "second": range(24), "poor": range(60)}
+    kept = staying(tmp_path, wrong, grows=False, favoured=list(wrong)[1:], truth=TRUTH[:150])
+    assert kept == ["lucky", "favourite", "second"]
