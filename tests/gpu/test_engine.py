@@ -45,6 +45,7 @@ def suite(tmp_path, monkeypatch):
     return tmp_path / "small.toml"
 
 
+@pytest.mark.slow
 def test_a_small_suite_on_both_backends(suite, tmp_path):
     rows = bench.run(suite, backend="cpu,gpu", out=tmp_path, quiet=True)
     assert set(rows["status"]) == {"ok"}

@@ -168,6 +168,7 @@ def test_a_script_needs_no_main_guard(here):
     assert done.stdout.split() == [b"started", b"True"], done.stderr
 
 
+@pytest.mark.slow
 def test_own_file_from_run_to_predictions(here):
     frame = iris().replace({"setosa": "=SUM(A1)"})
     frame.to_csv("flowers.csv", index_label="id")

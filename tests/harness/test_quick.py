@@ -55,6 +55,7 @@ def test_without_a_gpu_it_says_so_everywhere(quick):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.slow
 def test_every_row_can_be_reproduced_in_plain_scikit_learn(quick):
     frame = adult_frame().replace("?", np.nan)
     frame = frame.iloc[np.sort(np.random.default_rng(0).choice(len(frame), 1000, replace=False))]

@@ -53,6 +53,7 @@ def times_recorded(folder):
     return Counter(json.dumps([c["config"], c["fold"].get("index", 0)]) for c in searched(folder))
 
 
+@pytest.mark.slow
 def test_a_misbehaving_model_costs_only_its_own_case(here):
     deeds = ["segfault", "killed", "exit", "garble", "hang", "print", "scribble", "hog", "nothing"]
     out, err = command(*RUN, unruly_suite(f"deed = {deeds}"), "--timeout", 3, status=1)
@@ -124,6 +125,7 @@ def test_every_backend_s_folder_is_checked_before_the_first_sweep(here):
     assert not Path("run/cpu/records.jsonl").exists()
 
 
+@pytest.mark.slow
 def test_ctrl_c_writes_the_partial_report_and_the_run_resumes(here):
     suite = unruly_suite("depth = [1, 2, 3, 4, 5, 6], pause = 0.3")
     # Tests started in the background would pass on an ignored SIGINT.
