@@ -59,8 +59,10 @@ def selected(given: Given) -> Selection:
             f"joined or read from a file; {_REMEDY}"
         )
     runs = [load_run(Path(folder)) for folder in given.attrs["folders"]]
-    kept = iter(_rows_in(given, results_frame(runs), several=len(runs) > 1))
-    return Selection(runs, [[next(kept) for _ in result_rows(run)] for run in runs])
+    each_runs_rows = [result_rows(run) for run in runs]
+    whole = pd.DataFrame([row for rows in each_runs_rows for row in rows])
+    kept = iter(_rows_in(given, whole, several=len(runs) > 1))
+    return Selection(runs, [[next(kept) for _ in rows] for rows in each_runs_rows])
 
 
 def runs_to_compare(given: Sequence[Given]) -> tuple[list[Run], set[ResultKey]]:

@@ -32,7 +32,7 @@ FIRST_ROWS_A_CLASS = 10
 FIRST_RARE_ROWS = 20  # outside the commonest class
 MIN_GROWTH, MAX_GROWTH = 1.4, 25  # of the rows, from one round to the next
 # Where the splits were chosen for the data: more test rows than this seldom change the order.
-ENOUGH_TEST_ROWS = 6_000
+ENOUGH_RACED_ROWS = 6_000
 # Shares of the time left: for the first round, for one on some of the rows, and for any other.
 FIRST_SHARE, MIDDLE_SHARE, LAST_SHARE = 0.7, 0.4, 0.9
 TRIVIAL_S = 0.02
@@ -175,7 +175,7 @@ class Race:
             return len(self._folds)
         overlap = self.dataset.experiment.splitter().overlap or 1
         a_split = self._all_rows * overlap / (1 + overlap)
-        return min(len(self._folds), ceil(ENOUGH_TEST_ROWS / a_split - 1e-9))
+        return min(len(self._folds), ceil(ENOUGH_RACED_ROWS / a_split - 1e-9))
 
     def _next_rows(self, anchor: Config) -> int:
         """The next step towards all the rows, or as much of it as there is time for."""

@@ -22,7 +22,7 @@ def opening(found: Findings, *, within_study: bool) -> Blocks:
     yield Notice(dataset_warnings(found))
     yield Bullets(list(answer(found)))
     is_raced = found.experiment.select.race
-    configs = len({r.config.key[: -1 if is_raced else None] for r in found.results})
+    configs = len({r.config.unsized if is_raced else r.config.key for r in found.results})
     scope = (
         f"{wording.counted(configs, 'configuration')} predicting "
         f"{found.dataset.target} from {rows_used(found.info)}; {splits(found)}; "
